@@ -1,0 +1,64 @@
+version: "2"
+
+run:
+  build-tags: [interop]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    depguard:
+      rules:
+        sdk:
+          files: ["**/sdk/**"]
+          list-mode: lax
+          allow: [github.com/prime-mcp/prime/sdk]
+          deny:
+            - {pkg: github.com/prime-mcp/prime, desc: the sdk stands alone}
+        plugins:
+          files: ["**/plugins/**", "!**/plugins/builtin/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/prime-mcp/prime/sdk]
+          deny:
+            - {pkg: github.com/prime-mcp/prime, desc: a built-in plugin has only what a third party has}
+        builtin:
+          files: ["**/plugins/builtin/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/prime-mcp/prime/sdk, github.com/prime-mcp/prime/plugins]
+          deny:
+            - {pkg: github.com/prime-mcp/prime, desc: builtin only lists the plugins}
+        catalog-data:
+          files: ["**/catalog-data/**", "!$test"]
+          deny:
+            - {pkg: github.com/prime-mcp/prime, desc: the catalog is data}
+        host:
+          files: ["**/host/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/prime-mcp/prime/catalog-data
+            - github.com/prime-mcp/prime/host
+            - github.com/prime-mcp/prime/internal/secret
+            - github.com/prime-mcp/prime/internal/termtext
+            - github.com/prime-mcp/prime/sdk
+          deny:
+            - {pkg: github.com/prime-mcp/prime, desc: the host knows no plugin and no front end}
+        front-ends:
+          files: ["**/internal/{cli,tui,bridge,card}/**", "!$test"]
+          deny:
+            - {pkg: github.com/prime-mcp/prime/plugins, desc: front ends go through the host}
+            - {pkg: github.com/prime-mcp/prime/catalog-data, desc: front ends go through the host}
+            - {pkg: github.com/prime-mcp/prime/sdk, desc: front ends go through the host}
+
+formatters:
+  enable: [gofmt]
