@@ -1,0 +1,146 @@
+package jsonfile
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/prime-mcp/prime/host/internal/dirlock"
+)
+
+// reserveSlack is room for the entry that an update will add.
+const reserveSlack = 64 << 10
+
+// Update locks the file, reads it afresh, and saves what edit makes of it with
+// mode 0600. It writes nothing if the file does not parse, or if edit fails or
+// changes nothing. Other programs wait while edit runs, so it must be quick.
+func (f *File) Update(ctx context.Context, edit func(*Document) error) error {
+	target, err := f.prepareTarget()
+	if err != nil {
+		return err
+	}
+	written, err := f.editLocked(ctx, target, edit)
+	if written {
+		syncDir(filepath.Dir(target))
+		removeOrphans(target)
+	}
+	return err
+}
+
+func (f *File) editLocked(ctx context.Context, target string, edit func(*Document) error) (written bool, err error) {
+	release, err := dirlock.Acquire(ctx, f.Path)
+	if err != nil {
+		return false, err
+	}
+	defer release()
+
+	before, err := readRegular(f.Path)
+	if err != nil {
+		return false, err
+	}
+	doc, err := f.parse(before)
+	if err != nil {
+		return false, err
+	}
+	if err := edit(doc); err != nil || bytes.Equal(doc.data, before) {
+		return false, err
+	}
+	if len(doc.data) > maxSize {
+		return false, fmt.Errorf("%s would grow past the limit of %d MiB", f.Path, maxSize>>20)
+	}
+	err = replace(target, doc.data)
+	if err != nil {
+		return false, f.cannotWrite(err)
+	}
+	return true, nil
+}
+
+// Reserve proves that an update could be written now, by holding enough disk
+// space beside the file. Release it just before the update.
+func (f *File) Reserve() (release func(), err error) {
+	target, err := f.prepareTarget()
+	if err != nil {
+		return nil, err
+	}
+	size := int64(reserveSlack)
+	if info, err := os.Stat(target); err == nil {
+		size += min(info.Size(), maxSize)
+	}
+	scratch, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".reserve")
+	if err != nil {
+		return nil, f.cannotWrite(err)
+	}
+	// Once it has no name, the space is freed however this process ends.
+	if err = os.Remove(scratch.Name()); err == nil {
+		filler := make([]byte, size)
+		rand.Read(filler) // A file system that compresses stores zeros for free.
+		_, err = scratch.Write(filler)
+	}
+	if err != nil {
+		scratch.Close()
+		return nil, f.cannotWrite(err)
+	}
+	return func() { scratch.Close() }, nil
+}
+
+// prepareTarget returns the path to write, past any symlink, and makes its directory.
+func (f *File) prepareTarget() (string, error) {
+	target, err := dirlock.Target(f.Path)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(target), 0o700)
+	}
+	if err != nil {
+		return "", f.cannotWrite(err)
+	}
+	return target, nil
+}
+
+func (f *File) cannotWrite(err error) error {
+	return fmt.Errorf("cannot write %s: %w", f.Path, err)
+}
+
+// replace does not use renameio.WriteFile, which would keep a looser mode.
+func replace(target string, data []byte) error {
+	pending, err := renameio.TempFile(filepath.Dir(target), target)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pending.Cleanup() }()
+	if _, err := pending.Write(data); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
+}
+
+// syncDir makes a rename survive a power cut. The update has taken effect
+// either way, so a failure is not reported.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
+}
+
+// removeOrphans deletes the temporary files of writers that were killed, since
+// they may hold credentials. Their names end in a random 63-bit number.
+func removeOrphans(target string) {
+	const minDigits, minAge = 15, time.Minute
+	dir := filepath.Dir(target)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		number, ok := strings.CutPrefix(entry.Name(), "."+filepath.Base(target))
+		if !ok || len(number) < minDigits || strings.Trim(number, "0123456789") != "" {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > minAge {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}

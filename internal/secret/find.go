@@ -1,0 +1,172 @@
+package secret
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var (
+	embeddedURL = pattern(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
+	jsonMember  = pattern(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+	// knownToken matches the formats whose issuers give them a prefix.
+	knownToken = pattern(`(?:^|[^\w-])(` +
+		`(?:gh[pousr]|github_pat|lin_api|lin_oauth|ntn|sbp|[sr]k_live|[sr]k_test)_\w{16,}` +
+		`|(?:hf|npm|secret)_[A-Za-z0-9]{30,}` +
+		`|(?:glpat|xox[abeprs]|xapp)-[\w-]{16,}` +
+		`|sk-(?:[\w-]*-)?\w{20,}[\w-]*` +
+		`|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}` +
+		`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
+	// harmless matches what may follow a credential-like name without being one.
+	harmless = pattern(`^(?:` +
+		`(?i:true|false|none|null|oauth2?|basic|bearer)` +
+		`|(?:\w+ )?(?:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\{[^}]+\})` + // a variable
+		`|(?:~|\.\.?|\$\w+|\$\{\w+\})/.*|/(?:[a-z._-]+|Users|Volumes|Library)(?:/.*)?|[A-Za-z]:\\.*` + // a path
+		`|[\w./-]+\.(?:json|pem|key|txt|ya?ml|toml|env|[cm]?js|py)` + // a file
+		`|@[a-z0-9-]+/[\w.@-]+|[a-z0-9-]+(?:@|==)(?:latest|\d+\.\d[\w.-]*)` + // a package
+		`)$`)
+)
+
+// InArgs returns the parts of a command line that look like secrets, each
+// once and as it is written there.
+func InArgs(args []string) []string {
+	var found findings
+	for i, arg := range args {
+		if i > 0 && isCredentialFlag(args[i-1]) && !strings.HasPrefix(arg, "-") {
+			found.addValue(arg)
+		}
+		found.scanArg(arg)
+	}
+	return found
+}
+
+// InURL returns the parts of a URL that look like secrets, each once and as it
+// is written there. The URL need not be valid.
+func InURL(rawURL string) []string {
+	var found findings
+	found.scanURL(rawURL)
+	found.scanTokens(rawURL)
+	return found
+}
+
+func isCredentialFlag(arg string) bool {
+	return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "=: ") && IsName(arg)
+}
+
+type findings []string
+
+func (f *findings) add(secret string) {
+	if secret != "" && !slices.Contains(*f, secret) {
+		*f = append(*f, secret)
+	}
+}
+
+// addValue adds what was given under a credential-like name.
+func (f *findings) addValue(value string) {
+	if value = strings.Trim(value, " \t\"'"); !harmless().MatchString(value) {
+		f.add(value)
+	}
+}
+
+func (f *findings) scanArg(arg string) {
+	if words := strings.Fields(arg); !f.scanAssignment(arg) && len(words) > 1 {
+		// It may be a whole command line, as after "sh -c".
+		for _, secret := range InArgs(words) {
+			f.add(secret)
+		}
+	}
+	for _, member := range jsonMember().FindAllStringSubmatch(arg, -1) {
+		if IsName(member[1]) {
+			f.addValue(member[2])
+		}
+	}
+	for _, address := range embeddedURL().FindAllString(arg, -1) {
+		f.scanURL(strings.TrimRight(address, "'"))
+	}
+	f.scanTokens(arg)
+}
+
+// scanAssignment handles NAME=value and "Name: value", also nested as in
+// --env=NAME=value. It reports whether a name was credential-like.
+func (f *findings) scanAssignment(arg string) bool {
+	for {
+		end := strings.IndexFunc(arg, func(r rune) bool { return !isWordRune(r) && r != '-' && r != '.' })
+		if end <= 0 || arg[end] != '=' && arg[end] != ':' || strings.HasPrefix(arg[end:], "://") {
+			return false
+		}
+		if IsName(arg[:end]) {
+			f.addValue(arg[end+1:])
+			return true
+		}
+		arg = arg[end+1:]
+	}
+}
+
+func (f *findings) scanTokens(text string) {
+	for _, match := range knownToken().FindAllStringSubmatch(text, -1) {
+		f.add(match[1])
+	}
+}
+
+// scanURL cuts the URL up by hand, because url.Parse refuses some that hold a
+// password and does not keep the spelling of others.
+func (f *findings) scanURL(rawURL string) {
+	address, parameters := rawURL, ""
+	if i := strings.IndexAny(rawURL, "?#"); i >= 0 {
+		address, parameters = rawURL[:i], rawURL[i+1:]
+	}
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	authority, path, _ := strings.Cut(address, "/")
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+		user, password, _ := strings.Cut(authority[:at], ":")
+		if looksRandom(user) {
+			f.add(user)
+		}
+		f.addValue(password)
+	}
+	for segment := range strings.SplitSeq(path, "/") {
+		if looksRandom(segment) {
+			f.add(segment)
+		}
+	}
+	for parameter := range strings.FieldsFuncSeq(parameters, func(r rune) bool { return strings.ContainsRune("&;?#", r) }) {
+		name, value, _ := strings.Cut(parameter, "=")
+		if decoded, err := url.QueryUnescape(name); err == nil {
+			name = decoded
+		}
+		if IsName(name) {
+			f.addValue(value)
+		}
+	}
+}
+
+// looksRandom tells a generated identifier from words by how often it moves
+// between digits and letters, or into upper case.
+func looksRandom(s string) bool {
+	const minLength, minChanges = 20, 6
+	if len(s) < minLength || strings.ContainsAny(s, ".@${") {
+		return false
+	}
+	changes, previous := 0, ' '
+	for _, r := range s {
+		if unicode.IsDigit(previous) && unicode.IsLetter(r) || unicode.IsLetter(previous) && unicode.IsDigit(r) ||
+			unicode.IsLower(previous) && unicode.IsUpper(r) {
+			changes++
+		}
+		previous = r
+	}
+	return changes >= minChanges
+}
+
+func isWordRune(r rune) bool {
+	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}

@@ -1,0 +1,86 @@
+// Package secret recognises credentials and keeps them out of text.
+//
+// [IsName], [InArgs] and [InURL] guess which parts of a user's settings are
+// secret. A [Set] redacts values that are known to be.
+package secret
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// IsName reports whether the name of a header, variable, flag or query
+// parameter suggests that its value is a credential.
+func IsName(name string) bool {
+	words := splitWords(name)
+	if len(words) == 0 || isSwitch(words[0]) || isDescriptor(words[len(words)-1]) {
+		return false
+	}
+	for i, word := range words {
+		previous := ""
+		if i > 0 {
+			previous = words[i-1]
+		}
+		if isCredentialWord(word) || i == len(words)-1 && isCredentialEnding(previous, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// splitWords lower-cases name and splits it at punctuation, digits and the
+// humps of camel case.
+func splitWords(name string) []string {
+	var spaced strings.Builder
+	runes := []rune(name)
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) {
+			endsAcronym := i+1 < len(runes) && unicode.IsLower(runes[i+1])
+			if unicode.IsLower(runes[i-1]) || endsAcronym && !strings.HasPrefix(string(runes[i-1:]), "OAuth") {
+				spaced.WriteByte(' ')
+			}
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// isCredentialWord matches suffixes too, for names such as PGPASSWORD.
+func isCredentialWord(word string) bool {
+	return slices.ContainsFunc([]string{
+		"token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization",
+		"cookie", "cookies", "bearer", "jwt", "apikey", "accesskey", "secretkey", "privatekey", "authkey",
+	}, func(suffix string) bool { return strings.HasSuffix(word, suffix) })
+}
+
+// isCredentialEnding judges words that mean a credential only at the end of a name.
+func isCredentialEnding(previous, word string) bool {
+	switch word {
+	case "auth", "authentication", "pass", "pat", "sig", "signature":
+		return true
+	case "pwd": // Alone, it is the working directory.
+		return previous != ""
+	case "key":
+		return !slices.Contains([]string{
+			"cache", "foreign", "idempotency", "issue", "object", "partition", "primary",
+			"project", "public", "routing", "sort", "space",
+		}, previous)
+	}
+	return false
+}
+
+// isSwitch matches the first word of names such as --no-auth and max-token.
+func isSwitch(word string) bool {
+	return slices.Contains([]string{"allow", "disable", "enable", "max", "min", "no", "require", "skip", "use"}, word)
+}
+
+// isDescriptor matches the last word of names that tell about a credential
+// without holding one, such as TOKEN_FILE.
+func isDescriptor(word string) bool {
+	return slices.Contains([]string{
+		"budget", "command", "count", "dir", "enabled", "endpoint", "env", "expiry", "file", "id", "length",
+		"limit", "method", "mode", "name", "path", "port", "scope", "scopes", "server", "stdin", "store",
+		"timeout", "ttl", "type", "uri", "url", "var",
+	}, word)
+}

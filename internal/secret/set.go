@@ -1,0 +1,103 @@
+package secret
+
+import (
+	"strings"
+	"sync"
+)
+
+const (
+	placeholder = "[REDACTED]"
+	// capacity bounds a Set in a long-lived process whose tokens keep rotating.
+	capacity = 256
+)
+
+// A Set redacts the secrets most recently added to it. The zero value is empty
+// and ready, and all methods may be called concurrently.
+type Set struct {
+	mu      sync.Mutex
+	clock   uint64
+	addedAt map[string]uint64
+	matcher *matcher // nil until needed, and again after a new value
+}
+
+// Add remembers values, ignoring blank ones. Adding a value again is cheap and
+// keeps it from being forgotten.
+func (s *Set) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.addedAt == nil {
+		s.addedAt = make(map[string]uint64)
+	}
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		if _, known := s.addedAt[value]; !known {
+			s.matcher = nil
+		}
+		s.clock++
+		s.addedAt[value] = s.clock
+		if len(s.addedAt) > capacity {
+			s.forgetOldest()
+		}
+	}
+}
+
+func (s *Set) forgetOldest() {
+	oldest, oldestAt := "", s.clock
+	for value, at := range s.addedAt {
+		if at < oldestAt {
+			oldest, oldestAt = value, at
+		}
+	}
+	delete(s.addedAt, oldest)
+}
+
+// current returns the matcher for the values now held, or nil if there are none.
+func (s *Set) current() *matcher {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.matcher == nil && len(s.addedAt) > 0 {
+		s.matcher = newMatcher()
+		for value := range s.addedAt {
+			s.matcher.add(value)
+		}
+	}
+	return s.matcher
+}
+
+// Text replaces each secret in text with [REDACTED], also where it is
+// URL-escaped, JSON-escaped or in base64. So it does each line of a secret, and
+// the token of a Bearer or Basic header. A value under 8 characters is replaced
+// only where it stands as a whole word.
+func (s *Set) Text(text string) string {
+	m := s.current()
+	if m == nil {
+		return text
+	}
+	raw := []byte(text)
+	return string(redact(raw, m.find(raw)))
+}
+
+// JSON does what Text does inside each string of raw, however that is escaped,
+// and changes no other byte. It returns raw itself when nothing matches.
+func (s *Set) JSON(raw []byte) []byte {
+	m := s.current()
+	if m == nil {
+		return raw
+	}
+	return redact(raw, m.findInJSON(raw))
+}
+
+// redact replaces spans, which are in order and do not overlap.
+func redact(text []byte, spans []span) []byte {
+	if len(spans) == 0 {
+		return text
+	}
+	out, copied := make([]byte, 0, len(text)), 0
+	for _, s := range spans {
+		out = append(append(out, text[copied:s.start]...), placeholder...)
+		copied = s.end
+	}
+	return append(out, text[copied:]...)
+}
