@@ -1,0 +1,117 @@
+package catalog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+)
+
+// A file is one of the user's catalog files as it was read.
+type file struct {
+	path string
+	doc  *jsonfile.Document
+	err  error
+}
+
+// readers keeps a *jsonfile.File for each path, so that unchanged bytes give
+// the same Document and are not parsed again.
+var readers sync.Map
+
+func readFile(path string) file {
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return file{path: path, err: fmt.Errorf("%s does not exist", path)}
+	}
+	reader, _ := readers.LoadOrStore(path, &jsonfile.File{Path: path, Lenient: true})
+	doc, err := reader.(*jsonfile.File).Read()
+	return file{path, doc, err}
+}
+
+func (f file) equal(other file) bool {
+	return f.path == other.path && f.doc == other.doc && fmt.Sprint(f.err) == fmt.Sprint(other.err)
+}
+
+// entries returns all of the file's services, or none and the first fault.
+func (f file) entries() ([]*Entry, error) {
+	if f.err != nil {
+		return nil, fmt.Errorf("catalog file skipped: %w", f.err)
+	}
+	entries, err := parseFile(node{Result: gjson.ParseBytes(f.doc.Get())})
+	if err != nil {
+		return nil, fmt.Errorf("catalog file skipped: %s: %s%w", f.path, f.position(err), err)
+	}
+	return entries, nil
+}
+
+// position returns "line L, column C: " for a fault. It goes back to the file,
+// since a Document hands out values without their layout.
+func (f file) position(err error) string {
+	at, ok := errors.AsType[*fault](err)
+	if !ok {
+		return ""
+	}
+	data, _ := os.ReadFile(f.path)
+	data = append(bytes.TrimPrefix(data, []byte("\uFEFF")), '\n')
+	root, err := hujson.Parse(data)
+	if err != nil || root.Find(at.pointer) == nil {
+		return ""
+	}
+	before := data[:root.Find(at.pointer).StartOffset]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return fmt.Sprintf("line %d, column %d: ", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
+}
+
+func parseFile(root node) ([]*Entry, error) {
+	agentList, nativeList := root.child("entries"), root.child("services")
+	switch {
+	case !root.Exists():
+		return nil, errors.New("the file is empty")
+	case agentList.Exists() && nativeList.Exists():
+		return nil, root.fault(`has both "services" and Prime Agent's "entries"`)
+	case agentList.Exists() && (len(root.Raw) > maxAgentBytes || len(agentList.items()) > maxAgentEntries):
+		return nil, root.fault("exceeds the %d KiB or %d entries that Prime Agent's format allows", maxAgentBytes>>10, maxAgentEntries)
+	case agentList.Exists():
+		return parseList(root, agentList, fromAgentEntry)
+	case nativeList.Exists() || root.child("version").Exists():
+		return parseList(root, nativeList, nativeEntry)
+	}
+	return parseEntries([]node{root}, nativeEntry)
+}
+
+func parseList(root, list node, parse func(node) (*Entry, error)) ([]*Entry, error) {
+	if version := root.child("version"); version.Num != 1 {
+		return nil, version.fault("must be 1")
+	}
+	if !list.IsArray() {
+		return nil, list.fault("must be a list")
+	}
+	return parseEntries(list.items(), parse)
+}
+
+func parseEntries(nodes []node, parse func(node) (*Entry, error)) ([]*Entry, error) {
+	var entries []*Entry
+	seen := map[string]bool{}
+	for _, n := range nodes {
+		e, err := parse(n)
+		if err != nil {
+			return nil, err
+		}
+		if seen[e.ID] {
+			return nil, n.fault("repeats the id %q", e.ID)
+		}
+		seen[e.ID], e.Local = true, true
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+func shadowed(path, id, first string) error {
+	return fmt.Errorf("catalog entry skipped: %s: %q is already defined in %s", path, id, first)
+}
