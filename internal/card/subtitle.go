@@ -1,7 +1,6 @@
 package card
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -126,15 +125,23 @@ func scalarText(value gjson.Result) string {
 	}
 }
 
-// withoutCredentials drops the parts of a URL that can hold a password or a signature.
+// withoutCredentials drops the parts of a URL that can hold a password or a
+// signature. It does not parse the URL, since a malformed one holds them too.
 func withoutCredentials(s string) string {
-	u, err := url.Parse(prefix(s, maxLineBytes))
-	if err != nil || u.Host == "" || u.User == nil && u.RawQuery == "" && u.Fragment == "" {
+	scheme, rest, isURL := strings.Cut(s, "://")
+	if !isURL || strings.ContainsAny(scheme, " \n") {
 		return s
 	}
-	short := u.Scheme + "://" + u.Host + u.EscapedPath()
-	if u.RawQuery != "" || u.Fragment != "" {
-		short += "…"
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
+		if user := rest[:at]; strings.Contains(user, ":") || !strings.Contains(user, "/") {
+			if strings.Contains(user, "?") {
+				return scheme + "://…" // the @ may be in a password or in the query
+			}
+			rest = rest[at+1:]
+		}
 	}
-	return short
+	if end := strings.IndexAny(rest, "?#"); end >= 0 {
+		rest = rest[:end] + "…"
+	}
+	return scheme + "://" + rest
 }
