@@ -99,9 +99,11 @@ const (
 	maxMessage = 120
 )
 
+// bytesPerCell is generous, yet it bounds a flood of zero-width characters.
+const bytesPerCell = 8
+
 // label turns text of any size into one short, safe line.
 func label(s string, width int) string {
-	const bytesPerCell = 8 // generous, yet it bounds a flood of zero-width characters
 	head := prefix(s, width*bytesPerCell)
 	text := termtext.Line(head)
 	if len(head) < len(s) {

@@ -13,6 +13,7 @@ const (
 	subtitleArguments = 3
 	maxValue          = 60 // terminal cells
 	maxArguments      = 64 // looked at, not shown
+	maxListItems      = 8
 	maxNesting        = 3
 
 	// The value of one of these says enough without its name. The most telling come first.
@@ -100,48 +101,38 @@ func newArgument(name, text string, isString bool) argument {
 
 // valueText writes a scalar or a list of scalars in brief. Anything else is empty.
 func valueText(value gjson.Result) string {
-	if !value.IsArray() {
-		return scalarText(value)
-	}
 	var items []string
-	value.ForEach(func(_, item gjson.Result) bool {
-		text := scalarText(item)
-		if text != "" {
-			items = append(items, text)
+	value.ForEach(func(_, item gjson.Result) bool { // a scalar is its own only item
+		if item.Type == gjson.JSON || item.Type == gjson.Null {
+			return false
 		}
-		return text != "" && len(items) < maxValue
+		if len(items) == maxListItems {
+			items = append(items, "…")
+			return false
+		}
+		text := item.Raw
+		if item.Type == gjson.String {
+			text = item.Str
+		}
+		items = append(items, prefix(text, maxValue*bytesPerCell))
+		return true
 	})
-	return label(strings.Join(items, ", "), maxValue)
+	// A harmless name can still hold a credential, in a URL or a command line.
+	text := strings.Join(items, ", ")
+	for _, found := range secret.InArgs(items) {
+		text = strings.ReplaceAll(text, found, "•••")
+	}
+	return label(withoutLeadingFolders(text), maxValue)
 }
 
-func scalarText(value gjson.Result) string {
-	switch value.Type {
-	case gjson.String:
-		return label(withoutCredentials(value.Str), maxValue)
-	case gjson.Number, gjson.True, gjson.False:
-		return label(value.Raw, maxValue)
-	default:
-		return ""
+// withoutLeadingFolders shortens a long path from the left, since its end tells the most.
+func withoutLeadingFolders(text string) string {
+	if len(text) <= maxValue || !strings.HasPrefix(text, "/") || strings.Contains(text, " ") {
+		return text
 	}
-}
-
-// withoutCredentials drops the parts of a URL that can hold a password or a
-// signature. It does not parse the URL, since a malformed one holds them too.
-func withoutCredentials(s string) string {
-	scheme, rest, isURL := strings.Cut(s, "://")
-	if !isURL || strings.ContainsAny(scheme, " \n") {
-		return s
+	tail := text[len(text)-maxValue+1:]
+	if slash := strings.IndexByte(tail, '/'); slash >= 0 {
+		return "…" + tail[slash:]
 	}
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
-		if user := rest[:at]; strings.Contains(user, ":") || !strings.Contains(user, "/") {
-			if strings.Contains(user, "?") {
-				return scheme + "://…" // the @ may be in a password or in the query
-			}
-			rest = rest[at+1:]
-		}
-	}
-	if end := strings.IndexAny(rest, "?#"); end >= 0 {
-		rest = rest[:end] + "…"
-	}
-	return scheme + "://" + rest
+	return text
 }

@@ -69,20 +69,22 @@ func TestEachVerbIsListedOnce(t *testing.T) {
 
 func TestSubtitles(t *testing.T) {
 	for name, tc := range map[string]struct{ arguments, want string }{
-		"telling first":           {`{"limit":5,"state":"open","team":"Engineering"}`, "Engineering · state: open"},
-		"at most three":           {`{"a":1,"b":true,"repo":"cli","owner":"acme","issueId":9007199254740993}`, "acme · cli · issueId: 9007199254740993"},
-		"path beats content":      {`{"content":"package main","path":"main.go"}`, "main.go"},
-		"content alone":           {`{"text":"one\ntwo","limit":1}`, "one two"},
-		"list":                    {`{"labels":["bug","ui"],"rows":[{"a":1}],"none":null}`, "labels: bug, ui"},
-		"wrapped":                 {`{"params":{"query":"roadmap"}}`, "roadmap"},
-		"long":                    {`{"q":"` + strings.Repeat("x", 999) + `"}`, strings.Repeat("x", maxValue-1) + "…"},
-		"credentials":             {`{"api_key":"s3","password":"s3","headers":{"Authorization":"s3"},"token":{"id":"s3"},"q":"ok"}`, "ok"},
-		"escaped name":            {`{"pass\u0077ord":"s3"}`, ""},
-		"credential in pair":      {`{"value":"s3","name":"API_KEY"}`, "API_KEY"},
-		"credential in a URL":     {`{"url":"postgres://me:s3@db.example/app?sig=s3"}`, "postgres://db.example/app…"},
-		"credential in a bad URL": {`{"url":"postgres://me:s3%/#@db.example/app"}`, "postgres://db.example/app"},
-		"not an object":           {`["a"]`, ""},
-		"absent":                  {``, ""},
+		"telling first":        {`{"limit":5,"state":"open","team":"Engineering"}`, "Engineering · state: open"},
+		"at most three":        {`{"a":1,"b":true,"repo":"cli","owner":"acme","issueId":9007199254740993}`, "acme · cli · issueId: 9007199254740993"},
+		"path beats content":   {`{"content":"package main","path":"main.go"}`, "main.go"},
+		"content alone":        {`{"text":"one\ntwo","limit":1}`, "one two"},
+		"list":                 {`{"labels":["bug","ui"],"rows":[{"a":1}],"none":null}`, "labels: bug, ui"},
+		"wrapped":              {`{"params":{"query":"roadmap"}}`, "roadmap"},
+		"long":                 {`{"q":"` + strings.Repeat("x", 999) + `"}`, strings.Repeat("x", maxValue-1) + "…"},
+		"credentials":          {`{"api_key":"s3","password":"s3","headers":{"Authorization":"s3"},"token":{"id":"s3"},"q":"ok"}`, "ok"},
+		"escaped name":         {`{"pass\u0077ord":"s3"}`, ""},
+		"credential in pair":   {`{"value":"s3","name":"API_KEY"}`, "API_KEY"},
+		"credential in a URL":  {`{"url":"postgres://me:s3@db.example/app?sig=s3"}`, "postgres://me:•••@db.example/app?sig=•••"},
+		"credential in a list": {`{"command":["deploy","--token","s3"]}`, "command: deploy, --token, •••"},
+		"long path":            {`{"path":"` + strings.Repeat("/nested", 20) + `/main.go"}`, "…" + strings.Repeat("/nested", 7) + "/main.go"},
+		"long list":            {`{"n":[1,2,3,4,5,6,7,8,9,10]}`, "n: 1, 2, 3, 4, 5, 6, 7, 8, …"},
+		"not an object":        {`["a"]`, ""},
+		"absent":               {``, ""},
 	} {
 		if got := subtitle([]byte(tc.arguments)); got != tc.want {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
