@@ -1,0 +1,97 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// An Auth supplies the credentials of a connection. It keeps nothing: the host
+// stores its state, and hands it back with each request.
+type Auth interface {
+	Plugin
+
+	// Resolve returns what to send now, and never interacts with a person. It
+	// runs under a lock that every process sharing the connection honours, and
+	// the host saves new state before using the credential, so it may spend a
+	// single-use token unless req.ReadOnly is set. It is not cancelled when its
+	// caller is, and has 30 seconds.
+	Resolve(ctx context.Context, req *AuthRequest) (*Credential, error)
+}
+
+// A LoginAuth is an [Auth] that a person signs in to.
+type LoginAuth interface {
+	Auth
+
+	// Login signs in and returns the State to store. It runs only when a person
+	// asks. The stored state is replaced only if it succeeds.
+	Login(ctx context.Context, req *AuthRequest, user Prompter) (*Credential, error)
+}
+
+// A Prompter is a login's way to the person who asked for it.
+type Prompter interface {
+	// OpenURL shows an https or loopback URL, and opens it in a browser if it can.
+	OpenURL(url string) error
+	// Notify shows a message.
+	Notify(message string) error
+	// Pasted delivers the lines that the person enters. It is never closed.
+	Pasted() <-chan string
+}
+
+// An AuthRequest is all that an [Auth] knows of a connection.
+type AuthRequest struct {
+	// Endpoint is the server's URL, or an opaque name if it has none.
+	Endpoint string
+	Options  Options
+	// Env holds the variables that the plugin's Info or its options name.
+	Env map[string]string
+	// State is the stored entry, or nil. It always belongs to Endpoint.
+	State json.RawMessage
+	// Notes is what the plugin last stored beside State, or nil.
+	Notes json.RawMessage
+	// ReadOnly is set when new state could not be saved now.
+	ReadOnly bool
+	// Challenge is set when the server refused the credential that came from
+	// State. For Login it is the latest refusal, if there was one.
+	Challenge *Challenge
+	// Request is set once the plugin has answered with PerRequest.
+	Request *HTTPRequest
+}
+
+// A Challenge is a server's refusal of a credential.
+type Challenge struct {
+	// Status is 401 or 403.
+	Status          int      `json:"status"`
+	WWWAuthenticate []string `json:"wwwAuthenticate,omitempty"`
+}
+
+// An HTTPRequest is what a signing scheme needs to know of a request.
+type HTTPRequest struct {
+	Method     string
+	URL        string
+	BodySHA256 []byte
+}
+
+// A Credential is what to send to the server, and what to keep.
+type Credential struct {
+	// Headers go on every HTTP request.
+	Headers map[string]string
+	// Env goes to a server that runs as a child process.
+	Env map[string]string
+	// Expires is when to ask again. Zero means when the server refuses the
+	// credential or the stored state changes.
+	Expires time.Time
+	// PerRequest asks for a call of Resolve with every HTTP request.
+	PerRequest bool
+
+	// State, if not nil, replaces the stored entry. It is a JSON object, to
+	// which the host adds "endpoint". To report a connection's state without
+	// starting the plugin, the host also reads "expires" (Unix milliseconds)
+	// and whether "refresh" is set.
+	State json.RawMessage
+	// Notes, if not nil, is stored apart from State, for facts that other
+	// programs sharing State have no place for. It may be lost: no secrets.
+	Notes json.RawMessage
+	// Secrets are values to redact, besides those in Headers and Env.
+	Secrets []string
+}

@@ -1,0 +1,28 @@
+package sdk
+
+import (
+	"context"
+	"net"
+	"net/http"
+
+	"github.com/prime-mcp/prime/sdk/internal/httpclient"
+)
+
+// HTTPOptions adjusts [NewHTTPClient].
+type HTTPOptions struct {
+	// DialContext replaces the dialer. Behind a proxy, it dials the proxy.
+	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// NewHTTPClient makes the client that all of a plugin's HTTP should use, so
+// that it works wherever the rest of prime does. It honours the proxy
+// variables; trusts the system's CAs and those in $PRIME_MCP_CA_FILE,
+// $NODE_EXTRA_CA_CERTS and $SSL_CERT_FILE; sends a User-Agent; and follows a
+// redirect only if it keeps the origin and the method. It has no timeout of
+// its own. opts may be nil.
+func NewHTTPClient(opts *HTTPOptions) *http.Client {
+	if opts == nil {
+		opts = &HTTPOptions{}
+	}
+	return httpclient.New("prime/"+Version, opts.DialContext)
+}

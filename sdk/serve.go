@@ -1,0 +1,166 @@
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/grpc"
+
+	"github.com/prime-mcp/prime/sdk/internal/child"
+	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/session"
+)
+
+// BuiltinArg is the hidden first argument with which a host runs its own
+// binary as a plugin. The plugin's name follows it.
+const BuiltinArg = "__plugin"
+
+// Serve runs p as a plugin and never returns. When the host stops it or dies,
+// Serve ends the session with the server, then its own process group.
+//
+// Given the argument --debug, it runs without a host, and prints the variable
+// that makes a host use this process instead of starting one.
+func Serve(p Plugin) {
+	info := Describe(p)
+	if info.Kind == "" {
+		fatalf("%T is neither an sdk.Transport nor an sdk.Auth", p)
+	}
+	debugging := slices.Contains(os.Args[1:], "--debug")
+	if !debugging && os.Getenv(handshake.Config.MagicCookieKey) != handshake.Config.MagicCookieValue {
+		fatalf("This is the %s plugin %q for prime, which starts it when needed.\nInstall it with: prime mcp plugin install %s", info.Kind, info.Name, os.Args[0])
+	}
+
+	register, shutdown := services(p, info)
+	if debugging {
+		serveDebug(info.Name, register, shutdown)
+	}
+
+	level := hclog.LevelFromString(os.Getenv(handshake.LogLevelVariable))
+	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true}))
+
+	lost := hostLost()
+	go func() {
+		<-lost
+		exit(shutdown)
+	}()
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: handshake.Config,
+		Plugins:         handshake.Plugins(register),
+		GRPCServer:      newGRPCServer,
+		Logger:          hclog.Default(),
+	})
+	exit(shutdown)
+}
+
+// ServeBuiltin serves one of plugins, never to return, if a host started this
+// process with [BuiltinArg]. Otherwise it does nothing. A program that embeds
+// the host calls it first thing in main.
+func ServeBuiltin(plugins ...Plugin) {
+	if len(os.Args) < 3 || os.Args[1] != BuiltinArg {
+		return
+	}
+	for _, p := range plugins {
+		if p.Info().Name == os.Args[2] {
+			Serve(p)
+		}
+	}
+	fatalf("there is no built-in plugin %q", os.Args[2])
+}
+
+func services(p Plugin, info Info) (register func(*grpc.Server), shutdown func()) {
+	describer := describeServer{info: info}
+	transport, ok := p.(Transport)
+	if !ok {
+		return func(s *grpc.Server) {
+			pb.RegisterPluginServer(s, describer)
+			pb.RegisterAuthServer(s, authServer{auth: p.(Auth)})
+		}, func() {}
+	}
+
+	server := &session.Server{
+		Client:     &mcp.Implementation{Name: "prime", Version: Version},
+		HTTPClient: NewHTTPClient(nil),
+		Ambient:    Ambient(os.Environ()),
+		Dial: func(ctx context.Context, t session.Target) (mcp.Transport, error) {
+			return transport.Dial(ctx, &Target{Options: t.Options, Env: t.Env, ChildEnv: t.ChildEnv, HTTPClient: t.HTTPClient})
+		},
+	}
+	return func(s *grpc.Server) {
+		pb.RegisterPluginServer(s, describer)
+		pb.RegisterTransportServer(s, server)
+	}, server.Shutdown
+}
+
+func newGRPCServer(opts []grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(opts,
+		grpc.MaxRecvMsgSize(handshake.MaxRPCBytes),
+		grpc.StaticStreamWindowSize(handshake.Window),
+		grpc.StaticConnWindowSize(handshake.Window),
+	)...)
+}
+
+// hostLost returns a channel that is closed when it is time to go. Standard
+// input is a pipe that only the host holds, so it ends even if the host is
+// killed outright.
+func hostLost() <-chan struct{} {
+	// Without a handler, logging to a dead host would kill us before we clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		stop()
+	}()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
+	return ctx.Done()
+}
+
+func exit(shutdown func()) {
+	shutdown()
+	if dir := os.Getenv(plugin.EnvUnixSocketDir); dir != "" {
+		sockets, _ := filepath.Glob(filepath.Join(dir, "plugin*"))
+		for _, path := range append(sockets, dir) {
+			_ = os.Remove(path)
+		}
+	}
+	// Whatever the plugin started without a group of its own goes with it.
+	child.KillGroup(os.Getpid())
+	os.Exit(0)
+}
+
+func fatalf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, format+"\n", args...)
+	os.Exit(1)
+}
+
+type describeServer struct {
+	pb.UnimplementedPluginServer
+	info Info
+}
+
+func (s describeServer) Describe(context.Context, *pb.DescribeRequest) (*pb.Info, error) {
+	return &pb.Info{
+		Name:              s.info.Name,
+		Kind:              string(s.info.Kind),
+		Version:           s.info.Version,
+		Description:       s.info.Description,
+		ProtocolVersion:   ProtocolVersion,
+		OptionsSchemaJson: s.info.Options,
+		Variables:         s.info.Variables,
+		Login:             s.info.Login,
+	}, nil
+}
