@@ -31,6 +31,7 @@ var (
 		`|(?:~|\.\.?|\$\w+|\$\{\w+\})/.*|/(?:[a-z._-]+|Users|Volumes|Library)(?:/.*)?|[A-Za-z]:\\.*` + // a path
 		`|[\w./-]+\.(?:json|pem|key|txt|ya?ml|toml|env|[cm]?js|py)` + // a file
 		`|@[a-z0-9-]+/[\w.@-]+|[a-z0-9-]+(?:@|==)(?:latest|\d+\.\d[\w.-]*)` + // a package
+		`|latest|v?\d+(?:\.\d+){1,2}` + // a version
 		`)$`)
 )
 

@@ -1,0 +1,205 @@
+package dirlock
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func tempFile(t *testing.T) string { return filepath.Join(t.TempDir(), "auth.json") }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func setAge(t *testing.T, path string, age time.Duration) {
+	t.Helper()
+	then := time.Now().Add(-age)
+	must(t, os.Chtimes(path, then, then))
+}
+
+// foreignLock makes the lock of another program, which never touches it again.
+func foreignLock(t *testing.T, file string, age time.Duration) {
+	t.Helper()
+	must(t, os.Mkdir(Path(file), 0o755))
+	setAge(t, Path(file), age)
+}
+
+func TestLockIsAnEmptyDirectory(t *testing.T) {
+	file := tempFile(t)
+	release, err := Acquire(t.Context(), file)
+	must(t, err)
+	if entries, err := os.ReadDir(file + ".lock"); err != nil || len(entries) > 0 {
+		t.Errorf("the lock holds %v, %v", entries, err)
+	}
+	release()
+	foreignLock(t, file, 0)
+	release()
+	if !exists(Path(file)) {
+		t.Error("a second release removed another program's lock")
+	}
+}
+
+func TestTakesOverOnlyAfterThirtySeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file, start := tempFile(t), time.Now()
+		foreignLock(t, file, -time.Second) // proper-lockfile rounds up.
+		release, err := Acquire(t.Context(), file)
+		must(t, err)
+		release()
+		if waited := time.Since(start); waited < 31*time.Second || waited > 32*time.Second {
+			t.Errorf("took over after %s", waited)
+		}
+	})
+}
+
+func TestLiveHolderKeepsItsLock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := tempFile(t)
+		release, err := Acquire(t.Context(), file)
+		must(t, err)
+		defer release()
+		setAge(t, Path(file), 0) // mkdir used the real clock.
+
+		if _, err := Acquire(t.Context(), file); err == nil || !strings.Contains(err.Error(), Path(file)) {
+			t.Errorf("got %v, want an error that names the lock", err)
+		}
+		info, err := os.Stat(Path(file))
+		must(t, err)
+		if age := time.Since(info.ModTime()); age > 5*time.Second {
+			t.Errorf("the lock was last touched %s ago", age)
+		}
+	})
+}
+
+func TestHolderLeavesItsSuccessorAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file, start := tempFile(t), time.Now()
+		release, err := Acquire(t.Context(), file)
+		must(t, err)
+		must(t, os.Remove(Path(file)))
+		foreignLock(t, file, 0)
+		time.Sleep(3 * heartbeat)
+		release()
+		if info, err := os.Stat(Path(file)); err != nil || !info.ModTime().Equal(start) {
+			t.Errorf("the successor's lock was touched or removed: %v", err)
+		}
+	})
+}
+
+func TestContendersTakeOverOneAtATime(t *testing.T) {
+	file := tempFile(t)
+	for range 30 {
+		foreignLock(t, file, time.Hour)
+		var holders atomic.Int32
+		var group sync.WaitGroup
+		for range 6 {
+			group.Go(func() {
+				release, err := Acquire(t.Context(), file)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				defer release()
+				defer holders.Add(-1)
+				if holders.Add(1) > 1 {
+					t.Error("two holders at once")
+				}
+				time.Sleep(time.Millisecond) // The work done under the lock.
+			})
+		}
+		group.Wait()
+	}
+}
+
+func TestTakeoverWaitsForItsTurn(t *testing.T) {
+	file := tempFile(t)
+	foreignLock(t, file, time.Hour)
+	rival, err := openDir(Path(file))
+	must(t, err)
+	defer rival.Close()
+	must(t, syscall.Flock(int(rival.Fd()), syscall.LOCK_EX))
+
+	must(t, removeIfStale(Path(file)))
+	if !exists(Path(file)) {
+		t.Error("removed a lock that a rival was taking over")
+	}
+}
+
+func TestNeverDeletesFiles(t *testing.T) {
+	for _, name := range []string{"auth.json.lock", "auth.json.lock/owner"} {
+		file := tempFile(t)
+		note := filepath.Join(filepath.Dir(file), name)
+		must(t, os.MkdirAll(filepath.Dir(note), 0o700))
+		must(t, os.WriteFile(note, nil, 0o600))
+		setAge(t, Path(file), time.Hour)
+		if _, err := Acquire(t.Context(), file); err == nil || !strings.Contains(err.Error(), Path(file)) || !exists(note) {
+			t.Errorf("%s: got %v; the file exists: %v", name, err, exists(note))
+		}
+	}
+}
+
+func TestSymlinkTakesBothLocksOrNeither(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		link, target := tempFile(t), tempFile(t)
+		must(t, os.Symlink(target, link))
+		release, err := Acquire(t.Context(), link)
+		must(t, err)
+		if !exists(Path(link)) || !exists(Path(target)) {
+			t.Error("one of the two locks is missing")
+		}
+		release()
+
+		foreignLock(t, target, 0)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := Acquire(ctx, link); !errors.Is(err, context.DeadlineExceeded) || exists(Path(link)) {
+			t.Errorf("got %v; the link is still locked: %v", err, exists(Path(link)))
+		}
+	})
+}
+
+func TestMissingDirectoryFails(t *testing.T) {
+	if _, err := Acquire(t.Context(), filepath.Join(tempFile(t), "file")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTarget(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	t.Chdir(root)
+	must(t, os.MkdirAll("dotfiles/agent", 0o700))
+	for link, to := range map[string]string{
+		"agent": "dotfiles/agent", "dotfiles/agent/up": "../new.json", "chain": "agent/up", "loop": "loop",
+	} {
+		must(t, os.Symlink(to, link))
+	}
+	for file, want := range map[string]string{
+		"agent/plain": "agent/plain", "agent/up": "dotfiles/new.json", "chain": "dotfiles/new.json",
+	} {
+		if got, err := Target(filepath.Join(root, file)); got != filepath.Join(root, want) {
+			t.Errorf("Target(%s) = %s, %v; want %s", file, got, err, want)
+		}
+	}
+	if _, err := Target("loop"); !errors.Is(err, syscall.ELOOP) {
+		t.Errorf("a loop gave %v", err)
+	}
+}
