@@ -16,6 +16,7 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	embeddedURL = pattern(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
 	jsonMember  = pattern(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+	shellWord   = pattern(`(?:"[^"]*"|'[^']*'|\S)+`)
 	// knownToken matches the formats whose issuers give them a prefix.
 	knownToken = pattern(`(?:^|[^\w-])(` +
 		`(?:gh[pousr]|github_pat|lin_api|lin_oauth|ntn|sbp|[sr]k_live|[sr]k_test)_\w{16,}` +
@@ -43,7 +44,12 @@ func InArgs(args []string) []string {
 		if i > 0 && isCredentialFlag(args[i-1]) && !strings.HasPrefix(arg, "-") {
 			found.addValue(arg)
 		}
-		found.scanArg(arg)
+		if i > 0 && isScriptFlag(args[i-1]) {
+			found.scanScript(arg)
+		} else {
+			found.scanAssignment(arg)
+		}
+		found.scanText(arg)
 	}
 	return found
 }
@@ -61,6 +67,10 @@ func isCredentialFlag(arg string) bool {
 	return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "=: ") && IsName(arg)
 }
 
+func isScriptFlag(arg string) bool {
+	return arg == "-c" || arg == "-lc" || arg == "-ic"
+}
+
 type findings []string
 
 func (f *findings) add(secret string) {
@@ -76,13 +86,19 @@ func (f *findings) addValue(value string) {
 	}
 }
 
-func (f *findings) scanArg(arg string) {
-	if words := strings.Fields(arg); !f.scanAssignment(arg) && len(words) > 1 {
-		// It may be a whole command line, as after "sh -c".
-		for _, secret := range InArgs(words) {
-			f.add(secret)
-		}
+// scanScript handles a whole command line in one argument, as after "sh -c".
+func (f *findings) scanScript(script string) {
+	words := shellWord().FindAllString(script, -1)
+	for i, word := range words {
+		words[i] = strings.Trim(word, `"'`)
 	}
+	for _, secret := range InArgs(words) {
+		f.add(secret)
+	}
+}
+
+// scanText finds the secrets that may sit anywhere in an argument.
+func (f *findings) scanText(arg string) {
 	for _, member := range jsonMember().FindAllStringSubmatch(arg, -1) {
 		if IsName(member[1]) {
 			f.addValue(member[2])
@@ -95,16 +111,16 @@ func (f *findings) scanArg(arg string) {
 }
 
 // scanAssignment handles NAME=value and "Name: value", also nested as in
-// --env=NAME=value. It reports whether a name was credential-like.
-func (f *findings) scanAssignment(arg string) bool {
+// --env=NAME=value.
+func (f *findings) scanAssignment(arg string) {
 	for {
 		end := strings.IndexFunc(arg, func(r rune) bool { return !isWordRune(r) && r != '-' && r != '.' })
 		if end <= 0 || arg[end] != '=' && arg[end] != ':' || strings.HasPrefix(arg[end:], "://") {
-			return false
+			return
 		}
 		if IsName(arg[:end]) {
 			f.addValue(arg[end+1:])
-			return true
+			return
 		}
 		arg = arg[end+1:]
 	}

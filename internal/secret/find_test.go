@@ -33,6 +33,8 @@ func TestInArgs(t *testing.T) {
 		{[]string{"--secret", "/K7MDENG/bPxRfiCY"}, []string{"/K7MDENG/bPxRfiCY"}},
 		{[]string{"--db=postgres://app:p%40ss@db.example/app"}, []string{"p%40ss"}},
 		{[]string{"sh", "-c", "TEAM=a serve --token 'abc' https://a.example?key=k1"}, []string{"abc", "k1"}},
+		{[]string{"sh", "-c", "TOKEN=abc proxy -H 'Cookie: a=b; c=d'"}, []string{"abc", "a=b; c=d"}},
+		{[]string{"serve", "-c", `{"team": "a", "token": "abc"}`}, []string{"abc"}},
 		{[]string{"--config", `{"team":"a","apiKey":"abc"}`}, []string{"abc"}},
 		{[]string{github, "--token", github}, []string{github}},
 

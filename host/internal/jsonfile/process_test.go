@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -38,6 +39,14 @@ func play(role string, f *File) error {
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			return err
 		})
+	case "read-only":
+		if os.Getuid() == 0 { // Root may write anywhere.
+			if err := syscall.Setuid(65534); err != nil {
+				return err
+			}
+		}
+		_, err := f.Reserve()
+		return err
 	case "full disk":
 		if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 4, Max: 4}); err != nil {
 			return err
@@ -103,4 +112,14 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	}
 	expectContent(t, f.Path, `{"kept": true}`)
 	expectSiblings(t, f)
+}
+
+func TestReserveFailsInAReadOnlyDirectory(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "agent")
+	must(t, os.Mkdir(dir, 0o555))
+	cmd := subprocess(t, "read-only", &File{Path: "auth.json"})
+	cmd.Dir = dir
+	if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), "permission denied") {
+		t.Errorf("got %q", out)
+	}
 }
