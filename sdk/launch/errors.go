@@ -1,0 +1,67 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+)
+
+// lastWordsTime is how long a plugin whose link broke has to finish dying.
+const lastWordsTime = 500 * time.Millisecond
+
+// broke explains a failed RPC: the plugin died, or does not keep the contract.
+func (p *Process) broke(ctx context.Context, err error) error {
+	if status.Code(err) == codes.DeadlineExceeded {
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < lastWordsTime {
+			<-ctx.Done() // The plugin's copy of the deadline can pass first.
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	e := &sdk.Error{Kind: sdk.Closed, Message: fmt.Sprintf("plugin %s failed: %s", p.name, status.Convert(err).Message())}
+	if code := status.Code(err); p.runner != nil && (code == codes.Unavailable || code == codes.Canceled) {
+		select {
+		case <-p.Gone():
+			e.Message = fmt.Sprintf("plugin %s exited (%s)", p.name, p.runner.process.Status())
+			e.Detail = p.runner.log.tail.String()
+		case <-time.After(lastWordsTime):
+		}
+	}
+	return e
+}
+
+// nonsense describes an answer that the contract does not allow.
+func (p *Process) nonsense(what string) *sdk.Error {
+	return sdk.Errorf(sdk.Closed, "plugin %s broke the contract: %s", p.name, what)
+}
+
+func fromWire(e *pb.Error) *sdk.Error {
+	kind := sdk.ErrorKind(e.Kind)
+	if _, known := pb.Error_Kind_name[int32(e.Kind)]; !known || e.Kind == pb.Error_UNSPECIFIED {
+		kind = sdk.Unavailable
+	}
+	return &sdk.Error{
+		Kind:          kind,
+		Message:       e.Message,
+		Hint:          e.Hint,
+		Detail:        e.Detail,
+		MaybeExecuted: e.MaybeExecuted,
+		RPCCode:       e.RpcCode,
+		RPCData:       e.RpcDataJson,
+		Challenge:     challengeFromWire(e.Challenge),
+	}
+}
+
+func challengeFromWire(c *pb.Challenge) *sdk.Challenge {
+	if c == nil {
+		return nil
+	}
+	return &sdk.Challenge{Status: int(c.Status), WWWAuthenticate: c.WwwAuthenticate}
+}

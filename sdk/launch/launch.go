@@ -1,0 +1,194 @@
+// Package launch is the host's end of the plugin contract: it starts a plugin
+// and calls it. Plugin authors need it only to test; see package plugintest.
+//
+// Every failure is an *sdk.Error, or the error of a context that ended.
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+)
+
+// exitTime is how long a plugin with no session has to exit by itself.
+const exitTime = 250 * time.Millisecond
+
+// Config says which plugin to start.
+type Config struct {
+	// Name is what errors and logs call the plugin.
+	Name string
+	// Path is the executable. It is never looked for in PATH.
+	Path string
+	Args []string
+	Dir  string
+	// Environ is the host's environment. The plugin gets its sdk.Ambient part.
+	// If $PRIME_MCP_REATTACH there names the plugin, nothing is started.
+	Environ []string
+	// Logger receives the plugin's log. It may be nil.
+	Logger hclog.Logger
+	// Redact is applied to each line of that log. It may be nil.
+	Redact func(string) string
+}
+
+// A Process is a running plugin. Its methods may be called concurrently.
+type Process struct {
+	name   string
+	conn   *grpc.ClientConn
+	runner *processRunner // nil under a debugger
+	stop   func(grace time.Duration)
+	once   sync.Once
+}
+
+// Start runs a plugin and connects to it. ctx bounds only the start.
+func Start(ctx context.Context, config Config) (*Process, error) {
+	if socket := reattachSocket(config); socket != "" {
+		return reattach(config.Name, socket)
+	}
+	if config.Logger == nil {
+		config.Logger = hclog.NewNullLogger()
+	}
+	r := newRunner(ctx, config)
+	client := plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  handshake.Config,
+		Plugins:          handshake.Plugins(nil),
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (runner.Runner, error) {
+			r.handshakeEnv, r.socketDir = cmd.Env, socketDir
+			return r, nil
+		},
+		SkipHostEnv:      true,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: handshake.SocketRoot()},
+		GRPCDialOptions:  dialOptions(),
+		StartTimeout:     24 * time.Hour, // The runner enforces ctx.
+		Logger:           hclog.NewNullLogger(),
+		SyncStdout:       r.log,
+		SyncStderr:       r.log,
+	})
+	p := &Process{name: config.Name, runner: r}
+	p.stop = func(grace time.Duration) {
+		r.stop(grace)
+		client.Kill()
+		_ = os.RemoveAll(r.socketDir) // Kill leaves it if the start failed.
+	}
+
+	protocol, err := client.Client()
+	if inTime := r.started(); err != nil || !inTime {
+		p.Kill()
+		return nil, r.startError(err, inTime)
+	}
+	p.conn = protocol.(*plugin.GRPCClient).Conn
+	return p, nil
+}
+
+func dialOptions() []grpc.DialOption {
+	return []grpc.DialOption{
+		grpc.WithStaticStreamWindowSize(handshake.Window),
+		grpc.WithStaticConnWindowSize(handshake.Window),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(handshake.MaxRPCBytes)),
+		grpc.WithDisableRetry(), // Retrying would keep a copy of every request.
+	}
+}
+
+// Debugged reports whether environ points at a running plugin of that name.
+func Debugged(name string, environ []string) bool {
+	return reattachSocket(Config{Name: name, Environ: environ}) != ""
+}
+
+func reattachSocket(config Config) string {
+	for _, entry := range config.Environ {
+		if list, ok := strings.CutPrefix(entry, handshake.ReattachVariable+"="); ok {
+			for item := range strings.SplitSeq(list, ",") {
+				if socket, ok := strings.CutPrefix(item, config.Name+"="); ok {
+					return socket
+				}
+			}
+		}
+	}
+	return ""
+}
+
+func reattach(name, socket string) (*Process, error) {
+	conn, err := grpc.NewClient("unix:"+socket, append(dialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	if err != nil {
+		return nil, sdk.Errorf(sdk.Unavailable, "plugin %s: $%s: %v", name, handshake.ReattachVariable, err)
+	}
+	return &Process{name: name, conn: conn, stop: func(time.Duration) { _ = conn.Close() }}, nil
+}
+
+// Describe asks the plugin about itself.
+func (p *Process) Describe(ctx context.Context) (sdk.Info, error) {
+	info, err := pb.NewPluginClient(p.conn).Describe(ctx, &pb.DescribeRequest{})
+	if err != nil {
+		return sdk.Info{}, p.broke(ctx, err)
+	}
+	if info.ProtocolVersion != handshake.Version {
+		return sdk.Info{}, versionError(p.name, int(info.ProtocolVersion))
+	}
+	return sdk.Info{
+		Name:        info.Name,
+		Version:     info.Version,
+		Description: info.Description,
+		Options:     info.OptionsSchemaJson,
+		Variables:   info.Variables,
+		Kind:        sdk.Kind(info.Kind),
+		Login:       info.Login,
+	}, nil
+}
+
+// Gone is closed when the plugin's process has ended.
+func (p *Process) Gone() <-chan struct{} {
+	if p.runner == nil {
+		return nil
+	}
+	return p.runner.process.Gone()
+}
+
+// Abandon closes the plugin's lifeline, as the death of the host would.
+func (p *Process) Abandon() {
+	if p.runner != nil {
+		_ = p.runner.process.Stdin.Close()
+	}
+}
+
+// Stop asks the plugin to exit, and kills it if it does not do so promptly.
+func (p *Process) Stop() { p.once.Do(func() { p.stop(exitTime) }) }
+
+// Kill ends the plugin and its process group at once.
+func (p *Process) Kill() { p.once.Do(func() { p.stop(0) }) }
+
+func versionError(name string, version int) *sdk.Error {
+	age, remedy := "old", "Rebuild the plugin with a current sdk, or ask its author for a new release."
+	if version > handshake.Version {
+		age, remedy = "new", "Upgrade prime, or install an older release of the plugin."
+	}
+	return &sdk.Error{
+		Kind:    sdk.Unavailable,
+		Message: fmt.Sprintf("plugin %s is too %s: it speaks version %d of the plugin protocol, and this prime speaks %d", name, age, version, handshake.Version),
+		Hint:    remedy,
+	}
+}
+
+// offeredVersion reads the protocol version from a handshake line.
+func offeredVersion(line string) (int, bool) {
+	parts := strings.Split(line, "|")
+	if len(parts) < 4 {
+		return 0, false
+	}
+	version, err := strconv.Atoi(parts[1])
+	return version, err == nil
+}

@@ -1,0 +1,160 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/rawjson"
+)
+
+const (
+	// noticeTime bounds the wait for notices that a reply has overtaken.
+	noticeTime = time.Second
+	// progressBacklog is how far a slow listener may lag before updates are dropped.
+	progressBacklog = 256
+)
+
+// A Call is one MCP request.
+type Call struct {
+	Method string
+	Params json.RawMessage
+	// Patience is how long the caller will wait, if it knows. It is not enforced.
+	Patience time.Duration
+	// Progress, if not nil, receives the params of each progress notification,
+	// in order and before Request returns.
+	Progress func(params json.RawMessage)
+	// Elicit, if not nil, answers the server's questions during this call.
+	Elicit func(ctx context.Context, params json.RawMessage) (result json.RawMessage, err error)
+}
+
+// A Reply is the answer to a [Call].
+type Reply struct {
+	// Result is a JSON object, as the server sent it.
+	Result json.RawMessage
+	// ExcludedTools are those in a listing that the transport cannot call.
+	ExcludedTools []string
+}
+
+type activeCall struct {
+	Call
+	id  uint64
+	ctx context.Context
+
+	mu         sync.Mutex
+	backlog    []json.RawMessage
+	delivering sync.WaitGroup
+	over       bool
+}
+
+// Request sends a call. Ending ctx cancels it at the server.
+func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
+	select {
+	case <-s.done:
+		return nil, sdk.Errorf(sdk.Closed, "%v", s.err)
+	default:
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	active := &activeCall{Call: call, id: s.lastCallID.Add(1), ctx: ctx}
+	s.calls.Store(active.id, active)
+	defer active.finishProgress()
+	defer s.calls.Delete(active.id)
+
+	reply, err := s.client.Request(ctx, &pb.Call{
+		Id:         active.id,
+		Method:     call.Method,
+		ParamsJson: call.Params,
+		Progress:   call.Progress != nil,
+		TimeoutMs:  call.Patience.Milliseconds(),
+	})
+	switch {
+	case err != nil:
+		err = s.process.broke(ctx, err)
+	case reply.Error != nil:
+		return nil, fromWire(reply.Error)
+	case !rawjson.IsObject(reply.ResultJson):
+		err = s.process.nonsense("its result is not a JSON object")
+	default:
+		s.notices.await(reply.NoticesSent, s.done)
+		return &Reply{Result: reply.ResultJson, ExcludedTools: reply.ExcludedTools}, nil
+	}
+	// A plugin that breaks cannot tell us how far the call got.
+	if e, ok := errors.AsType[*sdk.Error](err); ok {
+		e.MaybeExecuted = true
+	}
+	return nil, err
+}
+
+// queueProgress hands an update to the listener without holding up the session.
+func (c *activeCall) queueProgress(params json.RawMessage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Progress == nil || c.over || len(c.backlog) >= progressBacklog {
+		return
+	}
+	if c.backlog = append(c.backlog, params); len(c.backlog) > 1 {
+		return
+	}
+	c.delivering.Go(func() {
+		for more := true; more; {
+			c.Progress(params)
+			c.mu.Lock()
+			c.backlog = c.backlog[1:]
+			if more = len(c.backlog) > 0; more {
+				params = c.backlog[0]
+			}
+			c.mu.Unlock()
+		}
+	})
+}
+
+func (c *activeCall) finishProgress() {
+	c.mu.Lock()
+	c.over = true
+	c.mu.Unlock()
+	c.delivering.Wait()
+}
+
+// A counter is a number that can be waited for.
+type counter struct {
+	mu      sync.Mutex
+	value   uint64
+	changed chan struct{}
+}
+
+func (c *counter) increment() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.value++
+	if c.changed != nil {
+		close(c.changed)
+		c.changed = nil
+	}
+}
+
+func (c *counter) await(value uint64, giveUp <-chan struct{}) {
+	for {
+		c.mu.Lock()
+		if c.value >= value {
+			c.mu.Unlock()
+			return
+		}
+		if c.changed == nil {
+			c.changed = make(chan struct{})
+		}
+		changed := c.changed
+		c.mu.Unlock()
+		select {
+		case <-changed:
+		case <-giveUp:
+			return
+		case <-time.After(noticeTime):
+			return
+		}
+	}
+}
