@@ -19,8 +19,30 @@ const (
 	bearerPlugin = "bearer-env"
 )
 
-// nativeEntry reads one entry of a user's file in the format of schema.json.
+// nativeEntry reads one entry of a user's file in our own format.
 func nativeEntry(n node) (*Entry, error) {
+	e, err := decodeEntry(n)
+	if err != nil {
+		return nil, err
+	}
+	if e.Verified {
+		return nil, n.child("verified").fault(unclaimable)
+	}
+	return e, checkNotBundled(n.child("id"))
+}
+
+// unclaimable is the fault of a user's entry that claims to be trusted.
+const unclaimable = "cannot be claimed in your own file"
+
+func checkNotBundled(id node) error {
+	if _, bundled := Bundled(id.Str); bundled {
+		return id.fault("is %q, a bundled service, which cannot be replaced", id.Str)
+	}
+	return nil
+}
+
+// decodeEntry reads and checks an entry in the format of schema.json.
+func decodeEntry(n node) (*Entry, error) {
 	var in struct {
 		Schema string `json:"$schema"`
 		Entry
@@ -31,9 +53,6 @@ func nativeEntry(n node) (*Entry, error) {
 	e := &in.Entry
 	if err := checkIdentity(n.child("id"), n.child("label")); err != nil {
 		return nil, err
-	}
-	if e.Verified {
-		return nil, n.child("verified").fault("cannot be claimed in your own file")
 	}
 	if e.Transport.Plugin == "" {
 		return nil, n.child("transport.plugin").fault("must name a transport plugin, such as %q", httpPlugin)
@@ -56,9 +75,6 @@ func checkIdentity(id, label node) error {
 	if !consistsOf(id.Str, lowerCase+digits+"-") || id.Str[0] == '-' || len(id.Str) > 64 {
 		return id.fault(`must be 1 to 64 lower-case letters, digits or "-", and not start with "-"`)
 	}
-	if _, bundled := Bundled(id.Str); bundled {
-		return id.fault("is %q, a bundled service, which cannot be replaced", id.Str)
-	}
 	if strings.TrimSpace(label.Str) == "" {
 		return label.fault("must give the name to show")
 	}
@@ -79,6 +95,7 @@ func checkSetup(n node, e *Entry) error {
 	if e.Auth != nil {
 		options += string(e.Auth.Options)
 	}
+	endpoint := n.child("transport.options.url").Str
 	var seen []string
 	for _, field := range n.child("setup.fields").items() {
 		switch id := field.child("id"); {
@@ -90,6 +107,10 @@ func checkSetup(n node, e *Entry) error {
 			return id.fault("is unused: no option holds {%s}", id.Str)
 		case field.child("label").Str == "":
 			return field.child("label").fault("must say what to enter")
+		case strings.Contains(endpoint, "{"+id.Str+"}") && field.child("optional").Bool():
+			return field.child("optional").fault("cannot be set for a part of a URL")
+		case strings.Contains(endpoint, "{"+id.Str+"}") && field.child("secret").Bool():
+			return field.child("secret").fault("cannot be set for a part of a URL")
 		default:
 			seen = append(seen, id.Str)
 		}

@@ -59,6 +59,7 @@ func fromAgentEntry(n node) (*Entry, error) {
 	}
 	if err := cmp.Or(
 		checkIdentity(n.child("server"), n.child("label")),
+		checkNotBundled(n.child("server")),
 		in.checkAliases(n.child("aliases")),
 		in.checkTransport(n),
 		n.child("auth.strategy").oneOf("oauth", "api_key", "none", "unknown"),
@@ -121,14 +122,13 @@ func (in *agentEntry) checkTransport(n node) error {
 }
 
 func (in *agentEntry) checkClaimsNoTrust(n node) error {
-	const claim = "cannot be claimed in your own file"
 	for _, path := range []string{"setup.readiness", "auth.alternatives", "auth.metadata"} {
 		if n.child(path).Exists() {
-			return n.child(path).fault(claim)
+			return n.child(path).fault(unclaimable)
 		}
 	}
 	if in.LegacyBuiltin {
-		return n.child("legacyBuiltin").fault(claim)
+		return n.child("legacyBuiltin").fault(unclaimable)
 	}
 	if status := n.child("verification.status"); status.Str != "unverified" {
 		return status.fault(`must be "unverified" in your own file`)

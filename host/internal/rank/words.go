@@ -111,7 +111,7 @@ func stem(word string) string {
 	}
 	trim("s", 2)
 	trim("e", 3)
-	trim("s", 3)
+	trim("s", 2)
 	if root, ok := strings.CutSuffix(word, "y"); ok {
 		return root + "i"
 	}
