@@ -6,6 +6,7 @@ package builtin
 import (
 	"github.com/prime-mcp/prime/plugins/bearerenv"
 	"github.com/prime-mcp/prime/plugins/headers"
+	"github.com/prime-mcp/prime/plugins/oauth"
 	"github.com/prime-mcp/prime/plugins/sse"
 	"github.com/prime-mcp/prime/plugins/stdio"
 	"github.com/prime-mcp/prime/plugins/streamablehttp"
@@ -18,6 +19,7 @@ func Plugins() []sdk.Plugin {
 		stdio.Plugin{},
 		streamablehttp.Plugin{},
 		sse.Plugin{},
+		oauth.Plugin{},
 		bearerenv.Plugin{},
 		headers.Plugin{},
 	}

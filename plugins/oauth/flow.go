@@ -1,0 +1,108 @@
+package oauth
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/prime-mcp/prime/sdk"
+)
+
+const maxQuotedRunes = 300
+
+// A flow is one call of Resolve or Login.
+type flow struct {
+	req      *sdk.AuthRequest
+	options  *options
+	endpoint *url.URL
+	stored   *grant
+	refusal  challenge
+	web      *web
+	secrets  []string // whatever a provider's error might echo
+}
+
+func newFlow(req *sdk.AuthRequest) (*flow, error) {
+	o, err := parseOptions(req.Options)
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := url.Parse(req.Endpoint)
+	if err != nil || endpoint.Host == "" {
+		return nil, sdk.Errorf(sdk.Invalid, "OAuth needs a server with a URL")
+	}
+	// A WebSocket opens with an HTTP request, and is protected as one.
+	endpoint.Scheme = strings.Replace(endpoint.Scheme, "ws", "http", 1)
+	if err := requireHTTPS(endpoint); err != nil {
+		return nil, err
+	}
+	f := &flow{
+		req:      req,
+		options:  o,
+		endpoint: endpoint,
+		stored:   readGrant(req),
+		refusal:  parseChallenge(req.Challenge),
+		web:      newWeb(endpoint, o),
+	}
+	f.conceal(f.stored.Access, f.stored.Refresh, f.stored.ClientSecret)
+	return f, nil
+}
+
+// variable reads a secret that an option names.
+func (f *flow) variable(name string) (string, error) {
+	value := strings.TrimSpace(f.req.Env[name])
+	if name != "" && value == "" {
+		return "", sdk.Errorf(sdk.AuthRequired, "$%s is not set", name)
+	}
+	f.conceal(value)
+	return value, nil
+}
+
+// conceal keeps values out of what quote returns. The host redacts too, but
+// it never sees a code, a verifier or the secret of a login that failed.
+func (f *flow) conceal(values ...string) {
+	for _, value := range values {
+		if value != "" {
+			f.secrets = append(f.secrets, value, url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)))
+		}
+	}
+}
+
+// quote makes a provider's text fit for an error: one short line, no secrets.
+func (f *flow) quote(text string) string {
+	slices.SortFunc(f.secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range f.secrets {
+		text = strings.ReplaceAll(text, secret, "[REDACTED]")
+	}
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > maxQuotedRunes {
+		return string(line[:maxQuotedRunes]) + "…"
+	}
+	return string(line)
+}
+
+// advise words a hint that names the options which may cure a fault.
+func advise(when string, settings ...string) string {
+	return fmt.Sprintf(`%s, repeat "prime mcp add" with --force and --auth-option %s`, when, strings.Join(settings, " or --auth-option "))
+}
+
+// invalid makes the error for a fault that only a change of settings cures.
+func invalid(hint, format string, args ...any) *sdk.Error {
+	return &sdk.Error{Kind: sdk.Invalid, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+func isKind(err error, kind sdk.ErrorKind) bool {
+	var known *sdk.Error
+	return errors.As(err, &known) && known.Kind == kind
+}
+
+// shellWord keeps a server's text a single word in a command that we suggest.
+func shellWord(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/._-"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
