@@ -87,7 +87,7 @@ func parseFile(root node) ([]*Entry, error) {
 
 func parseList(root, list node, parse func(node) (*Entry, error)) ([]*Entry, error) {
 	if version := root.child("version"); version.Num != 1 {
-		return nil, version.fault("must be 1")
+		return nil, version.fault("must be the number 1")
 	}
 	if !list.IsArray() {
 		return nil, list.fault("must be a list")

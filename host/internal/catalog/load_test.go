@@ -118,7 +118,7 @@ func TestLoadSkipsABadFileWhole(t *testing.T) {
 	}
 	wantSkipped(t, write(t, list(nativeSample, `{"id": "elm"}`)), "line 7, column 3: services.1.label must give")
 	wantSkipped(t, write(t, list(nativeSample, nativeSample)), `services.1 repeats the id "birch"`)
-	wantSkipped(t, write(t, "\uFEFF/* é */ "+`{"version": 2, "services": []}`), "line 1, column 21: version must be 1")
+	wantSkipped(t, write(t, "\uFEFF/* é */ "+`{"version": 2, "services": []}`), "line 1, column 21: version must be the number 1")
 	wantSkipped(t, write(t, `{"version": 1}`), "services must be a list")
 	wantSkipped(t, write(t, " \n"), "the file is empty")
 	wantSkipped(t, filepath.Join(t.TempDir(), "absent.json"), "does not exist")

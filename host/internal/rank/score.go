@@ -25,7 +25,7 @@ const (
 	identicalName = 3e6
 	sameName      = 2e6 // but for case and punctuation
 	sameTitle     = 1e6
-	namePrefix    = 2.0
+	namePrefix    = 1.0
 	wordsInOrder  = 3.0
 	substring     = 0.5
 )
