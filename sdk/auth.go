@@ -91,6 +91,8 @@ type Credential struct {
 	State json.RawMessage
 	// Notes, if not nil, is stored apart from State, for facts that other
 	// programs sharing State have no place for. It may be lost: no secrets.
+	// The host shows its "account" as who signed in, and takes "renewable": true
+	// to mean that an expired State is renewed without a login.
 	Notes json.RawMessage
 	// Secrets are values to redact, besides those in Headers and Env.
 	Secrets []string

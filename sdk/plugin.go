@@ -3,6 +3,8 @@ package sdk
 import (
 	"encoding/json"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
 )
 
@@ -14,6 +16,9 @@ const (
 	// MaxMessageBytes bounds one MCP message, in either direction.
 	MaxMessageBytes = handshake.MaxMessageBytes
 )
+
+// ProtocolRevisions returns the revisions of MCP that a transport speaks, newest first.
+func ProtocolRevisions() []string { return mcp.SupportedProtocolVersions() }
 
 // A Plugin is a [Transport] or an [Auth].
 type Plugin interface {

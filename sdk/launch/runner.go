@@ -69,7 +69,7 @@ func (r *processRunner) stop(grace time.Duration) {
 
 // startError explains a failed start. The process is gone by now.
 func (r *processRunner) startError(cause error, inTime bool) error {
-	e := &sdk.Error{Kind: sdk.Unavailable, Detail: r.log.tail.String()}
+	e := &sdk.Error{Kind: sdk.Closed, Detail: r.log.tail.String()}
 	version, shookHands := offeredVersion(r.firstLine)
 	switch {
 	case r.process == nil:

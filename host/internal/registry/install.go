@@ -1,0 +1,130 @@
+package registry
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/launch"
+)
+
+const describeTime = 10 * time.Second
+
+func validName(name string) bool {
+	ok, _ := regexp.MatchString(`^[a-z][a-z0-9-]{0,63}$`, name)
+	return ok
+}
+
+// Install copies the program at source into the agent directory, replacing any
+// installed plugin of its name. If want is not empty, a program with another
+// SHA-256 is never run. config is for the run in which it describes itself.
+func (r *Registry) Install(ctx context.Context, source, want string, config launch.Config) (Plugin, error) {
+	var p Plugin
+	// The copy is what gets checked, so that the source cannot change in between.
+	staged, sum, err := r.stage(source)
+	defer os.Remove(staged)
+	if err != nil {
+		return p, err
+	}
+	if want != "" && !strings.EqualFold(want, sum) {
+		return p, sdk.Errorf(sdk.Unavailable, "%s failed its checksum: its SHA-256 is %s, not %s", source, sum, want)
+	}
+	config.Name, config.Path = source, staged
+	if p.Info, err = describe(ctx, config); err != nil {
+		return p, err
+	}
+	if err := r.admit(p.Info); err != nil {
+		return p, err
+	}
+	p.SHA256, p.Path = sum, r.installedPath(p.Name)
+	return p, r.Store.Plugins.Update(ctx, func(doc *jsonfile.Document) error {
+		if err := store.Set(doc, p, "plugins", p.Name); err != nil {
+			return err
+		}
+		return os.Rename(staged, p.Path)
+	})
+}
+
+func (r *Registry) stage(source string) (path, sum string, err error) {
+	if info, err := os.Stat(source); err != nil {
+		return "", "", sdk.Errorf(sdk.Invalid, "%v", err)
+	} else if !info.Mode().IsRegular() {
+		return "", "", sdk.Errorf(sdk.Invalid, "%s is not a file; name the plugin's executable", source)
+	}
+	in, err := os.Open(source)
+	if err != nil {
+		return "", "", err
+	}
+	defer in.Close()
+	if err := os.MkdirAll(r.Store.Path("plugins"), 0o700); err != nil {
+		return "", "", err
+	}
+	out, err := os.CreateTemp(r.Store.Path("plugins"), ".installing-")
+	if err != nil {
+		return "", "", err
+	}
+	sum, err = checksum(io.TeeReader(in, out))
+	return out.Name(), sum, errors.Join(err, out.Chmod(0o700), out.Sync(), out.Close())
+}
+
+func describe(ctx context.Context, config launch.Config) (sdk.Info, error) {
+	limited, cancel := context.WithTimeout(ctx, describeTime)
+	defer cancel()
+	process, err := launch.Start(limited, config)
+	if err != nil {
+		return sdk.Info{}, err
+	}
+	defer process.Stop()
+	info, err := process.Describe(limited)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = sdk.Errorf(sdk.Unavailable, "plugin %s did not describe itself within %v", config.Name, describeTime)
+	}
+	return info, err
+}
+
+func (r *Registry) admit(info sdk.Info) error {
+	existing, found, _ := r.Find(info.Name)
+	switch {
+	case !validName(info.Name):
+		return sdk.Errorf(sdk.Invalid, "the plugin calls itself %q, but a name is lower-case letters, digits and hyphens", info.Name)
+	case found && existing.Builtin(), info.Name == "http": // Settings say http for streamable-http.
+		return sdk.Errorf(sdk.Invalid, "%s is the name of a built-in plugin", info.Name)
+	case info.Kind != sdk.KindTransport && info.Kind != sdk.KindAuth:
+		return sdk.Errorf(sdk.Invalid, "plugin %s is of the unknown kind %q", info.Name, info.Kind)
+	}
+	if _, err := (Plugin{Info: info}).schema(); err != nil {
+		return sdk.Errorf(sdk.Invalid, "%v", err)
+	}
+	return nil
+}
+
+// Remove deletes an installed plugin.
+func (r *Registry) Remove(ctx context.Context, p Plugin) error {
+	err := r.Store.Plugins.Update(ctx, func(doc *jsonfile.Document) error {
+		doc.Delete("plugins", p.Name)
+		return nil
+	})
+	if err == nil {
+		err = os.Remove(p.Path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func checksum(r io.Reader) (string, error) {
+	digest := sha256.New()
+	_, err := io.Copy(digest, r)
+	return hex.EncodeToString(digest.Sum(nil)), err
+}

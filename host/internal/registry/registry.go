@@ -1,0 +1,110 @@
+// Package registry knows which plugins there are, and starts them. A plugin is
+// either built in or was installed by the user; none is ever searched for.
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/launch"
+)
+
+// A Plugin is a built-in or installed plugin. An installed one is described as
+// it was when installed, so that nothing has to start to report a state.
+type Plugin struct {
+	sdk.Info
+	// SHA256 pins an installed plugin. It is empty for a built-in one.
+	SHA256 string `json:"sha256"`
+	Path   string `json:"-"`
+}
+
+// Builtin reports whether the plugin is the host's own executable.
+func (p Plugin) Builtin() bool { return p.SHA256 == "" }
+
+// A Registry is the plugins of one agent directory.
+type Registry struct {
+	Store      *store.Store
+	Builtins   []sdk.Info
+	Executable string
+}
+
+// Find returns the plugin of that name.
+func (r *Registry) Find(name string) (p Plugin, found bool, err error) {
+	if i := slices.IndexFunc(r.Builtins, func(info sdk.Info) bool { return info.Name == name }); i >= 0 {
+		return Plugin{Info: r.Builtins[i], Path: r.Executable}, true, nil
+	}
+	doc, err := r.Store.Plugins.Read()
+	if err != nil {
+		return p, false, err
+	}
+	raw := doc.Get("plugins", name)
+	if raw == nil {
+		return p, false, nil
+	}
+	if json.Unmarshal(raw, &p) != nil || p.SHA256 == "" || !validName(name) {
+		return p, false, fmt.Errorf("%s: the entry for %q is damaged; install the plugin again", r.Store.Plugins.Path, name)
+	}
+	p.Path = r.installedPath(name)
+	return p, true, nil
+}
+
+// All returns the built-in plugins, then the installed ones by name.
+func (r *Registry) All() ([]Plugin, error) {
+	doc, err := r.Store.Plugins.Read()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, info := range r.Builtins {
+		names = append(names, info.Name)
+	}
+	var all []Plugin
+	for _, name := range append(names, slices.Sorted(slices.Values(doc.Keys("plugins")))...) {
+		p, _, err := r.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	return all, nil
+}
+
+func (r *Registry) installedPath(name string) string { return r.Store.Path("plugins", name) }
+
+// Start runs the plugin. It sets config's Name, Path and Args.
+func (p Plugin) Start(ctx context.Context, config launch.Config) (*launch.Process, error) {
+	config.Name, config.Path = p.Name, p.Path
+	if p.Builtin() {
+		config.Args = []string{sdk.BuiltinArg, p.Name}
+	} else if err := p.Verify(); err != nil && !launch.Debugged(p.Name, config.Environ) {
+		return nil, err
+	}
+	return launch.Start(ctx, config)
+}
+
+// Verify checks that an installed plugin is still the file that was installed.
+func (p Plugin) Verify() error {
+	if p.Builtin() {
+		return nil
+	}
+	refusal := &sdk.Error{
+		Kind: sdk.Unavailable,
+		Hint: `Run "prime mcp plugin install PATH" with a copy that you trust.`,
+	}
+	file, err := os.Open(p.Path)
+	if err != nil {
+		refusal.Message = fmt.Sprintf("plugin %s: %v", p.Name, err)
+		return refusal
+	}
+	defer file.Close()
+	if sum, err := checksum(file); err != nil || sum != p.SHA256 {
+		refusal.Message = fmt.Sprintf("plugin %s failed its checksum: %s has changed since it was installed", p.Name, p.Path)
+		return refusal
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/sdk"
+)
+
+// A Memo is what the host knows of a connection beyond its record. It holds no
+// secret, and losing it costs at most a verification.
+type Memo struct {
+	// Checked is the fingerprint of the settings and credential that the record
+	// speaks of, for as long as the record's updatedAt is CheckedAt.
+	Checked   string `json:"checked,omitempty"`
+	CheckedAt int64  `json:"checkedAt,omitempty"`
+	// Login changes with each login, and not with a refresh.
+	Login string `json:"login,omitempty"`
+	// Challenge is the server's latest refusal, for the next login to heed.
+	Challenge *sdk.Challenge `json:"challenge,omitempty"`
+	// Notes are the auth plugin's.
+	Notes json.RawMessage `json:"notes,omitempty"`
+}
+
+// Memo returns a connection's memo, which is zero if it cannot be read.
+func (s *Store) Memo(id string) Memo {
+	var m Memo
+	if doc, err := s.connectionFile("connections", id).Read(); err == nil {
+		_ = json.Unmarshal(doc.Get("memo"), &m)
+	}
+	return m
+}
+
+// UpdateMemo edits a connection's memo.
+func (s *Store) UpdateMemo(ctx context.Context, id string, edit func(*Memo)) error {
+	return s.connectionFile("connections", id).Update(ctx, func(doc *jsonfile.Document) error {
+		var m Memo
+		_ = json.Unmarshal(doc.Get("memo"), &m)
+		edit(&m)
+		return Set(doc, m, "memo")
+	})
+}
+
+// ToolNames returns the names in a connection's last listing.
+func (s *Store) ToolNames(id string) []string {
+	var names []string
+	if doc, err := s.connectionFile("tools", id).Read(); err == nil {
+		_ = json.Unmarshal(doc.Get("names"), &names)
+	}
+	return names
+}
+
+// SaveToolNames remembers the names in a connection's listing.
+func (s *Store) SaveToolNames(ctx context.Context, id string, names []string) error {
+	if slices.Equal(names, s.ToolNames(id)) {
+		return nil
+	}
+	return s.connectionFile("tools", id).Update(ctx, func(doc *jsonfile.Document) error {
+		return Set(doc, names, "names")
+	})
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+)
+
+// A Record is an entry of mcp-connections.json. Nothing may be added to it:
+// Prime Agent drops unknown fields, or reads the whole file as empty.
+type Record struct {
+	ConnectionID string `json:"connectionId"`
+	ServiceID    string `json:"serviceId"`
+	Endpoint     string `json:"endpoint"`
+	Label        string `json:"label"`
+	// Status is connected, pending or error.
+	Status     string `json:"status"`
+	CreatedAt  int64  `json:"createdAt"`
+	UpdatedAt  int64  `json:"updatedAt"`
+	VerifiedAt int64  `json:"verifiedAt,omitempty"`
+	ToolCount  *int   `json:"toolCount,omitempty"`
+	LastError  string `json:"lastError,omitempty"`
+	// AttemptID marks a login that Prime Agent has under way.
+	AttemptID string `json:"attemptId,omitempty"`
+}
+
+// Record returns a connection's record, or nil.
+func (s *Store) Record(id string) (*Record, error) {
+	doc, err := s.records.Read()
+	if err != nil {
+		return nil, err
+	}
+	return recordIn(doc, id), nil
+}
+
+func recordIn(doc *jsonfile.Document, id string) *Record {
+	var r Record
+	if raw := doc.Get("connections", id); raw == nil || json.Unmarshal(raw, &r) != nil || r.ServiceID == "" {
+		return nil
+	}
+	return &r
+}
+
+// RecordIDs returns the ids that have records.
+func (s *Store) RecordIDs() ([]string, error) {
+	doc, err := s.records.Read()
+	if err != nil {
+		return nil, err
+	}
+	return doc.Keys("connections"), nil
+}
+
+// UpdateRecord edits a connection's record, which is zero if it is new, and sets its times.
+func (s *Store) UpdateRecord(ctx context.Context, id string, edit func(*Record) error) error {
+	return s.records.Update(ctx, func(doc *jsonfile.Document) error {
+		now := time.Now().UnixMilli()
+		r := recordIn(doc, id)
+		if r == nil {
+			r = &Record{}
+		}
+		r.ConnectionID, r.UpdatedAt = id, now
+		if r.CreatedAt <= 0 {
+			r.CreatedAt = now
+		}
+		if err := edit(r); err != nil {
+			return err
+		}
+		return Set(doc, r, "connections", id)
+	})
+}
+
+func (s *Store) deleteRecord(ctx context.Context, id string) error {
+	doc, err := s.records.Read()
+	if err != nil || doc.Get("connections", id) == nil {
+		return err
+	}
+	return s.records.Update(ctx, func(doc *jsonfile.Document) error {
+		doc.Delete("connections", id)
+		return nil
+	})
+}

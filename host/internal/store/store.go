@@ -1,0 +1,113 @@
+// Package store knows the files of the agent directory.
+//
+// settings.json, auth.json and mcp-connections.json keep Prime Agent's shapes.
+// What those have no place for is under mcp-host, in files with a version.
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"sync"
+
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+)
+
+// A Store is an agent directory. Its methods may be called concurrently.
+type Store struct {
+	Dir      string
+	Settings *jsonfile.File
+	Plugins  Versioned
+
+	auth       *jsonfile.File
+	pluginAuth Versioned
+	records    Versioned
+	files      sync.Map // path to the Versioned of one connection
+}
+
+// Open returns the store in dir. It touches nothing.
+func Open(dir string) *Store {
+	s := &Store{
+		Dir:      dir,
+		Settings: &jsonfile.File{Path: filepath.Join(dir, "settings.json"), Lenient: true},
+		auth:     &jsonfile.File{Path: filepath.Join(dir, "auth.json")},
+		records:  Versioned{&jsonfile.File{Path: filepath.Join(dir, "mcp-connections.json"), Indent: "\t", FinalNewline: true}},
+	}
+	s.Plugins = ownFile(s.Path("plugins.json"))
+	s.pluginAuth = ownFile(s.Path("credentials.json"))
+	return s
+}
+
+// Path names a file of the host's own.
+func (s *Store) Path(elem ...string) string {
+	return filepath.Join(append([]string{s.Dir, "mcp-host"}, elem...)...)
+}
+
+// connectionPath names a connection's file. An id from a hand-written entry may be any text.
+func (s *Store) connectionPath(folder, id, extension string) string {
+	return s.Path(folder, url.PathEscape(id)+extension)
+}
+
+func (s *Store) connectionFile(folder, id string) Versioned {
+	path := s.connectionPath(folder, id, ".json")
+	file, _ := s.files.LoadOrStore(path, ownFile(path))
+	return file.(Versioned)
+}
+
+func ownFile(path string) Versioned {
+	return Versioned{&jsonfile.File{Path: path, FinalNewline: true}}
+}
+
+// Versioned is a file whose "version" is 1. One of another version is neither
+// read nor overwritten.
+type Versioned struct{ *jsonfile.File }
+
+// A VersionError reports a file that a newer program wrote.
+type VersionError struct{ Path, Version string }
+
+func (e *VersionError) Error() string {
+	return fmt.Sprintf("%s has format version %s, and this prime knows only version 1", e.Path, e.Version)
+}
+
+// Read returns the file's content, which the caller must not edit.
+func (v Versioned) Read() (*jsonfile.Document, error) {
+	doc, err := v.File.Read()
+	if err != nil {
+		return nil, err
+	}
+	return doc, v.check(doc)
+}
+
+// Update edits the file under its lock.
+func (v Versioned) Update(ctx context.Context, edit func(*jsonfile.Document) error) error {
+	return v.File.Update(ctx, func(doc *jsonfile.Document) error {
+		if err := v.check(doc); err != nil {
+			return err
+		}
+		if err := doc.Set(json.RawMessage("1"), "version"); err != nil {
+			return err
+		}
+		return edit(doc)
+	})
+}
+
+func (v Versioned) check(doc *jsonfile.Document) error {
+	if version := doc.Get("version"); version != nil && string(version) != "1" {
+		return &VersionError{v.Path, string(version)}
+	}
+	return nil
+}
+
+// Set stores value in doc as JSON, with no HTML escapes to trouble a reader.
+func Set(doc *jsonfile.Document, value any, path ...string) error {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return doc.Set(bytes.TrimSpace(buf.Bytes()), path...)
+}

@@ -1,0 +1,254 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/host/internal/credential"
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/host/internal/store"
+)
+
+const serversKey = "mcpServers"
+
+// reserved names always mean the catalog's service, whatever the settings say.
+func reserved(id string) bool { return id == "linear" || id == "notion" }
+
+// parsedServer is a settings entry, kept for as long as the file is unchanged.
+type parsedServer struct {
+	from   *jsonfile.Document
+	server Server
+	err    error
+	// wiring is kept only if every plugin is built in, and so cannot change.
+	wiring *wiring
+}
+
+// owns reports whether the entry is a server, and does not just narrow a service.
+func (p *parsedServer) owns() bool { return p != nil && p.server.hasTransport() }
+
+func (h *Host) settings() (*jsonfile.Document, error) {
+	doc, err := h.store.Settings.Read()
+	if err != nil {
+		return nil, err
+	}
+	if len(doc.Keys(serversKey)) == 0 {
+		if raw := string(doc.Get(serversKey)); raw != "" && raw != "{}" && raw != "null" {
+			return nil, errorf(CodeInvalidSettings, "%s: %s must be a JSON object", h.store.Settings.Path, serversKey)
+		}
+	}
+	return doc, nil
+}
+
+// parsed returns the settings entry of that id, or nil.
+func (h *Host) parsed(doc *jsonfile.Document, id string) *parsedServer {
+	if cached, ok := h.servers.Load(id); ok && cached.(*parsedServer).from == doc {
+		return cached.(*parsedServer)
+	}
+	raw := doc.Get(serversKey, id)
+	if raw == nil {
+		return nil
+	}
+	p := &parsedServer{from: doc}
+	p.server, p.err = parseServer(raw)
+	if reserved(id) {
+		kept := map[string]any{}
+		for key, value := range gjson.ParseBytes(raw).ForEach {
+			if slices.Contains(narrowingFields[:], key.Str) {
+				kept[key.Str] = value.Value()
+			} else {
+				h.warn(id + " is a reserved name: its entry can only set enabled, tool filters and timeouts, and the rest is ignored")
+			}
+		}
+		p.server, p.err = parseServer(marshal(kept))
+	} else if unknown := unknownFields(raw); p.err == nil && len(unknown) > 0 {
+		h.warn(fmt.Sprintf("%s: ignoring unknown settings: %s", id, strings.Join(unknown, ", ")))
+	}
+	if p.err == nil && p.owns() {
+		if w, err := h.wireServer(&p.server); err == nil && !slices.ContainsFunc(w.bindings(), func(b *binding) bool { return !b.plugin.Builtin() }) {
+			p.wiring = &w
+		}
+	}
+	h.servers.Store(id, p)
+	return p
+}
+
+func (h *Host) wireServer(s *Server) (wiring, error) {
+	if err := s.validate(); err != nil {
+		return wiring{plan: s.plan()}, err
+	}
+	return h.wire(s.plan(), s.ProtocolVersion, s.Options != nil || s.AuthOptions != nil || s.Type == stdioPlugin && s.URL != "")
+}
+
+// resolve finds the connection of that id. A bad entry is still found, and has a problem.
+func (h *Host) resolve(id string) (*target, error) {
+	doc, err := h.settings()
+	if err != nil {
+		return nil, err
+	}
+	own := h.parsed(doc, id)
+	if own.owns() {
+		return h.serverTarget(id, id, own), nil
+	}
+
+	record, err := h.store.Record(id)
+	if err != nil {
+		return nil, err
+	}
+	serviceID := id
+	if record != nil && !reserved(id) {
+		serviceID = record.ServiceID
+	}
+	t, err := h.accountTarget(doc, id, serviceID, record)
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil && own == nil:
+		return nil, errUnknown
+	case t == nil:
+		t = &target{id: id, serviceID: id, label: id, source: SourceUser, server: own.server}
+		t.problem = h.badEntry(id, cmp.Or(own.err, errors.New("the entry needs a url or a command")))
+	case own != nil:
+		t.server.narrow(own.server)
+		if own.err != nil {
+			t.problem = h.badEntry(id, own.err)
+		}
+	}
+	return t, nil
+}
+
+var errUnknown = errors.New("no such connection")
+
+// find is resolve with an error fit for the caller.
+func (h *Host) find(id string) (*target, error) {
+	t, err := h.resolve(id)
+	if !errors.Is(err, errUnknown) {
+		return t, err
+	}
+	if id != "" {
+		h.pool.Drop(id)
+	}
+	known, _ := h.connectionIDs()
+	known = append(known, h.serviceIDs()...)
+	return nil, errorf(CodeNotFound, "there is no connection %q", id).
+		hint(`Run "%s" to see yours, or "%s" to find a service.`, command("list"), command("catalog")).suggest(id, known)
+}
+
+// accountTarget returns an account of a user's server or of a service, or nil.
+func (h *Host) accountTarget(doc *jsonfile.Document, id, serviceID string, record *store.Record) (*target, error) {
+	var t *target
+	if base := h.parsed(doc, serviceID); base.owns() && !isBundledAccount(serviceID, record) {
+		t = h.serverTarget(id, serviceID, base)
+	} else {
+		var err error
+		if t, err = h.serviceTarget(id, serviceID, record); t == nil {
+			return nil, err
+		}
+	}
+	if id != serviceID {
+		t.label = fmt.Sprintf("%s (%s)", t.label, id)
+	}
+	return t, nil
+}
+
+// isBundledAccount reports whether record is an account at the catalog's
+// endpoint, which a user's server of the service's name does not take over.
+func isBundledAccount(serviceID string, record *store.Record) bool {
+	entry, ok := catalog.Bundled(serviceID)
+	return ok && record != nil && record.Endpoint == planOf(entry).url()
+}
+
+func (h *Host) serverTarget(id, serviceID string, p *parsedServer) *target {
+	t := &target{id: id, serviceID: serviceID, label: serviceID, source: SourceUser, server: p.server}
+	err := p.err
+	if p.wiring != nil {
+		t.wiring = *p.wiring
+	} else if err == nil {
+		t.wiring, err = h.wireServer(&p.server)
+	} else {
+		t.plan = p.server.plan()
+	}
+	if err != nil {
+		t.problem = h.badEntry(serviceID, err)
+		return t
+	}
+	// A login or a pasted token works without a word in the settings. A damaged
+	// auth.json is no reason to fail a server that may need none.
+	if t.canLogin() && t.auth == nil {
+		if grant, _ := h.store.SharedSlot(id).Load(); grant.Endpoint() == t.endpoint {
+			h.rewire(t, storedAuth(grant.Type()))
+		}
+	}
+	h.attachVault(t)
+	return t
+}
+
+// rewire gives t another auth plugin, if auth is not nil.
+func (h *Host) rewire(t *target, auth *catalog.Binding) {
+	if auth == nil {
+		return
+	}
+	p := t.plan
+	p.Auth = &catalog.Binding{Plugin: auth.Plugin, Options: mergeOptions(auth.Options, t.server.authOptions(auth.Plugin))}
+	var err error
+	if t.wiring, err = h.wire(p, t.server.ProtocolVersion, false); err != nil {
+		t.problem = h.badEntry(t.id, err)
+	}
+}
+
+func (h *Host) serviceTarget(id, serviceID string, record *store.Record) (*target, error) {
+	grant, err := h.store.SharedSlot(id).Load()
+	if err != nil {
+		return nil, err
+	}
+	t := &target{id: id, serviceID: serviceID, source: SourceCatalog}
+	// An account keeps the endpoint that it signed in to, even if the catalog
+	// moves the service or drops it.
+	pinned := record != nil && grant.Endpoint() == record.Endpoint && strings.HasPrefix(record.Endpoint, "http")
+	p := plan{Transport: catalog.Binding{Plugin: httpPlugin}, Auth: storedAuth(grant.Type())}
+	switch t.entry = h.service(serviceID); {
+	case t.entry == nil && !pinned:
+		return nil, nil
+	case t.entry == nil:
+		t.label = strings.TrimSuffix(record.Label, " ("+id+")")
+	case t.entry.Setup == nil:
+		t.label, p = t.entry.Label, planOf(t.entry)
+	case p.Auth != nil && (pinned || grant.Endpoint() != "" && grant.Endpoint() == planOf(t.entry).url()):
+		// Prime Agent did the setup, and stored what came of it.
+		t.label = t.entry.Label
+		p.Transport.Options = marshal(map[string]string{"url": grant.Endpoint()})
+	default:
+		t.label, t.plan, t.needsSetup = t.entry.Label, planOf(t.entry), true
+		return t, nil
+	}
+	if pinned {
+		p.Transport.Options = mergeOptions(p.Transport.Options, map[string]any{"url": record.Endpoint})
+	}
+	if t.wiring, err = h.wire(p, "", t.entry != nil && t.entry.Local); err != nil {
+		t.problem = errorf(CodeInvalidSettings, "%s: %v", id, err).hint("%s", classify(err).Hint)
+		return t, nil
+	}
+	h.attachVault(t)
+	return t, nil
+}
+
+func (h *Host) attachVault(t *target) {
+	if t.auth == nil || t.problem != nil {
+		return
+	}
+	t.vault = &credential.Vault{Store: h.store, Slot: h.store.SharedSlot(t.id), ID: t.id, Endpoint: t.endpoint, AdoptsUnbound: reserved(t.id)}
+	if !t.auth.plugin.Builtin() {
+		t.vault.Slot = h.store.PluginSlot(t.id, t.auth.plugin.Name)
+	}
+	t.grant, t.problem = t.vault.Slot.Load()
+}
+
+func (h *Host) badEntry(id string, cause error) *Error {
+	return errorf(CodeInvalidSettings, "%s: %v", id, cause).
+		hint("%s", cmp.Or(classify(cause).Hint, fmt.Sprintf(`Mend the entry in %s, or run "%s".`, h.store.Settings.Path, command("remove", id))))
+}
