@@ -1,0 +1,244 @@
+package testserver
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const sessionHeader = "Mcp-Session-Id"
+
+// ServeHTTP serves HTTP+SSE on a path that ends in /sse, and streamable HTTP on
+// any other.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.closed, cancel)()
+	r = r.WithContext(ctx)
+
+	s.script.Journal.record(r.Method, r.URL.RequestURI())
+	var body strings.Builder
+	if _, err := io.Copy(&body, r.Body); err != nil {
+		return
+	}
+	m := parseMessage(body.String())
+	s.recordMessage(m)
+	if !s.authorize(w, r) {
+		return
+	}
+	if fault, ok := s.nextFault(cmp.Or(m.method, r.Method)); ok {
+		if fault.AfterRunning {
+			s.route(discard{}, r, m)
+		}
+		fault.write(w, r, m)
+		return
+	}
+	s.route(w, r, m)
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request, m message) {
+	switch older := strings.HasSuffix(r.URL.Path, "/sse"); {
+	case older && r.Method == http.MethodGet:
+		s.serveOlderStream(w, r)
+	case strings.HasSuffix(r.URL.Path, "/sse/messages") && r.Method == http.MethodPost:
+		s.serveOlderPost(w, r, m)
+	case !older && r.Method == http.MethodPost:
+		s.servePost(w, r, m)
+	case !older && r.Method == http.MethodGet && r.Header.Get(sessionHeader) != "":
+		s.serveStream(w, r)
+	case !older && r.Method == http.MethodDelete:
+		s.sessions.Delete(r.Header.Get(sessionHeader))
+		w.WriteHeader(http.StatusNoContent)
+	default:
+		http.Error(w, "Method Not Allowed", http.StatusMethodNotAllowed)
+	}
+}
+
+func (s *Server) authorize(w http.ResponseWriter, r *http.Request) bool {
+	for name, want := range s.script.HTTP.Require {
+		if got := r.Header.Get(name); got != want {
+			w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="http://`+r.Host+`/.well-known/oauth-protected-resource"`)
+			http.Error(w, fmt.Sprintf("%s is not valid: %s", name, got), http.StatusUnauthorized)
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Server) nextFault(method string) (Fault, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, fault := range s.script.HTTP.Faults {
+		if fault.On != "" && fault.On != method {
+			continue
+		}
+		s.faultMatches[i]++
+		if n := s.faultMatches[i] - fault.Skip; n > 0 && (fault.Times == 0 || n <= fault.Times) {
+			return fault, true
+		}
+	}
+	return Fault{}, false
+}
+
+func (c Response) write(w http.ResponseWriter, r *http.Request, m message) {
+	if strings.HasPrefix(c.Body, "{") {
+		w.Header().Set("Content-Type", "application/json")
+	}
+	for name, value := range c.Header {
+		w.Header().Set(name, value)
+	}
+	w.WriteHeader(cmp.Or(c.Status, http.StatusOK))
+	io.WriteString(w, expand(c.Body, m.id, r))
+}
+
+func (s *Server) newSession(events *link) *session {
+	created := &session{id: rand.Text(), events: events}
+	s.sessions.Store(created.id, created)
+	return created
+}
+
+// findSession returns the session with the given id, or answers the request and
+// returns nil.
+func (s *Server) findSession(w http.ResponseWriter, r *http.Request, m message, id string) *session {
+	if found, ok := s.sessions.Load(id); ok {
+		return found.(*session)
+	}
+	response := s.script.HTTP.UnknownSession
+	if response.Status == 0 {
+		response = Response{Status: http.StatusNotFound, Body: "session not found"}
+	}
+	response.write(w, r, m)
+	return nil
+}
+
+func (s *Server) servePost(w http.ResponseWriter, r *http.Request, m message) {
+	c := &call{message: m, ctx: r.Context(), session: &s.shared, request: r}
+	if id := r.Header.Get(sessionHeader); id != "" {
+		if c.session = s.findSession(w, r, m, id); c.session == nil {
+			return
+		}
+	} else if m.method == "initialize" && s.script.Era != Modern && !s.script.HTTP.Sessionless {
+		c.session = s.newSession(nil)
+		w.Header().Set(sessionHeader, c.session.id)
+	}
+	if !c.modern() {
+		// Before 2026 a closed connection is no cancellation: only the notice is.
+		c.ctx = s.closed
+	}
+	c.post = &eventWriter{w: w, plain: !s.script.HTTP.SSE}
+	defer c.post.finish()
+	c.link = c.post.link()
+	if answer := s.accept(c); answer != nil {
+		answer()
+	} else {
+		w.WriteHeader(http.StatusAccepted)
+	}
+}
+
+func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
+	if s.findSession(w, r, message{}, r.Header.Get(sessionHeader)) == nil {
+		return
+	}
+	events := &eventWriter{w: w}
+	defer events.finish()
+	if id := r.Header.Get("Last-Event-ID"); id != "" {
+		s.script.Journal.record(Resumed, id)
+		events.write(": resumed\n\n")
+		if frame, ok := s.resumable.LoadAndDelete(id); ok {
+			events.send(frame.(string))
+		}
+		return
+	}
+	switch s.script.HTTP.Stream {
+	case StreamCloses:
+		events.write("")
+	case StreamPings:
+		events.write(": keep-alive\n\nevent: ping\ndata:\n\ndata:\n\nevent: ping\ndata: still here\n\n")
+	case StreamWithholds:
+		<-r.Context().Done()
+	default:
+		defer s.listen(events.link(), "{}")()
+		events.write(": open\n\n")
+		<-r.Context().Done()
+	}
+}
+
+func (s *Server) breakStream(c *call, how string) {
+	c.post.write(": working\n\n")
+	switch how {
+	case ResetStream:
+		c.drop()
+	case Resume, NeverResume:
+		id := rand.Text()
+		if how == Resume {
+			s.resumable.Store(id, resultFrame(c.id, textResult("written")))
+		}
+		c.post.write("id: " + id + "\nretry: 10\ndata:\n\n")
+	}
+}
+
+func (s *Server) serveOlderStream(w http.ResponseWriter, r *http.Request) {
+	ctx, drop := context.WithCancel(r.Context())
+	defer drop()
+	events := &eventWriter{w: w}
+	defer events.finish()
+	opened := s.newSession(&link{send: events.send, drop: drop})
+	defer s.sessions.Delete(opened.id)
+	events.write("event: endpoint\ndata: " + r.URL.Path + "/messages?session=" + opened.id + "\n\n")
+	defer s.listen(opened.events, "{}")()
+	<-ctx.Done()
+}
+
+func (s *Server) serveOlderPost(w http.ResponseWriter, r *http.Request, m message) {
+	found := s.findSession(w, r, m, r.URL.Query().Get("session"))
+	if found == nil {
+		return
+	}
+	if answer := s.accept(&call{message: m, link: found.events, ctx: s.closed, session: found, request: r}); answer != nil {
+		go answer()
+	}
+	w.WriteHeader(http.StatusAccepted)
+}
+
+// headerMismatch names a header that 2026-07-28 requires and the request lacks.
+func (s *Server) headerMismatch(c *call) string {
+	if c.post == nil {
+		return ""
+	}
+	want := map[string]string{"Mcp-Protocol-Version": c.meta("protocolVersion").Str, "Mcp-Method": c.method}
+	switch name := c.params.Get("name").Str; c.method {
+	case "resources/read":
+		want["Mcp-Name"] = c.params.Get("uri").Str
+	case "prompts/get":
+		want["Mcp-Name"] = name
+	case "tools/call":
+		want["Mcp-Name"] = name
+		definition, _ := s.definition(name)
+		for property, schema := range gjson.Get(definition, "inputSchema.properties").ForEach {
+			if header := schema.Get("x-mcp-header").Str; header != "" {
+				want["Mcp-Param-"+header] = c.arg(gjson.Escape(property.Str)).String()
+			}
+		}
+	}
+	for name, value := range want {
+		if decodeHeader(c.request.Header.Get(name)) != value {
+			return name
+		}
+	}
+	return ""
+}
+
+func decodeHeader(value string) string {
+	if encoded, ok := strings.CutPrefix(value, "=?base64?"); ok {
+		decoded, _ := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?="))
+		return string(decoded)
+	}
+	return value
+}
