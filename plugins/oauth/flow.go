@@ -94,8 +94,8 @@ func invalid(hint, format string, args ...any) *sdk.Error {
 }
 
 func isKind(err error, kind sdk.ErrorKind) bool {
-	var known *sdk.Error
-	return errors.As(err, &known) && known.Kind == kind
+	known, ok := errors.AsType[*sdk.Error](err)
+	return ok && known.Kind == kind
 }
 
 // shellWord keeps a server's text a single word in a command that we suggest.

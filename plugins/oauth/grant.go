@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
 
@@ -49,6 +50,8 @@ type grant struct {
 type notes struct {
 	// Client is the client id of the login that the notes describe.
 	Client string `json:"client,omitempty"`
+	// Account is who signed in, if the provider said. The host shows it.
+	Account string `json:"account,omitempty"`
 	// Issuer is the one that the provider declared.
 	Issuer string `json:"issuer,omitempty"`
 	// Resource is what was sent to a provider with no resource metadata.
@@ -117,6 +120,7 @@ func (g *grant) accept(token *oauth2.Token) (*sdk.Credential, error) {
 	if granted, _ := token.Extra("scope").(string); granted != "" {
 		g.notes.Scopes = strings.Fields(granted)
 	}
+	g.notes.Account = cmp.Or(account(token), g.notes.Account)
 	g.setExpiry(token.Expiry)
 	g.notes.Client, g.notes.Token = g.ClientID, g.tokenDigest()
 
@@ -128,6 +132,21 @@ func (g *grant) accept(token *oauth2.Token) (*sdk.Credential, error) {
 	credential.State = overlay(g.raw, entry)
 	credential.Notes, err = json.Marshal(g.notes)
 	return credential, err
+}
+
+// account reads a name from the ID token, if one came. The signature is not
+// checked: the token is straight from the provider, and the name is only shown.
+func account(token *oauth2.Token) string {
+	idToken, _ := token.Extra("id_token").(string)
+	var claims struct {
+		jwt.RegisteredClaims
+		Email    string `json:"email"`
+		Username string `json:"preferred_username"`
+	}
+	if _, _, err := jwt.NewParser().ParseUnverified(idToken, &claims); err != nil {
+		return ""
+	}
+	return cmp.Or(claims.Email, claims.Username)
 }
 
 // setExpiry chooses "expires". A token that can be renewed is renewed early,

@@ -3,6 +3,7 @@ package oauth
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"maps"
 	"net/url"
 	"strings"
@@ -49,6 +50,9 @@ func (f *flow) machineGrant(ctx context.Context) (*sdk.Credential, error) {
 	g := f.newGrant(p, c, scopes)
 	g.notes.Renewable, g.notes.Options = true, digest(f.req.Options)
 	credential, err := f.redeem(ctx, g, c, what, form)
+	if refused, ok := errors.AsType[*sdk.Error](err); ok && refused.Kind == sdk.AuthRequired {
+		refused.Hint = `This grant has no login. Check the options and variables that "prime mcp get" shows for it.`
+	}
 	if err == nil && f.req.ReadOnly {
 		credential.State, credential.Notes = nil, nil
 	}

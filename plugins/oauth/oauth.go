@@ -96,7 +96,7 @@ func (f *flow) forbidden() error {
 		err.Hint = advise("To ask for more", "scopes=…")
 	case !slices.ContainsFunc(f.refusal.scopes, lacks):
 		err.Message = "the server wants the scope " + needed + ", which the login already has"
-		err.Hint = "Another login will not help. Check the account's permissions with the provider."
+		err.Hint = `Another "prime mcp login" will not help. Check the account's permissions with the provider.`
 	}
 	return err
 }

@@ -66,7 +66,7 @@ func (f *flow) requestToken(ctx context.Context, tokenURL string, c *client, wha
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, f.web.client()))
 	if err != nil {
 		said := f.lastRejection()
-		if refused := (*oauth2.RetrieveError)(nil); errors.As(err, &refused) && said.code == "" && refused.ErrorCode != "" {
+		if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && said.code == "" && refused.ErrorCode != "" {
 			said = f.rejection(refused.ErrorCode, refused.ErrorDescription) // It came as a form.
 		}
 		return nil, f.tokenError(tokenURL, what, said, err)

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+const (
+	// leastPassed is the floor for a whole run, on top of every requirement.
+	leastPassed = 40
+	maxReplays  = 4
+)
+
+var errBelowTheBar = errors.New("the suite did not pass")
+
+// A tally holds the faults of each scenario that was played, on any wire.
+type tally map[string][]string
+
+// run plays the chosen scenarios, or all that we attempt, and prints the tally.
+func run(ctx context.Context, keep string, chosen []string) (err error) {
+	dir := keep
+	if keep != "" {
+		err = os.Mkdir(keep, 0o700)
+	} else if dir, err = os.MkdirTemp("", "conformance-"); err == nil {
+		defer os.RemoveAll(dir)
+	}
+	if err != nil {
+		return err
+	}
+	s, err := newSuite(ctx, dir)
+	if err != nil {
+		return err
+	}
+	all, err := s.scenarios(ctx)
+	if err != nil {
+		return err
+	}
+	attempted := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return findScenario(name) == nil })
+	t, floor := tally{}, len(chosen)
+	if len(chosen) == 0 {
+		chosen, floor = attempted, leastPassed
+		for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+			if err := t.playRevision(ctx, s, revision, attempted); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range chosen {
+		if !slices.Contains(attempted, name) {
+			return fmt.Errorf("%s is not among the scenarios that we attempt: %s", name, strings.Join(attempted, ", "))
+		}
+		if _, played := t[name]; !played {
+			if t[name], err = playAlone(ctx, s, name); err != nil {
+				return err
+			}
+		}
+	}
+	return t.report(all, floor)
+}
+
+// playRevision plays all that the suite has for one revision of the protocol.
+func (t tally) playRevision(ctx context.Context, s *suite, revision string, attempted []string) error {
+	musts, err := required(revision)
+	if err != nil {
+		return err
+	}
+	dir, err := s.play(ctx, "--requirements", revision)
+	if err != nil {
+		return err
+	}
+	met := 0
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(musts, attempted)))) {
+		r, err := readResult(dir, name)
+		must := slices.Contains(musts, name)
+		if err == nil && r == nil && !must {
+			continue
+		}
+		faults := cmp.Or(r, &result{}).faults()
+		if err == nil && r != nil && r.onlyMistimed() {
+			faults, err = playAlone(ctx, s, name, "--spec-version", revision)
+		}
+		if err != nil {
+			return err
+		}
+		if must && len(faults) == 0 {
+			met++
+		}
+		for i := range faults {
+			faults[i] = revision + ": " + faults[i]
+		}
+		t[name] = append(t[name], faults...)
+	}
+	fmt.Printf("%s: %d of %d required scenarios passed\n", revision, met, len(musts))
+	return nil
+}
+
+func playAlone(ctx context.Context, s *suite, name string, args ...string) ([]string, error) {
+	for replays := 0; ; replays++ {
+		fmt.Println("playing", name, "alone")
+		dir, err := s.play(ctx, append([]string{"--scenario", name}, args...)...)
+		if err != nil {
+			return nil, err
+		}
+		r, err := readResult(dir, name)
+		if r = cmp.Or(r, &result{}); err != nil || !r.onlyMistimed() || replays == maxReplays {
+			return r.faults(), err
+		}
+	}
+}
+
+func (t tally) report(all []string, floor int) error {
+	var passed, failed, skipped int
+	for _, name := range all {
+		switch faults, played := t[name]; {
+		case !played:
+			skipped++
+			fmt.Println("skip", name)
+		case len(faults) == 0:
+			passed++
+			fmt.Println("ok  ", name)
+		default:
+			failed++
+			fmt.Printf("FAIL %s\n       %s\n", name, strings.Join(faults, "\n       "))
+		}
+	}
+	if passed < floor {
+		fmt.Printf("At least %d must pass.\n", floor)
+	}
+	fmt.Printf("conformance: %d passed, %d failed, %d skipped\n", passed, failed, skipped)
+	if failed > 0 || passed < floor {
+		return errBelowTheBar
+	}
+	return nil
+}
