@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Caller is the program on whose behalf a host works. The zero value is this
@@ -16,12 +17,17 @@ type Caller struct {
 	// Elicitation tells servers that they may ask the user questions, which
 	// [CallOptions.Elicit] answers.
 	Elicitation bool `json:"elicitation,omitempty"`
+	// Warn, if not nil, takes the place of [Options.Warn] for this caller.
+	Warn func(message string) `json:"-"`
 }
 
 // For returns a host that works for caller, and shares everything else with h.
 // Closing either closes both.
 func (h *Host) For(caller Caller) *Host {
-	return &Host{core: h.core, caller: caller}
+	if caller.Warn != nil {
+		return &Host{core: h.core, caller: caller, onWarn: caller.Warn, warned: &sync.Map{}}
+	}
+	return &Host{core: h.core, caller: caller, onWarn: h.onWarn, warned: h.warned}
 }
 
 func (c Caller) dir() string {

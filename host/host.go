@@ -25,8 +25,12 @@ import (
 	"github.com/prime-mcp/prime/sdk"
 )
 
-// Version is the release of prime.
-const Version = sdk.Version
+const (
+	// Version is the release of prime.
+	Version = sdk.Version
+	// MaxMessageBytes bounds one message to or from a server.
+	MaxMessageBytes = sdk.MaxMessageBytes
+)
 
 // Options configures a [Host].
 type Options struct {
@@ -52,6 +56,8 @@ type Options struct {
 type Host struct {
 	*core
 	caller Caller
+	onWarn func(string)
+	warned *sync.Map // message to true
 }
 
 // core is what the hosts of all callers share.
@@ -60,13 +66,11 @@ type core struct {
 	plugins *registry.Registry
 	pool    *link.Pool
 	log     hclog.Logger
-	onWarn  func(string)
 
 	// secrets are redacted from errors and logs. Listings are data, so only the
 	// subset that could not be mistaken for ordinary text is redacted from them.
 	secrets, plainSecrets secret.Set
 
-	warned  sync.Map // message to true
 	servers sync.Map // id to its *parsedServer
 	proofs  sync.Map // id to its proof
 }
@@ -90,12 +94,11 @@ func New(opts *Options) (*Host, error) {
 		o.Logger = hclog.NewNullLogger()
 	}
 	s := store.Open(dir)
-	return &Host{core: &core{
+	return &Host{onWarn: o.Warn, warned: &sync.Map{}, core: &core{
 		store:   s,
 		plugins: &registry.Registry{Store: s, Builtins: o.Builtins, Executable: o.Executable},
 		pool:    &link.Pool{Shared: o.Shared},
 		log:     o.Logger,
-		onWarn:  o.Warn,
 	}}, nil
 }
 

@@ -4,86 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
 	"github.com/prime-mcp/prime/host/internal/credential"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/store"
 )
-
-const serversKey = "mcpServers"
-
-// reserved names always mean the catalog's service, whatever the settings say.
-func reserved(id string) bool { return id == "linear" || id == "notion" }
-
-// parsedServer is a settings entry, kept for as long as the file is unchanged.
-type parsedServer struct {
-	from   *jsonfile.Document
-	server Server
-	err    error
-	// wiring is kept only if every plugin is built in, and so cannot change.
-	wiring *wiring
-}
-
-// owns reports whether the entry is a server, and does not just narrow a service.
-func (p *parsedServer) owns() bool { return p != nil && p.server.hasTransport() }
-
-func (h *Host) settings() (*jsonfile.Document, error) {
-	doc, err := h.store.Settings.Read()
-	if err != nil {
-		return nil, err
-	}
-	if len(doc.Keys(serversKey)) == 0 {
-		if raw := string(doc.Get(serversKey)); raw != "" && raw != "{}" && raw != "null" {
-			return nil, errorf(CodeInvalidSettings, "%s: %s must be a JSON object", h.store.Settings.Path, serversKey)
-		}
-	}
-	return doc, nil
-}
-
-// parsed returns the settings entry of that id, or nil.
-func (h *Host) parsed(doc *jsonfile.Document, id string) *parsedServer {
-	if cached, ok := h.servers.Load(id); ok && cached.(*parsedServer).from == doc {
-		return cached.(*parsedServer)
-	}
-	raw := doc.Get(serversKey, id)
-	if raw == nil {
-		return nil
-	}
-	p := &parsedServer{from: doc}
-	p.server, p.err = parseServer(raw)
-	if reserved(id) {
-		kept := map[string]any{}
-		for key, value := range gjson.ParseBytes(raw).ForEach {
-			if slices.Contains(narrowingFields[:], key.Str) {
-				kept[key.Str] = value.Value()
-			} else {
-				h.warn(id + " is a reserved name: its entry can only set enabled, tool filters and timeouts, and the rest is ignored")
-			}
-		}
-		p.server, p.err = parseServer(marshal(kept))
-	} else if unknown := unknownFields(raw); p.err == nil && len(unknown) > 0 {
-		h.warn(fmt.Sprintf("%s: ignoring unknown settings: %s", id, strings.Join(unknown, ", ")))
-	}
-	if p.err == nil && p.owns() {
-		if w, err := h.wireServer(&p.server); err == nil && !slices.ContainsFunc(w.bindings(), func(b *binding) bool { return !b.plugin.Builtin() }) {
-			p.wiring = &w
-		}
-	}
-	h.servers.Store(id, p)
-	return p
-}
-
-func (h *Host) wireServer(s *Server) (wiring, error) {
-	if err := s.validate(); err != nil {
-		return wiring{plan: s.plan()}, err
-	}
-	return h.wire(s.plan(), s.ProtocolVersion, s.Options != nil || s.AuthOptions != nil || s.Type == stdioPlugin && s.URL != "")
-}
 
 // resolve finds the connection of that id. A bad entry is still found, and has a problem.
 func (h *Host) resolve(id string) (*target, error) {

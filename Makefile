@@ -1,0 +1,70 @@
+PREFIX ?= $(HOME)/.local
+TOOLS := $(CURDIR)/.tools
+VENV := $(TOOLS)/venv
+PYTHON ?= python3
+GOLANGCI_LINT_VERSION := v2.12.2
+
+# grpcnotrace leaves out gRPC's debug pages, whose templates slow every start.
+BUILD := CGO_ENABLED=0 go build -trimpath -tags grpcnotrace -ldflags '-s -w'
+GOLANGCI_LINT := $(or $(shell command -v golangci-lint),$(TOOLS)/golangci-lint)
+EXAMPLES := $(dir $(wildcard sdk/examples/*/go.mod))
+NODE_MODULES := internal/interop/node_modules
+
+TEST_ENV := PRIME_TEST_BIN=$(CURDIR)/bin/prime PRIME_TEST_SERVER=$(TOOLS)/testserver PRIME_TEST_PYTHON=$(VENV)/bin/python
+
+.PHONY: build install demo test lint interop conformance generate clean testserver
+
+build: ## Build bin/prime
+	$(BUILD) -o bin/prime ./cmd/prime
+
+install: build ## Install prime in $(PREFIX)/bin
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/prime '$(DESTDIR)$(PREFIX)/bin/prime'
+
+demo: build ## Add, list and call an example server in a scratch agent directory
+	$(BUILD) -o bin/example-server ./internal/exampleserver
+	@set -e; export PRIME_AGENT_CODING_AGENT_DIR="$$(mktemp -d)"; trap 'rm -rf "$$PRIME_AGENT_CODING_AGENT_DIR"' EXIT; \
+	run() { printf '\n$$ prime mcp %s\n' "$$*"; bin/prime mcp "$$@"; }; \
+	run add example -- bin/example-server; \
+	run tools example; \
+	run call example greet name=world; \
+	run list
+
+test: build testserver $(VENV)/ready ## Run the Go and Python tests
+	$(TEST_ENV) go test -race -timeout 30m ./...
+	$(TEST_ENV) $(VENV)/bin/python -m pytest -q sdk/python
+
+lint: $(GOLANGCI_LINT) $(VENV)/ready ## Run golangci-lint, ruff and mypy
+	$(GOLANGCI_LINT) run ./...
+	set -e; for example in $(EXAMPLES); do (cd $$example && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); done
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy --strict $$(git ls-files '*.py' | grep -vE '/(tests|testdata)/')
+
+interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other people's programs; needs Node 24 and Chromium
+	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/interop/...
+	@$(MAKE) --no-print-directory conformance
+
+conformance: build $(NODE_MODULES) ## Run the official MCP conformance suite
+	@$(TEST_ENV) go run ./internal/conformance
+
+generate: ## Regenerate the gRPC code; needs buf
+	cd sdk/proto && buf generate
+
+clean:
+	rm -rf bin dist $(TOOLS) $(NODE_MODULES)
+
+testserver:
+	$(BUILD) -o $(TOOLS)/testserver ./internal/testserver/cmd/testserver
+
+$(VENV)/ready: sdk/python/requirements-dev.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install -q -r $<
+	touch $@
+
+$(NODE_MODULES): internal/interop/package-lock.json
+	cd internal/interop && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+$(TOOLS)/golangci-lint:
+	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
