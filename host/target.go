@@ -13,6 +13,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/secret"
 	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 // A target is all that the files say of one connection at one moment.
@@ -48,7 +49,7 @@ type wiring struct {
 type binding struct {
 	plugin     registry.Plugin
 	options    []byte
-	references []registry.Reference
+	references []launch.Reference
 }
 
 // wire finds a plan's plugins. Checking options against a schema is slow beside
@@ -86,19 +87,19 @@ func (h *Host) bind(wanted catalog.Binding, kind sdk.Kind, checkOptions bool) (*
 	if err != nil {
 		return nil, err
 	}
-	b := &binding{plugin: plugin, options: wanted.Options, references: plugin.References(wanted.Options)}
+	b := &binding{plugin: plugin, options: wanted.Options, references: launch.References(plugin.Info, wanted.Options)}
 	for _, ref := range b.references {
 		if !isVariableName(ref.Variable) || len(secret.InArgs([]string{ref.Variable})) > 0 {
 			return nil, fmt.Errorf("%s of plugin %s takes the name of an environment variable, never its value", ref.Field, plugin.Name)
 		}
 	}
 	if checkOptions || !plugin.Builtin() {
-		return b, plugin.Validate(wanted.Options)
+		return b, launch.ValidateOptions(plugin.Info, wanted.Options)
 	}
 	return b, nil
 }
 
-func (b *binding) referenceList() []registry.Reference {
+func (b *binding) referenceList() []launch.Reference {
 	if b == nil {
 		return nil
 	}
@@ -107,19 +108,10 @@ func (b *binding) referenceList() []registry.Reference {
 
 // variables returns what the plugin may see of the caller's environment.
 func (b *binding) variables(caller Caller) map[string]string {
-	if b == nil || len(b.references)+len(b.plugin.Variables) == 0 {
+	if b == nil {
 		return nil
 	}
-	values := map[string]string{}
-	for _, name := range b.plugin.Variables {
-		if value := caller.getenv(name); value != "" {
-			values[name] = value
-		}
-	}
-	for _, ref := range b.references {
-		values[ref.Variable] = caller.getenv(ref.Variable)
-	}
-	return values
+	return launch.Variables(b.plugin.Info, b.references, caller.getenv)
 }
 
 func (w *wiring) bindings() []*binding {

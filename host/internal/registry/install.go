@@ -1,14 +1,15 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -19,11 +20,6 @@ import (
 )
 
 const describeTime = 10 * time.Second
-
-func validName(name string) bool {
-	ok, _ := regexp.MatchString(`^[a-z][a-z0-9-]{0,63}$`, name)
-	return ok
-}
 
 // Install copies the program at source into the agent directory, replacing any
 // installed plugin of its name. If want is not empty, a program with another
@@ -40,7 +36,7 @@ func (r *Registry) Install(ctx context.Context, source, want string, config laun
 		return p, sdk.Errorf(sdk.Unavailable, "%s failed its checksum: its SHA-256 is %s, not %s", source, sum, want)
 	}
 	config.Name, config.Path = source, staged
-	if p.Info, err = describe(ctx, config); err != nil {
+	if p.Info, err = Describe(ctx, config); err != nil {
 		return p, err
 	}
 	if err := r.admit(p.Info); err != nil {
@@ -77,7 +73,8 @@ func (r *Registry) stage(source string) (path, sum string, err error) {
 	return out.Name(), sum, errors.Join(err, out.Chmod(0o700), out.Sync(), out.Close())
 }
 
-func describe(ctx context.Context, config launch.Config) (sdk.Info, error) {
+// Describe runs a plugin just to ask it about itself.
+func Describe(ctx context.Context, config launch.Config) (sdk.Info, error) {
 	limited, cancel := context.WithTimeout(ctx, describeTime)
 	defer cancel()
 	process, err := launch.Start(limited, config)
@@ -93,19 +90,19 @@ func describe(ctx context.Context, config launch.Config) (sdk.Info, error) {
 }
 
 func (r *Registry) admit(info sdk.Info) error {
-	existing, found, _ := r.Find(info.Name)
-	switch {
-	case !validName(info.Name):
-		return sdk.Errorf(sdk.Invalid, "the plugin calls itself %q, but a name is lower-case letters, digits and hyphens", info.Name)
-	case found && existing.Builtin(), info.Name == "http": // Settings say http for streamable-http.
-		return sdk.Errorf(sdk.Invalid, "%s is the name of a built-in plugin", info.Name)
-	case info.Kind != sdk.KindTransport && info.Kind != sdk.KindAuth:
-		return sdk.Errorf(sdk.Invalid, "plugin %s is of the unknown kind %q", info.Name, info.Kind)
-	}
-	if _, err := (Plugin{Info: info}).schema(); err != nil {
+	if err := cmp.Or(r.CheckIdentity(info), launch.ValidateSchema(info)); err != nil {
 		return sdk.Errorf(sdk.Invalid, "%v", err)
 	}
 	return nil
+}
+
+// CheckIdentity says why no plugin of that name and kind could be installed.
+func (r *Registry) CheckIdentity(info sdk.Info) error {
+	// Settings say http for streamable-http.
+	if existing, found, _ := r.Find(info.Name); found && existing.Builtin() || info.Name == "http" {
+		return fmt.Errorf("%s is the name of a built-in plugin", info.Name)
+	}
+	return launch.ValidateIdentity(info)
 }
 
 // Remove deletes an installed plugin.

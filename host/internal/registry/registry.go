@@ -46,7 +46,7 @@ func (r *Registry) Find(name string) (p Plugin, found bool, err error) {
 	if raw == nil {
 		return p, false, nil
 	}
-	if json.Unmarshal(raw, &p) != nil || p.SHA256 == "" || !validName(name) {
+	if json.Unmarshal(raw, &p) != nil || p.SHA256 == "" || !launch.ValidName(name) {
 		return p, false, fmt.Errorf("%s: the entry for %q is damaged; install the plugin again", r.Store.Plugins.Path, name)
 	}
 	p.Path = r.installedPath(name)

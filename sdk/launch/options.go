@@ -1,4 +1,4 @@
-package registry
+package launch
 
 import (
 	"encoding/json"
@@ -9,11 +9,19 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/sdk"
 )
 
 const noOptions = `{"type": "object", "additionalProperties": false}`
 
-func (p Plugin) schema() (*jsonschema.Resolved, error) {
+// ValidateSchema checks that the plugin's option schema can be used.
+func ValidateSchema(p sdk.Info) error {
+	_, err := optionSchema(p)
+	return err
+}
+
+func optionSchema(p sdk.Info) (*jsonschema.Resolved, error) {
 	text := p.Options
 	if len(text) == 0 {
 		text = []byte(noOptions)
@@ -30,9 +38,9 @@ func (p Plugin) schema() (*jsonschema.Resolved, error) {
 	return resolved, nil
 }
 
-// Validate checks options against the plugin's schema. An error names the field.
-func (p Plugin) Validate(options json.RawMessage) error {
-	resolved, err := p.schema()
+// ValidateOptions checks options against the plugin's schema. An error names the field.
+func ValidateOptions(p sdk.Info, options json.RawMessage) error {
+	resolved, err := optionSchema(p)
 	if err != nil {
 		return err
 	}
@@ -67,7 +75,7 @@ func (p Plugin) Validate(options json.RawMessage) error {
 type Reference struct{ Field, Variable string }
 
 // References returns the options that the plugin's schema marks x-secret.
-func (p Plugin) References(options json.RawMessage) []Reference {
+func References(p sdk.Info, options json.RawMessage) []Reference {
 	return references(gjson.ParseBytes(p.Options), gjson.ParseBytes(options), "")
 }
 
@@ -88,4 +96,22 @@ func references(schema, value gjson.Result, field string) (found []Reference) {
 		found = append(found, references(inner, member, strings.TrimPrefix(field+"."+key.String(), "."))...)
 	}
 	return found
+}
+
+// Variables returns all that a plugin may see of its caller's environment,
+// besides the ambient part: what it asks for, and what its options refer to.
+func Variables(p sdk.Info, references []Reference, getenv func(string) string) map[string]string {
+	if len(references)+len(p.Variables) == 0 {
+		return nil
+	}
+	values := map[string]string{}
+	for _, name := range p.Variables {
+		if value := getenv(name); value != "" {
+			values[name] = value
+		}
+	}
+	for _, ref := range references {
+		values[ref.Variable] = getenv(ref.Variable)
+	}
+	return values
 }
