@@ -1,0 +1,95 @@
+"""What goes in and comes out of the public functions: argument types, and results unwrapped."""
+
+import re
+from typing import Any
+
+from ._errors import McpToolError
+
+
+def text(parameter: str, value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise TypeError(f"{parameter} must be a string that is not blank")
+    return value
+
+
+def optional_text(parameter: str, value: object) -> str | None:
+    return None if value is None else text(parameter, value)
+
+
+def choice(parameter: str, value: object) -> str | None:
+    """Check the type of a filter or cursor. The host knows which values are good."""
+    if value is None or (isinstance(value, str) and value):
+        return value
+    raise ValueError(f"{parameter} must be None or a string that is not empty")
+
+
+def limit(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+        raise ValueError("limit must be a positive integer")
+    return value
+
+
+def arguments(value: object) -> dict[str, Any]:
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise TypeError(f"arguments must be a dict or None, not {type(value).__name__}")
+    return value
+
+
+def check_callback(parameter: str, value: object) -> None:
+    if value is not None and not callable(value):
+        raise TypeError(f"{parameter} must be a function or None")
+
+
+def tool_row(tool: dict[str, Any]) -> dict[str, Any]:
+    schema = tool.get("inputSchema")
+    return {
+        "name": tool["name"],
+        "description": tool.get("description") or "",
+        "inputSchema": {} if schema is None else schema,
+    }
+
+
+def tool_result(result: Any, raw: bool) -> Any:
+    """Return what call_tool does. A result of an unexpected shape is returned whole."""
+    if not isinstance(result, dict):
+        return result
+    content = result.get("content")
+    blocks = content if isinstance(content, list) else []
+    texts = [block["text"] for block in blocks if _is_text(block)]
+    if result.get("isError") is True:
+        error = McpToolError(_printable("\n".join(texts)) or "the tool failed; see .result")
+        error.result = result
+        raise error
+    if raw:
+        return result
+    if result.get("structuredContent") is not None:
+        return result["structuredContent"]
+    if not blocks:
+        return result
+    if len(texts) == len(blocks):
+        return "\n".join(texts)
+    for block in blocks:
+        _add_mime_type(block)
+    return blocks
+
+
+def _is_text(block: object) -> bool:
+    return (
+        isinstance(block, dict)
+        and block.get("type") == "text"
+        and isinstance(block.get("text"), str)
+    )
+
+
+def _add_mime_type(block: object) -> None:
+    if isinstance(block, dict):
+        if "mimeType" in block:
+            block.setdefault("mime_type", block["mimeType"])
+        _add_mime_type(block.get("resource"))
+
+
+def _printable(message: str) -> str:
+    """Drop colours and control codes, since a traceback may go to a terminal."""
+    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", message)
