@@ -20,8 +20,10 @@ type sseTransport struct {
 }
 
 func (t *sseTransport) Connect(ctx context.Context) (mcp.Connection, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	resp, err := getEvents(ctx, t.client, t.endpoint, nil, "") //nolint:bodyclose // cancel closes it.
+	// Once open, the stream lasts until Close, so that cancellations go out first.
+	streamCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	resp, err := getEvents(streamCtx, t.client, t.endpoint, nil, "") //nolint:bodyclose // cancel closes it.
 	if err != nil {
 		cancel()
 		return nil, err
