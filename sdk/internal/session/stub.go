@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 	"github.com/prime-mcp/prime/sdk/internal/rawjson"
@@ -16,7 +17,8 @@ import (
 func (s *session) keep(c *call, method string, reply *jsonrpc.Response) *jsonrpc.Response {
 	if rpc, ok := reply.Error.(*jsonrpc.Error); ok && c != nil { //nolint:errorlint // Only a bare one is the server's.
 		c.open.Store(false)
-		if rpc.Code == codeRejected {
+		// go-sdk takes some codes for its own failures, so it sees only the one it acts on.
+		if rpc.Code != mcp.CodeHeaderMismatch {
 			return &jsonrpc.Response{ID: reply.ID, Error: rpcError(rpc)}
 		}
 	}
