@@ -1,0 +1,124 @@
+package bridge
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+)
+
+// bufferSize is what a pipe holds.
+const bufferSize = 64 << 10
+
+var errLineTooLong = errors.New("line too long")
+
+// readLine returns the next whole line, which is valid until the next read. Of
+// one that is over limit it returns only the start, with errLineTooLong. A last
+// line with no line feed was cut short by its sender's death, and is dropped.
+func readLine(r *bufio.Reader, limit int) ([]byte, error) {
+	var parts [][]byte
+	for size := 0; ; {
+		part, err := r.ReadSlice('\n')
+		size += len(part)
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			if size <= limit || parts == nil {
+				parts = append(parts, bytes.Clone(part))
+			}
+		case err != nil:
+			return nil, err
+		case size-1 > limit:
+			return append(parts, part)[0], errLineTooLong
+		case parts == nil:
+			return part, nil
+		default:
+			return slices.Concat(append(parts, part)...), nil
+		}
+	}
+}
+
+// A line is a message to be written: raw JSON that is only passed on, between
+// a head and a tail of our own.
+type line struct {
+	head string
+	raw  []json.RawMessage // separated by commas
+	tail string
+}
+
+const (
+	envelopeStart = `{"jsonrpc":"2.0",`
+	replyStart    = envelopeStart + `"id":`
+	resultStart   = `,"result":`
+)
+
+// A list is a result that is an array of raw values.
+type list []json.RawMessage
+
+func resultLine(to id, result any) line {
+	head := replyStart + string(to) + resultStart
+	switch result := result.(type) {
+	case list:
+		return line{head + "[", result, "]}"}
+	case json.RawMessage:
+		return line{head, list{result}, "}"}
+	}
+	return line{head, list{marshal(result)}, "}"}
+}
+
+func errorLine(to id, err error) line {
+	return line{replyStart + string(marshal(to)) + `,"error":`, list{marshal(asFailure(err))}, "}"}
+}
+
+// requestLine is a notification if it has no id.
+func requestLine(i id, method string, params any) line {
+	head := envelopeStart
+	if i != "" {
+		head = replyStart + string(i) + ","
+	}
+	return line{head + `"method":"` + method + `","params":`, list{marshal(params)}, "}"}
+}
+
+// writeTo leaves any error for Flush to report. A small line is gathered for
+// one system call, and the bulk of a large one bypasses the buffer.
+func (l line) writeTo(w *bufio.Writer) {
+	_, _ = w.WriteString(l.head)
+	for i, raw := range l.raw {
+		if i > 0 {
+			_ = w.WriteByte(',')
+		}
+		writeUnbroken(w, raw, "\n\r")
+	}
+	_, _ = w.WriteString(l.tail)
+	_ = w.WriteByte('\n')
+}
+
+// writeUnbroken writes raw with a space for each of breaks. In valid JSON they
+// can only be white space. One pass for each is far quicker than one for any.
+func writeUnbroken(w *bufio.Writer, raw []byte, breaks string) {
+	if breaks == "" {
+		_, _ = w.Write(raw)
+		return
+	}
+	for {
+		i := bytes.IndexByte(raw, breaks[0])
+		if i < 0 {
+			writeUnbroken(w, raw, breaks[1:])
+			return
+		}
+		writeUnbroken(w, raw[:i], breaks[1:])
+		_ = w.WriteByte(' ')
+		raw = raw[i+1:]
+	}
+}
+
+// marshal encodes one of our own values, leaving <, > and & as they are.
+func marshal(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return json.RawMessage("null") // A raw member that a plugin mangled.
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}

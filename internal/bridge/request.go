@@ -1,0 +1,129 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/prime-mcp/prime/host"
+)
+
+// A request is a client's request while it is in flight.
+type request struct {
+	conn   *conn
+	ctx    context.Context
+	stop   context.CancelFunc
+	id     id
+	method string
+	*Params
+	// host works for the caller as it was when the request was read.
+	host *host.Host
+}
+
+func (c *conn) accept(m *message) (*request, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case m.ID == "":
+		return nil, refusef(codeBadRequest, "%.64q needs an id", m.Method)
+	case c.running[m.ID.key()] != nil:
+		// A reply under that id would be taken for the first request's.
+		taken := m.ID
+		m.ID = ""
+		return nil, refusef(codeBadRequest, "the id %.64s is already in flight; nothing was sent", taken)
+	case len(c.running) >= maxInFlight:
+		return nil, refusef(codeBadRequest, "the limit of %d requests in flight has been reached; nothing was sent", maxInFlight)
+	}
+	r := &request{conn: c, id: m.ID, method: m.Method, Params: &m.Params, host: c.host}
+	r.ctx, r.stop = context.WithCancel(c.ctx)
+	c.running[m.ID.key()] = r.stop
+	c.work.add()
+	return r, nil
+}
+
+func (c *conn) cancel(target id) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if stop := c.running[target.key()]; stop != nil {
+		stop()
+	}
+}
+
+func (r *request) run() {
+	c := r.conn
+	defer c.work.done()
+	defer r.stop()
+	result, err := r.dispatch()
+
+	// The id and the place in flight are free by the time that the client sees the reply.
+	c.mu.Lock()
+	delete(c.running, r.id.key())
+	c.mu.Unlock()
+	if err != nil {
+		c.out.send(errorLine(r.id, err))
+	} else {
+		c.out.send(resultLine(r.id, result))
+	}
+}
+
+// options turns the progress and questions that the client asked for into messages.
+func (r *request) options() *host.CallOptions {
+	var opts host.CallOptions
+	if r.Progress {
+		opts.Progress = func(p host.Progress) {
+			r.conn.out.update(requestLine("", "progress", struct {
+				ID id `json:"id"`
+				host.Progress
+			}{r.id, p}))
+		}
+	}
+	if r.Elicit {
+		opts.Elicit = r.ask
+	}
+	return &opts
+}
+
+// ask puts a server's question to the client.
+func (r *request) ask(ctx context.Context, question host.Elicitation) (host.Answer, error) {
+	c, answer := r.conn, make(chan *message, 1)
+	c.mu.Lock()
+	c.asked++
+	questionID := id(`"q` + strconv.Itoa(c.asked) + `"`)
+	c.questions[questionID] = answer
+	c.mu.Unlock()
+
+	c.out.post(requestLine(questionID, "elicit", struct {
+		ID id `json:"id"`
+		host.Elicitation
+	}{r.id, question}))
+	select {
+	case m := <-answer:
+		if m.Error != nil {
+			return host.Answer{}, errors.New("the client could not ask: " + m.Error.Message)
+		}
+		if string(m.Result.Content) == "null" {
+			m.Result.Content = nil
+		}
+		return *m.Result, nil
+	case <-ctx.Done():
+		if c.closeQuestion(questionID) != nil {
+			c.out.post(requestLine("", "cancel", Params{ID: questionID}))
+		}
+		return host.Answer{}, ctx.Err()
+	}
+}
+
+func (c *conn) answer(m *message) {
+	if asker := c.closeQuestion(m.ID.key()); asker != nil {
+		asker <- m
+	}
+}
+
+// closeQuestion returns where the answer is awaited, or nil.
+func (c *conn) closeQuestion(questionID id) chan<- *message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	asker := c.questions[questionID]
+	delete(c.questions, questionID)
+	return asker
+}

@@ -1,0 +1,214 @@
+package bridge
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prime-mcp/prime/host"
+)
+
+const (
+	maxInFlight  = 1000
+	maxEnvelope  = 64 << 10
+	maxLineBytes = host.MaxMessageBytes + maxEnvelope
+	// maxSpare is how many goroutines are kept, with their grown stacks, between requests.
+	maxSpare = 4
+)
+
+// A Server answers clients with a host, which it never closes.
+type Server struct {
+	Host *host.Host
+	// AllowLogin says that a person is behind every mcp.begin_login.
+	AllowLogin bool
+	// Admit, if set, may refuse a hello, given the build that it names.
+	Admit func(build string) error
+	// Extra are further methods, with no params.
+	Extra map[string]func() any
+}
+
+// Serve answers one client until r ends, w fails or ctx is done. It then cancels
+// the requests under way, and returns without waiting for anything. The channel
+// is closed once r has ended and the last reply has been written.
+func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished <-chan struct{}) {
+	c := &conn{
+		Server:    s,
+		in:        bufio.NewReaderSize(r, bufferSize),
+		turn:      make(chan struct{}),
+		work:      workCount{finished: make(chan struct{})},
+		running:   map[id]context.CancelFunc{},
+		questions: map[id]chan<- *message{},
+	}
+	c.ctx, c.end = context.WithCancel(ctx)
+	c.out = &outbox{w: bufio.NewWriterSize(w, bufferSize), broken: c.end, work: &c.work}
+	c.become(host.Caller{Warn: c.warn})
+	c.work.add()
+	go c.takeTurns()
+	<-c.ctx.Done()
+	return c.work.finished
+}
+
+// A conn is the state of one client.
+type conn struct {
+	*Server
+	ctx context.Context
+	end context.CancelFunc
+	out *outbox
+	// work counts the input while it lasts, the requests and the writer.
+	work   workCount
+	warned sync.Map
+
+	// turn passes on the right to read, and with it the fields below.
+	turn    chan struct{}
+	spare   atomic.Int32
+	in      *bufio.Reader
+	lines   int
+	caller  host.Caller
+	host    *host.Host
+	refused error
+
+	mu        sync.Mutex
+	running   map[id]context.CancelFunc
+	questions map[id]chan<- *message
+	asked     int
+}
+
+// takeTurns reads up to a request, has another goroutine read on, and runs the
+// request itself. That keeps waking a thread off the path of a call.
+func (c *conn) takeTurns() {
+	for {
+		r := c.nextRequest()
+		if r == nil {
+			c.end()
+			c.work.done()
+			return
+		}
+		select {
+		case c.turn <- struct{}{}:
+		default:
+			go c.takeTurns()
+		}
+		r.run()
+		if !c.awaitTurn() {
+			return
+		}
+	}
+}
+
+func (c *conn) awaitTurn() bool {
+	defer c.spare.Add(-1)
+	if c.spare.Add(1) > maxSpare {
+		return false
+	}
+	select {
+	case <-c.turn:
+		return true
+	case <-c.ctx.Done():
+		return false
+	}
+}
+
+// nextRequest deals with lines until one needs the host. It returns nil at the end.
+func (c *conn) nextRequest() *request {
+	for {
+		text, err := readLine(c.in, maxLineBytes)
+		switch {
+		case errors.Is(err, errLineTooLong):
+			c.out.post(errorLine(salvageID(text), refusef(codeBadRequest,
+				"the line is over the limit of %d MiB for one message; nothing was sent", host.MaxMessageBytes>>20)))
+		case err != nil || c.ctx.Err() != nil:
+			return nil
+		case len(bytes.TrimSpace(text)) > 0:
+			c.lines++
+			if r := c.handle(parse(text)); r != nil {
+				return r
+			}
+		}
+	}
+}
+
+// handle does what has to happen in the order of the lines. It must not wait
+// for the client to read, or a cancel and the end of input would go unseen.
+func (c *conn) handle(m *message, err error) *request {
+	switch {
+	case m.isAnswer():
+		c.answer(m)
+	case m.Method == "hello":
+		c.hello(m, err)
+	case err != nil:
+		c.out.post(errorLine(m.ID, err))
+	case c.refused != nil:
+		c.acknowledge(m.ID, c.refused)
+	case m.Method == "cancel":
+		c.cancel(m.Params.ID)
+		c.acknowledge(m.ID, nil)
+	case m.Method == "caller":
+		c.acknowledge(m.ID, c.change(&m.Params.callerChange))
+	default:
+		r, err := c.accept(m)
+		if err == nil {
+			return r
+		}
+		c.acknowledge(m.ID, err)
+	}
+	return nil
+}
+
+// acknowledge reports an error even without an id, since nothing else would.
+func (c *conn) acknowledge(to id, err error) {
+	if err != nil {
+		c.out.post(errorLine(to, err))
+	} else if to != "" {
+		c.out.post(resultLine(to, struct{}{}))
+	}
+}
+
+type greeting struct {
+	Product  string `json:"product"`
+	Protocol int    `json:"protocol"`
+	Version  string `json:"version"`
+	PID      int    `json:"pid"`
+}
+
+func (c *conn) hello(m *message, err error) {
+	if err == nil && m.Params.Protocol != protocol {
+		err = refusef(codeBadRequest, "prime %s speaks bridge protocol %d, and the client asked for %d", host.Version, protocol, m.Params.Protocol)
+	}
+	if err == nil && c.Admit != nil {
+		err = c.Admit(m.Params.Build)
+	}
+	if err == nil && m.Params.Caller != nil {
+		err = c.change(m.Params.Caller)
+	}
+	if c.refused = err; err != nil || m.ID == "" {
+		c.acknowledge(m.ID, err)
+		return
+	}
+	reply := resultLine(m.ID, greeting{product, protocol, host.Version, os.Getpid()})
+	if c.lines == 1 {
+		c.out.send(reply) // Nothing has filled the output yet. Its arrival tells the client that later lines may have run.
+	} else {
+		c.out.post(reply)
+	}
+}
+
+func (c *conn) change(change *callerChange) error {
+	caller, err := change.apply(c.caller)
+	if err == nil {
+		c.become(caller)
+	}
+	return err
+}
+
+func (c *conn) become(caller host.Caller) { c.caller, c.host = caller, c.Host.For(caller) }
+
+func (c *conn) warn(text string) {
+	if _, before := c.warned.LoadOrStore(text, true); !before {
+		c.out.post(requestLine("", "warning", map[string]string{"message": text}))
+	}
+}
