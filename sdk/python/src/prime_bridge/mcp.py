@@ -192,7 +192,7 @@ async def list_resource_templates(server: str) -> list[dict[str, Any]]:
 async def read_resource(
     server: str, uri: str, *, on_progress: ProgressCallback | None = None
 ) -> dict[str, Any]:
-    """Return {contents: [{uri, mimeType, text}]}. Binary data has blob, in base64, for text."""
+    """Return {contents: [{uri, mimeType, text}]}. Binary data is in blob, as base64."""
     _shapes.check_callback("on_progress", on_progress)
     params = {"connection": _shapes.text("server", server), "uri": _shapes.text("uri", uri)}
     result: dict[str, Any] = await _client.ask_server("read", params, on_progress)
