@@ -197,10 +197,13 @@ func (d *draft) endpoint() string {
 func (d *draft) identity() string {
 	s := d.server
 	s.StartupTimeoutMs, s.CallTimeoutMs = 0, 0
-	parts := []any{s, d.project}
+	// The slots say the same, without the names that were made up for them.
+	s.Env, s.HeadersFromEnv, s.BearerTokenEnvVar, s.OAuthClientSecretEnvVar = nil, nil, "", ""
+	var slots []string
 	for _, slot := range d.slots {
-		parts = append(parts, slot.suffix, slot.variable, slot.literal)
+		slots = append(slots, fmt.Sprintf("%q %q %q", slot.suffix, slot.variable, slot.literal))
 	}
-	identity, _ := json.Marshal(parts)
+	slices.Sort(slots)
+	identity, _ := json.Marshal([]any{s, d.project, slots})
 	return string(identity)
 }

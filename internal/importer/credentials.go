@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -143,9 +142,6 @@ func (d *draft) convertOAuth(f fields) {
 	if len(options) > 0 {
 		s.OAuth = true
 		s.AuthOptions, _ = json.Marshal(options)
-	}
-	if cmp.Or(s.OAuthClientID, strings.Join(s.OAuthScopes, "")) != "" {
-		s.OAuth = true
 	}
 	d.noteUnused(oauth)
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/prime-mcp/prime/host"
 )
@@ -103,8 +104,11 @@ func Preview(ctx context.Context, h *host.Host, path string) (*Plan, error) {
 		}
 		p.Files = append(p.Files, file)
 	}
+	if err := p.screen(ctx, h); err != nil {
+		return nil, err
+	}
 	p.name()
-	return p, p.check(ctx, h)
+	return p, p.fit(ctx, h)
 }
 
 // Entries returns the entries that have an outcome, in order.
@@ -119,19 +123,37 @@ func (p *Plan) Entries(outcome Outcome) (entries []*Entry) {
 	return entries
 }
 
-// name gives each entry its name in prime, and sets aside those that get none.
-func (p *Plan) name() {
-	var good, mended []*Entry // A name that needs mending must not take another's.
+// screen sets aside the entries that cannot be saved, before they take a name
+// that a sound one could have had.
+func (p *Plan) screen(ctx context.Context, h *host.Host) error {
 	for _, e := range p.Entries(New) {
-		switch d := e.draft; {
-		case d.reason != "":
+		d := e.draft
+		if d.reason != "" {
 			e.Outcome, e.Reason, e.Hint = Skipped, d.reason, d.hint
 			if d.exposed {
 				e.Endpoint = d.secrets.Text(d.endpoint())
 			}
-		case mend(e.Name) == e.Name:
+			continue
+		}
+		trial := &Entry{Name: mend(e.Name), draft: d}
+		trial.bindVariables(variableNames{})
+		if err := trial.add(ctx, h, &host.AddOptions{DryRun: true, Force: true}); err != nil {
+			return err
+		}
+		if trial.Outcome == Skipped {
+			e.Outcome, e.Reason, e.Hint = Skipped, trial.Reason, trial.Hint
+		}
+	}
+	return nil
+}
+
+// name gives each entry its name in prime, and finds the duplicates.
+func (p *Plan) name() {
+	var good, mended []*Entry // A name that needs mending must not take another's.
+	for _, e := range p.Entries(New) {
+		if mend(e.Name) == e.Name {
 			good = append(good, e)
-		default:
+		} else {
 			mended = append(mended, e)
 		}
 	}
@@ -147,8 +169,8 @@ func (p *Plan) name() {
 	}
 }
 
-// check gives the new entries their variables, and asks the host about each.
-func (p *Plan) check(ctx context.Context, h *host.Host) error {
+// fit leaves alone what prime already has, and gives the rest their variables.
+func (p *Plan) fit(ctx context.Context, h *host.Host) error {
 	connections, err := h.Connections()
 	if err != nil {
 		return err
@@ -162,12 +184,13 @@ func (p *Plan) check(ctx context.Context, h *host.Host) error {
 		inUse[c.ID] = true
 		taken.avoid(s)
 	}
-	for _, e := range p.Entries(New) {
+	// Someone who has added a skipped entry by hand need not be told to again.
+	for _, e := range slices.Concat(p.Entries(New), p.Entries(Skipped)) {
 		for _, slot := range e.draft.slots {
 			taken[slot.variable] = true
 		}
 		if inUse[e.Name] {
-			e.Outcome, e.Reason = Exists, "prime already has this name, and keeps what it has"
+			*e = Entry{Name: e.Name, OriginalName: e.OriginalName, Outcome: Exists, Reason: "prime already has this name, and keeps what it has"}
 		}
 	}
 	for _, e := range p.Entries(New) {
@@ -198,7 +221,8 @@ func (e *Entry) add(ctx context.Context, h *host.Host, opts *host.AddOptions) er
 	d := e.draft
 	notes, err := h.For(host.Caller{Dir: d.project}).AddServer(ctx, e.Name, d.server, opts)
 	if refusal, ok := errors.AsType[*host.Error](err); ok && refusal.Code == host.CodeUsage {
-		*e = Entry{Name: e.Name, OriginalName: e.OriginalName, Outcome: Skipped, Reason: d.secrets.Text(refusal.Message), Hint: refusal.Hint}
+		reason := d.secrets.Text(strings.TrimPrefix(refusal.Message, e.Name+": "))
+		*e = Entry{Name: e.Name, OriginalName: e.OriginalName, Outcome: Skipped, Reason: reason, Hint: refusal.Hint}
 		return nil
 	} else if err != nil {
 		return err
