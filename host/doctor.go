@@ -69,11 +69,16 @@ func (h *Host) Doctor(ctx context.Context, id string) (*Diagnosis, error) {
 	)
 	// A host of its own, so that warnings go into the report, and so that what is
 	// hidden only for the report's sake is not hidden from later errors.
-	doctor := &Host{caller: h.caller, core: &core{store: h.store, plugins: h.plugins, pool: h.pool, log: h.log, onWarn: func(message string) {
-		mu.Lock()
-		defer mu.Unlock()
-		warnings = append(warnings, message)
-	}}}
+	doctor := &Host{
+		core:   &core{store: h.store, plugins: h.plugins, pool: h.pool, log: h.log},
+		caller: h.caller,
+		warned: &sync.Map{},
+		onWarn: func(message string) {
+			mu.Lock()
+			defer mu.Unlock()
+			warnings = append(warnings, message)
+		},
+	}
 
 	d := &Diagnosis{Version: Version, Platform: runtime.GOOS + "/" + runtime.GOARCH, AgentDir: h.store.Dir, Connections: []Checkup{}}
 	d.Checks = doctor.checkFiles(id == "")

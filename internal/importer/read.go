@@ -15,10 +15,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/prime-mcp/prime/internal/jsonc"
 )
 
 // maxSize is above the limit for settings, as Claude Code keeps history in its file.
@@ -47,9 +48,6 @@ func (s source) read() (entries []rawEntry, note string, err error) {
 	root, err := parse(text)
 	if err != nil {
 		return nil, "", err
-	}
-	if !root.IsObject() {
-		return nil, "", errors.New("the top level must be an object")
 	}
 
 	// A project's own servers come first, as they do in Claude Code.
@@ -154,17 +152,14 @@ func withoutPath(err error) error {
 }
 
 func parseJSON(text []byte) (gjson.Result, error) {
-	text = append(text, '\n') // A comment has to end in one.
-	if hujson.Extra(text).IsValid() {
-		return gjson.Parse("{}"), nil
+	root, err := jsonc.Parse("", text, true)
+	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
+		return gjson.Result{}, fmt.Errorf("line %d, column %d: %s", syntax.Line, syntax.Column, syntax.Reason)
+	} else if root == nil {
+		return gjson.Result{}, err
 	}
-	strict, err := hujson.Standardize(text)
-	if err != nil {
-		var line, column int
-		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
-		return gjson.Result{}, fmt.Errorf("line %d, column %d: not valid JSON", line, column)
-	}
-	return gjson.ParseBytes(strict), nil
+	root.Minimize()
+	return gjson.ParseBytes(root.Pack()), nil
 }
 
 // parseTOML returns the servers of a Codex file, as JSON.

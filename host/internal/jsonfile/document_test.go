@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/prime-mcp/prime/internal/jsonc"
 )
 
 type failer interface {
@@ -75,7 +77,7 @@ func TestFailedSetChangesNothing(t *testing.T) {
 		{"{\n\"a\": []}", "a/b", `1`, "on line 2, is not an object"},
 		{`{}`, "a", `1, "b": 2`, "not valid JSON"},
 		{`{}`, "a", ``, "not valid JSON"},
-		{``, "a", strings.Repeat("[", maxDepth) + strings.Repeat("]", maxDepth), "limit"},
+		{``, "a", strings.Repeat("[", jsonc.MaxDepth) + strings.Repeat("]", jsonc.MaxDepth), "limit"},
 	} {
 		doc := parseLenient(t, tt.before)
 		err := doc.Set(json.RawMessage(tt.value), strings.Split(tt.path, "/")...)
@@ -124,7 +126,7 @@ func TestSyntaxErrors(t *testing.T) {
 		{`{"a": 1,}`, 1, 9, "trailing commas"},
 		{"\xff\xfe{\x00}\x00", 1, 1, "save it as UTF-8"},
 		{"\x00{\x00}", 1, 1, "save it as UTF-8"},
-		{`/*"*/` + strings.Repeat("[", maxSize-5), 1, maxDepth + 6, "limit"},
+		{`/*"*/` + strings.Repeat("[", maxSize-5), 1, jsonc.MaxDepth + 6, "limit"},
 	} {
 		_, err := (&File{Path: "auth.json"}).parse([]byte(tt.text))
 		got, ok := errors.AsType[*SyntaxError](err)
