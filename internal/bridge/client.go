@@ -89,7 +89,7 @@ func (c *Client) Do(ctx context.Context, method string, params Params, opts *hos
 	if opts != nil {
 		x.opts = *opts
 	}
-	params.Progress, params.Elicit = x.opts.Progress != nil, x.opts.Elicit != nil
+	params.Progress, params.Elicit, params.Exact = x.opts.Progress != nil, x.opts.Elicit != nil, true
 
 	result, err := x.run(ctx, withArguments(x.id, method, params))
 	if lost, ok := errors.AsType[*LostError](err); ok {
@@ -111,7 +111,7 @@ func withArguments(i id, method string, params Params) line {
 	if len(l.raw[0]) > len("{}") {
 		others = "," + string(l.raw[0][1:])
 	}
-	return line{l.head + `{"arguments":`, list{arguments}, others + l.tail}
+	return line{head: l.head + `{"arguments":`, raw: list{arguments}, tail: others + l.tail}
 }
 
 func (c *Client) write(lines ...line) error {
@@ -185,7 +185,7 @@ func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
 			if len(text) <= x.in.Size() {
 				result = bytes.Clone(result)
 			}
-			return bytes.TrimSuffix(result, []byte("}\n")), nil
+			return restoreBreaks(bytes.TrimSuffix(result, []byte("}\n"))), nil
 		}
 		var n notice
 		if err := json.Unmarshal(text, &n); err != nil || n.Error != nil && n.Error.Data == nil {

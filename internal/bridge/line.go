@@ -44,6 +44,8 @@ type line struct {
 	head string
 	raw  []json.RawMessage // separated by commas
 	tail string
+	// exact is set if the line breaks in raw have to be recoverable.
+	exact bool
 }
 
 const (
@@ -59,15 +61,15 @@ func resultLine(to id, result any) line {
 	head := replyStart + string(to) + resultStart
 	switch result := result.(type) {
 	case list:
-		return line{head + "[", result, "]}"}
+		return line{head: head + "[", raw: result, tail: "]}"}
 	case json.RawMessage:
-		return line{head, list{result}, "}"}
+		return lastMember(head, result)
 	}
-	return line{head, list{marshal(result)}, "}"}
+	return lastMember(head, marshal(result))
 }
 
 func errorLine(to id, err error) line {
-	return line{replyStart + string(marshal(to)) + `,"error":`, list{marshal(asFailure(err))}, "}"}
+	return lastMember(replyStart+string(marshal(to))+`,"error":`, marshal(asFailure(err)))
 }
 
 // requestLine is a notification if it has no id.
@@ -76,7 +78,11 @@ func requestLine(i id, method string, params any) line {
 	if i != "" {
 		head = replyStart + string(i) + ","
 	}
-	return line{head + `"method":"` + method + `","params":`, list{marshal(params)}, "}"}
+	return lastMember(head+`"method":"`+method+`","params":`, marshal(params))
+}
+
+func lastMember(head string, value json.RawMessage) line {
+	return line{head: head, raw: list{value}, tail: "}"}
 }
 
 // writeTo leaves any error for Flush to report. A small line is gathered for
@@ -87,29 +93,44 @@ func (l line) writeTo(w *bufio.Writer) {
 		if i > 0 {
 			_ = w.WriteByte(',')
 		}
-		writeUnbroken(w, raw, "\n\r")
+		writeUnbroken(w, raw, "\n\r", l.exact)
 	}
 	_, _ = w.WriteString(l.tail)
 	_ = w.WriteByte('\n')
 }
 
-// writeUnbroken writes raw with a space for each of breaks. In valid JSON they
-// can only be white space. One pass for each is far quicker than one for any.
-func writeUnbroken(w *bufio.Writer, raw []byte, breaks string) {
+// writeUnbroken writes raw with something else for each of breaks. In valid JSON
+// they can only be white space. One pass for each is far quicker than one for any.
+func writeUnbroken(w *bufio.Writer, raw []byte, breaks string, exact bool) {
 	if breaks == "" {
 		_, _ = w.Write(raw)
 		return
 	}
-	for {
-		i := bytes.IndexByte(raw, breaks[0])
-		if i < 0 {
-			writeUnbroken(w, raw, breaks[1:])
-			return
-		}
-		writeUnbroken(w, raw[:i], breaks[1:])
-		_ = w.WriteByte(' ')
-		raw = raw[i+1:]
+	standIn := " "
+	if exact && breaks[0] == '\n' {
+		standIn = exactLF
+	} else if exact {
+		standIn = exactCR
 	}
+	for more := true; more; {
+		var part []byte
+		part, raw, more = bytes.Cut(raw, []byte{breaks[0]})
+		writeUnbroken(w, part, breaks[1:], exact)
+		if more {
+			_, _ = w.WriteString(standIn)
+		}
+	}
+}
+
+// White space that stands for a line break, for a client that wants them back.
+const exactLF, exactCR = "\r ", "\r\t"
+
+func restoreBreaks(raw []byte) []byte {
+	if bytes.IndexByte(raw, '\r') < 0 {
+		return raw
+	}
+	raw = bytes.ReplaceAll(raw, []byte(exactLF), []byte("\n"))
+	return bytes.ReplaceAll(raw, []byte(exactCR), []byte("\r"))
 }
 
 // marshal encodes one of our own values, leaving <, > and & as they are.

@@ -50,6 +50,7 @@ type Params struct {
 	Progress bool `json:"progress,omitempty"`
 	Elicit   bool `json:"elicit,omitempty"`
 	Card     bool `json:"card,omitempty"`
+	Exact    bool `json:"exact,omitempty"`
 
 	Query  string      `json:"query,omitempty"`
 	Status host.Status `json:"status,omitempty"`

@@ -61,9 +61,11 @@ func (r *request) run() {
 	c.mu.Unlock()
 	if err != nil {
 		c.out.send(errorLine(r.id, err))
-	} else {
-		c.out.send(resultLine(r.id, result))
+		return
 	}
+	reply := resultLine(r.id, result)
+	reply.exact = r.Exact
+	c.out.send(reply)
 }
 
 // options turns the progress and questions that the client asked for into messages.
