@@ -2,6 +2,11 @@ PREFIX ?= $(HOME)/.local
 TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv
 PYTHON ?= python3
+SEED ?= 1
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION := $(shell sed -n 's/^[[:space:]]Version = "\(.*\)"/\1/p' sdk/plugin.go)
+SHA256SUM := $(or $(shell command -v sha256sum),shasum -a 256)
 GOLANGCI_LINT_VERSION := v2.12.2
 
 # grpcnotrace leaves out gRPC's debug pages, whose templates slow every start.
@@ -12,7 +17,7 @@ NODE_MODULES := internal/interop/node_modules
 
 TEST_ENV := PRIME_TEST_BIN=$(CURDIR)/bin/prime PRIME_TEST_SERVER=$(TOOLS)/testserver PRIME_TEST_PYTHON=$(VENV)/bin/python
 
-.PHONY: build install demo test lint interop conformance generate clean testserver
+.PHONY: build install demo test lint interop conformance soak dist bench generate clean testserver
 
 build: ## Build bin/prime
 	$(BUILD) -o bin/prime ./cmd/prime
@@ -47,6 +52,24 @@ interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other pe
 
 conformance: build $(NODE_MODULES) ## Run the official MCP conformance suite
 	@$(TEST_ENV) go run ./internal/conformance
+
+soak: build testserver ## Make 100,000 calls while processes are killed and tokens rotate
+	$(TEST_ENV) go test -count=1 -v -timeout 30m ./internal/soak -calls 100000 -seed $(SEED)
+
+dist: $(VENV)/ready ## Build archives, wheels and their checksums in $(DIST)
+	mkdir -p '$(DIST)'
+	set -e; for platform in $(PLATFORMS); do \
+	  export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+	  stage='$(TOOLS)'/dist/$$GOOS-$$GOARCH; \
+	  $(BUILD) -o "$$stage/prime" ./cmd/prime; \
+	  COPYFILE_DISABLE=1 tar -czf '$(DIST)'/prime-$(VERSION)-$$GOOS-$$GOARCH.tar.gz -C "$$stage" prime -C '$(CURDIR)' README.md docs; \
+	  PRIME_WHEEL_BINARY="$$stage/prime" $(VENV)/bin/python -m build --wheel --no-isolation --outdir '$(DIST)' sdk/python; \
+	done
+	cd '$(DIST)' && $(SHA256SUM) *.tar.gz *.whl > SHA256SUMS
+
+bench: build testserver $(VENV)/ready $(NODE_MODULES) ## Measure prime beside other clients; needs Linux and Node 24
+	$(BUILD) -o $(TOOLS)/ ./internal/bench/minimal ./internal/bench/server
+	@$(TEST_ENV) go run ./internal/bench $(BENCH)
 
 generate: ## Regenerate the gRPC code; needs buf
 	cd sdk/proto && buf generate

@@ -25,7 +25,8 @@
 //	say        returns text as one text block
 //	raw        returns result verbatim; a string is taken as JSON source
 //	big        returns one text block of bytes bytes
-//	write      journals a [Write], then replies or does what then says: see [Drop]
+//	write      journals a [Write], then replies or does what then says: see [Drop];
+//	           a tag becomes the entry's detail and the reply
 //	slow       takes ms (for ever if absent), reporting progress steps times;
 //	           journals [Cancelled], and replies all the same if late is true
 //	barrier    returns only once n calls are waiting in it

@@ -91,10 +91,11 @@ func (s *Server) die(c *call) {
 }
 
 func (s *Server) write(c *call) {
-	c.record(Write)
+	tag := c.arg("tag").Str
+	s.script.Journal.record(Write, cmp.Or(tag, "write"))
 	switch then := c.arg("then").Str; {
 	case then == "":
-		c.reply(textResult("written"))
+		c.reply(textResult(cmp.Or(tag, "written")))
 	case then == Drop:
 		c.drop()
 	case then == Crash:
