@@ -46,7 +46,7 @@ func (t *httpTap) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	c := callFrom(req.Context(), method)
-	reply, header, err := t.exchange(req, id, method, c)
+	reply, header, err := t.exchange(c.restoreRequest(req), id, method, c)
 	if method == methodListen && req.Context().Err() == nil {
 		t.session.host.notify(methodToolsChanged, nil, 0) // Changes go unheard from here on.
 	}

@@ -62,7 +62,7 @@ func failOversized(edges []byte) (jsonrpc.Message, error) {
 }
 
 func (c *lineConn) Write(ctx context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
+	data, err := encodeLine(msg)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (c *lineConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	// once begun has to be finished.
 	written := make(chan error, 1)
 	go func() {
-		_, err := c.writer.Write(append(data, '\n'))
+		_, err := c.writer.Write(data)
 		<-c.writing
 		written <- err
 	}()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -56,6 +57,24 @@ func decode(data []byte) jsonrpc.Message {
 		return &jsonrpc.Response{ID: makeID(id), Result: rawjson.Bytes(result)}
 	}
 	return nil
+}
+
+// encodeLine is go-sdk's encoding and a newline, without its two passes over a
+// request's params. They are valid JSON, so a line break in them is white space.
+func encodeLine(msg jsonrpc.Message) ([]byte, error) {
+	req, ok := msg.(*jsonrpc.Request)
+	if !ok || req.Params == nil {
+		data, err := jsonrpc.EncodeMessage(msg)
+		return append(data, '\n'), err
+	}
+	head, err := jsonrpc.EncodeMessage(&jsonrpc.Request{ID: req.ID, Method: req.Method})
+	line := slices.Concat(bytes.TrimSuffix(head, []byte("}")), []byte(`,"params":`), req.Params, []byte("}\n"))
+	for i, b := range line[:len(line)-1] {
+		if b == '\n' || b == '\r' {
+			line[i] = ' '
+		}
+	}
+	return line, err
 }
 
 func makeID(value gjson.Result) jsonrpc.ID {

@@ -30,6 +30,9 @@ type call struct {
 	*pb.Call
 	deadline time.Time
 
+	// arguments are a tool's, if go-sdk was shown only part of them.
+	arguments json.RawMessage
+
 	// open is set while the server may be acting on the request.
 	open atomic.Bool
 	// cancelled is closed once the server has been told to stop.
@@ -106,7 +109,7 @@ func (s *session) send(ctx context.Context, c *call, input inputs) (excluded []s
 	case "tools/call":
 		call := &mcp.CallToolParams{Meta: meta, Name: params.Get("name").Str, InputResponses: input.responses, RequestState: input.state}
 		if arguments := rawjson.Bytes(params.Get("arguments")); arguments != nil {
-			call.Arguments = arguments
+			call.Arguments = s.showArguments(c, arguments)
 		}
 		_, err = s.client.CallTool(ctx, call)
 	case "tools/list":

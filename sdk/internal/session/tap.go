@@ -58,7 +58,7 @@ func (t *tapConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 
 	context.AfterFunc(ctx, func() { t.take(req.ID) })
 	c.open.Store(true)
-	err := t.Connection.Write(ctx, msg)
+	err := t.Connection.Write(ctx, &jsonrpc.Request{ID: req.ID, Method: req.Method, Params: c.restoreArguments(req.Params, "arguments")})
 	refusal, known := errors.AsType[*pb.Error](err)
 	if !known {
 		return err
