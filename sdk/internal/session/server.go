@@ -43,6 +43,7 @@ type Server struct {
 
 	mu      sync.Mutex
 	current *session
+	release *time.Timer
 }
 
 // Open runs a session until the host, the server or Shutdown ends it.
@@ -71,6 +72,9 @@ func (srv *Server) Request(ctx context.Context, req *pb.Call) (*pb.Reply, error)
 	}
 	reply := s.request(ctx, req)
 	reply.NoticesSent = s.host.noticesSent.Load()
+	if len(req.ParamsJson)+len(reply.ResultJson) > largeMessage || reply.Error.GetKind() == pb.Error_TOO_LARGE {
+		srv.releaseMemoryLater()
+	}
 	return reply, nil
 }
 
