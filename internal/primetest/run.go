@@ -70,10 +70,7 @@ func (w *World) StartCommand(cmd *exec.Cmd) *Process {
 		defer close(p.done)
 		p.err = cmd.Wait()
 	}()
-	w.t.Cleanup(func() {
-		_ = cmd.Process.Kill() // it has usually ended
-		<-p.done
-	})
+	w.t.Cleanup(p.Kill)
 	return p
 }
 
@@ -93,6 +90,22 @@ func (p *Process) Stdout() string { return p.stdout.String() }
 
 // Stderr returns what the process has printed on stderr so far.
 func (p *Process) Stderr() string { return p.stderr.String() }
+
+// Running reports whether the process has yet to end.
+func (p *Process) Running() bool {
+	select {
+	case <-p.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// Kill ends the process, if it is still running, and waits for that.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // it has usually ended
+	<-p.done
+}
 
 // Signal signals the process alone.
 func (p *Process) Signal(signal syscall.Signal) {
