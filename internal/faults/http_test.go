@@ -175,10 +175,14 @@ func TestOlderTransportIsFoundByItself(t *testing.T) {
 func TestOlderTransportDoesNotPostToAnotherOrigin(t *testing.T) {
 	s := newScene(t, olderSSE)
 	other := s.HTTP(script{})
-	s.serve(faults(testserver.Fault{On: http.MethodGet, Response: testserver.Response{
-		Header: map[string]string{"Content-Type": "text/event-stream"},
-		Body:   "event: endpoint\ndata: " + other.URL + "\n\n",
-	}}), s.withCredentials())
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		io.WriteString(w, "event: endpoint\ndata: "+other.URL+"\n\n")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	t.Cleanup(web.Close)
+	s.SetServer(name, fields{"type": "sse", "url": web.URL}, s.withCredentials())
 	wantError(t, s.live().try("echo", "{}"), host.CodeStartup, "origin")
 	wantEqual(t, "requests to the other origin", len(other.Entries()), 0)
 }

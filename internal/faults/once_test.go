@@ -140,7 +140,7 @@ func TestLongRateLimitIsReportedAtOnce(t *testing.T) {
 	on(t, overHTTP, func(t *testing.T, s *scene) {
 		server := s.serve(rateLimit(1, "3600"))
 		h := s.live()
-		failure := wantError(t, h.try("write", "{}"), host.CodeFailed, "429", "1h")
+		failure := wantError(t, h.try("write", "{}"), host.CodeStartup, "429", "3600")
 		wantEqual(t, "waited for the deadline", failure.Timeout, false)
 		server.WantCount("tools/call", 1)
 		h.wantCount(1)
@@ -150,7 +150,7 @@ func TestLongRateLimitIsReportedAtOnce(t *testing.T) {
 func TestEndlessRateLimitIsNotHammered(t *testing.T) {
 	s := newScene(t, json2026)
 	server := s.serve(rateLimit(0, "0"))
-	wantError(t, s.live().try("write", "{}"), host.CodeFailed, "429")
+	wantError(t, s.live().try("write", "{}"), host.CodeStartup, "429")
 	if n := server.Count("tools/call"); n > 10 {
 		t.Errorf("the call was sent %d times", n)
 	}
