@@ -65,10 +65,10 @@ func TestEditsChangeNoOtherByte(t *testing.T) {
 
 func TestUnparseableSettingsAreReportedAndUntouched(t *testing.T) {
 	each(t, map[string][2]string{
-		"missing comma": {"{\n  \"a\": 1\n  \"b\": 2\n}\n", ":3:3"},
-		"cut off":       {"{\n  \"mcpServers\": {", ":2:"},
-		"UTF-16":        {"\xff\xfe{\x00}\x00", ":1:1"},
-		"not an object": {"[]", ":1:1"},
+		"missing comma": {"{\n  \"a\": 1\n  \"b\": 2\n}\n", "line 3, column 3"},
+		"cut off":       {"{\n  \"mcpServers\": {", "line 2, column 18"},
+		"UTF-16":        {"\xff\xfe{\x00}\x00", "line 1, column 1"},
+		"not an object": {"[]", "line 1, column 1"},
 		"too large":     {`{"pad":"` + strings.Repeat("x", 8<<20) + `"}`, "8 MiB"},
 	}, func(t *testing.T, c [2]string) {
 		s := newScene(t, wire{})
@@ -86,7 +86,7 @@ func TestUnparseableCredentialsAreUntouched(t *testing.T) {
 	s.add(name, "--oauth").Wait().OK()
 	content := `{"mcp:` + name + `": {"access": "` + secretValue + `" "refresh": "r"}}`
 	path := s.WriteFile(filepath.Join(s.AgentDir, "auth.json"), content)
-	s.Run("mcp", "remove", name).WantExit(exitUsage).WantStderr(path, ":1:").WantNowhere(secretValue)
+	s.Run("mcp", "remove", name).WantExit(exitUsage).WantStderr(path, "line 1, column 50").WantNowhere(secretValue)
 	wantEqual(t, "credentials", s.ReadFile(path), content)
 }
 

@@ -18,9 +18,9 @@ const sessionHeader = "Mcp-Session-Id"
 // ServeHTTP serves HTTP+SSE on a path that ends in /sse, and streamable HTTP on
 // any other.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(s.closed, cancel)()
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	defer context.AfterFunc(s.closed, func() { cancel(errStopping) })()
 	r = r.WithContext(ctx)
 
 	s.script.Journal.record(r.Method, r.URL.RequestURI())

@@ -3,6 +3,7 @@ package testserver
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -138,6 +139,11 @@ func (s *Server) ServeStream(in io.Reader, out io.WriteCloser) {
 		},
 	}
 	client := &session{}
+	// A call cancelled just before the input ended must still reach the journal.
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	ctx, stop := context.WithCancelCause(s.closed)
+	defer stop(errStopping)
 	for lines := bufio.NewReaderSize(in, 1<<16); ; {
 		line, err := lines.ReadString('\n')
 		if err != nil {
@@ -148,8 +154,8 @@ func (s *Server) ServeStream(in io.Reader, out io.WriteCloser) {
 		if m.method == "notifications/initialized" {
 			defer s.listen(pipe, "{}")()
 		}
-		if answer := s.accept(&call{message: m, link: pipe, ctx: s.closed, session: client}); answer != nil {
-			go answer()
+		if answer := s.accept(&call{message: m, link: pipe, ctx: ctx, session: client}); answer != nil {
+			answering.Go(answer)
 		}
 	}
 }

@@ -3,10 +3,14 @@ package testserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 )
+
+// errStopping ends a call that the client did not cancel.
+var errStopping = errors.New("the server is stopping")
 
 // A Server follows one [Script]. It is safe for any number of clients.
 type Server struct {
@@ -14,7 +18,7 @@ type Server struct {
 	stock  map[string]func(*call)
 	exit   func(code int) // nil in-process
 	closed context.Context
-	close  context.CancelFunc
+	close  context.CancelCauseFunc
 
 	sessions  sync.Map // id → *session
 	shared    session  // for requests that carry no session
@@ -37,13 +41,13 @@ func New(script Script) *Server {
 		toolIndex:    map[string]int{},
 		faultMatches: make([]int, len(script.HTTP.Faults)),
 	}
-	s.closed, s.close = context.WithCancel(context.Background())
+	s.closed, s.close = context.WithCancelCause(context.Background())
 	s.stockUp()
 	return s
 }
 
 // Close ends every open stream and blocked call.
-func (s *Server) Close() { s.close() }
+func (s *Server) Close() { s.close(errStopping) }
 
 // ExpireSessions forgets every HTTP session, as a restart would.
 func (s *Server) ExpireSessions() { s.sessions.Clear() }
@@ -66,7 +70,7 @@ func (s *Server) accept(c *call) (answer func()) {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
-	c.ctx, c.server = ctx, s
+	c.ctx, c.journal = ctx, s.script.Journal
 	c.session.running.Store(c.id, cancel)
 	return func() {
 		defer cancel()

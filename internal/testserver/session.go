@@ -38,7 +38,7 @@ type call struct {
 	message
 	*link
 	ctx     context.Context
-	server  *Server
+	journal Journal
 	session *session
 	request *http.Request // nil on stdio
 	post    *eventWriter  // nil unless the transport is streamable HTTP
@@ -60,7 +60,7 @@ func (c *call) refuse(code int, text, data string) {
 	c.send(errorFrame(c.id, code, text, data))
 }
 
-func (c *call) record(event string) { c.server.script.Journal.record(event, c.params.Get("name").Str) }
+func (c *call) record(event string) { c.journal.record(event, c.params.Get("name").Str) }
 
 // ask sends the client a request and returns the whole reply, or "" if the call
 // ends first.

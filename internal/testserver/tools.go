@@ -2,7 +2,9 @@ package testserver
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -120,7 +122,7 @@ func (c *call) await(done <-chan struct{}) bool {
 	case <-done:
 		return true
 	case <-c.ctx.Done():
-		if c.server.closed.Err() == nil {
+		if !errors.Is(context.Cause(c.ctx), errStopping) {
 			c.record(Cancelled)
 		}
 		return false
