@@ -155,6 +155,16 @@ func (p *Provider) serve(t testing.TB, mux http.Handler) string {
 	return server.URL
 }
 
+// Move makes the MCP server, and a provider on its origin, go by another
+// origin, as behind a gateway. Call it before the first request.
+func (p *Provider) Move(origin string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ServerURL, p.Endpoint = origin, origin+MCPPath; p.config.SameOrigin {
+		p.URL = origin
+	}
+}
+
 // Intercept puts f before path, on either origin. Nil takes it away.
 func (p *Provider) Intercept(path string, f Interceptor) {
 	p.mu.Lock()
@@ -166,7 +176,7 @@ func (p *Provider) Intercept(path string, f Interceptor) {
 func Reply(status int, body string) Interceptor {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 

@@ -160,6 +160,6 @@ func page(w http.ResponseWriter, status int, title, text string) {
 	header.Set("Cache-Control", "no-store")
 	header.Set("Referrer-Policy", "no-referrer")
 	w.WriteHeader(status)
-	io.WriteString(w, body)
+	_, _ = io.WriteString(w, body)
 	http.NewResponseController(w).Flush()
 }

@@ -34,7 +34,7 @@ type provider struct {
 }
 
 func (f *flow) discover(ctx context.Context) (*provider, error) {
-	probed, err := f.probe(ctx)
+	probed, err := f.probe(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -48,9 +48,9 @@ func (f *flow) discover(ctx context.Context) (*provider, error) {
 	return p, f.checkIssuerUnchanged(p)
 }
 
-// probe asks without credentials, to hear the server's challenge. A server
+// probe makes a harmless request, to hear the server's challenge. A server
 // that challenges only some calls gives none, which is no fault.
-func (f *flow) probe(ctx context.Context) (challenge, error) {
+func (f *flow) probe(ctx context.Context, headers map[string]string) (challenge, error) {
 	// The GET is for the older transport, whose URL takes no POST.
 	for _, try := range [][2]string{{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"tools/list"}`}, {http.MethodGet, ""}} {
 		req, err := http.NewRequestWithContext(ctx, try[0], f.endpoint.String(), strings.NewReader(try[1]))
@@ -59,6 +59,9 @@ func (f *flow) probe(ctx context.Context) (challenge, error) {
 		}
 		req.Header.Set("Content-Type", "application/json")
 		req.Header.Set("Accept", "application/json, "+eventStream)
+		for name, value := range headers {
+			req.Header.Set(name, value)
+		}
 		resp, err := f.web.client().Do(req)
 		if err != nil {
 			return challenge{}, f.web.outage(display(f.endpoint), err)
@@ -187,28 +190,4 @@ func firstDocument[T any](ctx context.Context, w *web, p *provider, candidates [
 func (p *provider) notFound() error {
 	return invalid(advise("If the server takes a token, add it with --bearer-token-env-var. If you know its provider", "issuer=URL"),
 		"found no OAuth metadata; tried %s", strings.Join(p.misses, ", "))
-}
-
-// newGrant starts the entry for a token that p will issue to c.
-func (f *flow) newGrant(p *provider, c *client, scopes []string) *grant {
-	g := &grant{
-		Type: "oauth", TokenEndpoint: p.TokenEndpoint, ClientID: c.id, ClientRegistration: c.registration,
-		notes: notes{Issuer: p.Issuer, Scopes: scopes},
-	}
-	if c.method != methodPrivateKey {
-		g.ClientAuthMethod = c.method
-	}
-	if c.registration == registeredDynamically {
-		g.ClientSecret, g.ClientSecretExpiresAt = c.secret, c.secretExpires
-	}
-	// The entry has both resource and issuer, from resource metadata, or neither.
-	if resource := f.options.resource(p.resource); p.named == "" || resource == "" {
-		g.notes.Resource = resource
-	} else {
-		g.Resource, g.Issuer, g.AudienceMode = resource, p.named, "exact"
-		if strings.TrimSuffix(resource, "/") == origin(f.endpoint) && resource != f.req.Endpoint {
-			g.AudienceMode = "origin"
-		}
-	}
-	return g
 }

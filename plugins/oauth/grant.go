@@ -70,6 +70,30 @@ type notes struct {
 	ValidUntil int64  `json:"validUntil,omitempty"`
 }
 
+// newGrant starts the entry for a token that p will issue to c.
+func (f *flow) newGrant(p *provider, c *client, scopes []string) *grant {
+	g := &grant{
+		Type: "oauth", TokenEndpoint: p.TokenEndpoint, ClientID: c.id, ClientRegistration: c.registration,
+		notes: notes{Issuer: p.Issuer, Scopes: scopes},
+	}
+	if c.method != methodPrivateKey {
+		g.ClientAuthMethod = c.method
+	}
+	if c.registration == registeredDynamically {
+		g.ClientSecret, g.ClientSecretExpiresAt = c.secret, c.secretExpires
+	}
+	// The entry has both resource and issuer, from resource metadata, or neither.
+	if resource := f.options.resource(p.resource); p.named == "" || resource == "" {
+		g.notes.Resource = resource
+	} else {
+		g.Resource, g.Issuer, g.AudienceMode = resource, p.named, "exact"
+		if strings.TrimSuffix(resource, "/") == origin(f.endpoint) && resource != f.req.Endpoint {
+			g.AudienceMode = "origin"
+		}
+	}
+	return g
+}
+
 // readGrant returns an empty grant if the stored entry is not one.
 func readGrant(req *sdk.AuthRequest) *grant {
 	g := &grant{raw: req.State}

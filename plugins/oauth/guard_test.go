@@ -60,7 +60,8 @@ func TestMetadataCannotPointAtAPrivateAddress(t *testing.T) {
 					t.Fatal("the request did not use the injected dialer")
 				}
 				shown := f.web.outage(c.target, err)
-				if c.want == "" && !errors.Is(err, wouldConnect) || c.want != "" && !(isKind(shown, sdk.Invalid) && strings.Contains(shown.Error(), c.want)) {
+				allowed := c.want == ""
+				if errors.Is(err, wouldConnect) != allowed || isKind(shown, sdk.Invalid) == allowed || !strings.Contains(shown.Error(), c.want) {
 					t.Errorf("%s: got %v, want %q", method, shown, c.want)
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/prime-mcp/prime/sdk"
 )
+
+// trialTimeout bounds the trial of a new token, which is only for advice.
+const trialTimeout = 2 * time.Second
 
 // login runs the authorization code flow. Its state and verifier never leave
 // memory, so logins that run at once cannot spoil each other.
@@ -116,6 +120,17 @@ func (f *flow) checkAnswer(p *provider, answer url.Values) error {
 		return f.rejection(answer.Get("error"), answer.Get("error_description")).asError("the login")
 	}
 	return nil
+}
+
+// warnIfRefused says what to change if the server will not take a token that
+// is brand new. The host would find out too, but could only advise a login.
+func (f *flow) warnIfRefused(ctx context.Context, user sdk.Prompter, credential *sdk.Credential) {
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	if answer, _ := f.probe(ctx, credential.Headers); answer.status == http.StatusUnauthorized {
+		// The grant is stored whether or not this is seen.
+		_ = user.Notify(advise("The server refuses the new token. If the provider must be told whom it is for", "extraParams=audience=URI", "resource=URI"))
+	}
 }
 
 func timedOut(after time.Duration, redirectURI string) error {

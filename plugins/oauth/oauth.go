@@ -40,7 +40,11 @@ func (Plugin) Login(ctx context.Context, req *sdk.AuthRequest, user sdk.Prompter
 	if f.options.unattended() {
 		return f.machineGrant(ctx)
 	}
-	return f.login(ctx, user)
+	credential, err := f.login(ctx, user)
+	if err == nil {
+		f.warnIfRefused(ctx, user, credential)
+	}
+	return credential, err
 }
 
 // Resolve implements [sdk.Auth].

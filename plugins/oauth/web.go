@@ -48,8 +48,9 @@ func newWeb(endpoint *url.URL, o *options) *web {
 		w.base, client.Transport = client.Transport, w
 		client.Timeout = time.Duration(o.RequestTimeoutMs) * time.Millisecond
 		client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
-			// Metadata may have moved anywhere that the guard allows. A POST holds secrets.
-			if via[0].Method == http.MethodGet && len(via) <= maxRedirects || sameOrigin(req, via) == nil {
+			// Metadata may have moved anywhere that the guard allows. Secrets stay put.
+			anonymous := via[0].Method == http.MethodGet && via[0].Header.Get("Authorization") == ""
+			if anonymous && len(via) <= maxRedirects || sameOrigin(req, via) == nil {
 				return nil
 			}
 			return http.ErrUseLastResponse
