@@ -49,7 +49,7 @@ func TestFloodOnStderrBlocksNothingAndIsNotShown(t *testing.T) {
 	wantEqual(t, "stdout", result.Stdout, "hello\n")
 	wantEqual(t, "stderr", result.Stderr, "")
 
-	result = s.call("crash", "stderr=the real reason").WantExit(exitUnknown).WantStderr("the real reason")
+	result = s.call("crash", "stderr=fatal: the real reason").WantExit(exitUnknown).WantStderr("the real reason")
 	if len(result.Stderr) > 16<<10 {
 		t.Errorf("the error is %d bytes long", len(result.Stderr))
 	}
