@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 // maxCheckups bounds how many servers [Host.Doctor] has running at once.
@@ -89,7 +91,7 @@ func (h *Host) Doctor(ctx context.Context, id string) (*Diagnosis, error) {
 	defer mu.Unlock()
 	slices.Sort(warnings)
 	for _, message := range warnings {
-		if !strings.HasPrefix(message, catalogStep+": ") { // Those have a check of their own.
+		if !slices.ContainsFunc(d.Checks, func(c Check) bool { return strings.HasSuffix(message, termtext.Line(c.Detail)) }) {
 			d.Checks = append(d.Checks, Check{Step: settingsStep, Verdict: VerdictWarning, Detail: message})
 		}
 	}

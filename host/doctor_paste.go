@@ -29,12 +29,15 @@ func (h *Host) learnForReport(t *target) {
 // finish sets d.Broken, and makes every text in d safe to paste.
 func (h *Host) finish(d *Diagnosis) {
 	query := regexp.MustCompile(`(/[^\s?"]*)\?[^\s"]*[^\s".,:;)]`)
-	clean := func(text string) string {
-		return tildeHome(query.ReplaceAllString(h.secrets.Text(termtext.Clean(text)), "$1?…"))
-	}
+	clean := func(text string) string { return tildeHome(query.ReplaceAllString(termtext.Clean(text), "$1?…")) }
 	cleanAll := func(checks []Check) {
 		for i, c := range checks {
-			checks[i].Detail, checks[i].Fix = clean(hideStrangers(c.Detail)), clean(c.Fix)
+			// A step that passed says nothing of a server's, and a variable that
+			// happens to be "stdio" should not garble it.
+			if c.Verdict != VerdictOK {
+				c.Detail, c.Fix = hideStrangers(h.secrets.Text(c.Detail)), h.secrets.Text(c.Fix)
+			}
+			checks[i].Detail, checks[i].Fix = clean(c.Detail), clean(c.Fix)
 			d.Broken = d.Broken || c.Verdict == VerdictBroken
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/sdk"
 )
 
 const (
@@ -92,13 +93,11 @@ func (h *Host) checkup(ctx context.Context, t *target) (checks []Check) {
 
 // lacksPlugin reports whether t's problem is a plugin that cannot be found.
 func (h *Host) lacksPlugin(t *target) bool {
-	return t.problem != nil && slices.ContainsFunc([]*catalog.Binding{&t.plan.Transport, t.plan.Auth}, func(b *catalog.Binding) bool {
-		if b == nil {
-			return false
-		}
-		_, err := h.findPlugin(b.Plugin, "")
+	lacks := func(b catalog.Binding, kind sdk.Kind) bool {
+		_, err := h.findPlugin(b.Plugin, kind)
 		return err != nil && strings.Contains(t.problem.Error(), err.Error())
-	})
+	}
+	return t.problem != nil && (lacks(t.plan.Transport, sdk.KindTransport) || t.plan.Auth != nil && lacks(*t.plan.Auth, sdk.KindAuth))
 }
 
 // spelledOut returns t's plan as a settings entry, which a service does not have.
@@ -113,7 +112,10 @@ func (t *target) reachCheck() Check {
 	s := t.spelledOut()
 	switch {
 	case s.Command == "":
-		return passed(urlStep, s.URL)
+		if end := strings.IndexAny(s.URL, "?#"); end >= 0 {
+			s.URL = s.URL[:end+1] + "…"
+		}
+		return passed(urlStep, displayURL(s.URL))
 	case len(s.Args) == 0:
 		return passed(commandStep, s.Command)
 	}

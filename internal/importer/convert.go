@@ -80,7 +80,7 @@ func (d *draft) noteUnused(f fields) {
 }
 
 func (d *draft) convertTransport(f fields) {
-	kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(f.text("type", "transport", "transportType")))
+	kind := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(f.text("type", "transport", "transportType")))
 	command, address := strings.TrimSpace(f.text("command")), f.text("httpUrl")
 	if address != "" {
 		kind = "http"

@@ -72,6 +72,10 @@ func TestEntriesAreConverted(t *testing.T) {
 			cursorFile, `{"serverUrl": "https://a.test/mcp", "headers": {"Authorization": "Bearer hunter2", "X-Api-Key": "hunter3", "X-Odd": "hunter1a2b3c4d5e6f7g8h", "X-Up": "Bearer hunter4"}}`,
 			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "MCP_S_TOKEN", "headersFromEnv": {"X-Api-Key": "MCP_S_X_API_KEY", "X-Odd": "MCP_S_X_ODD", "X-Up": "MCP_S_X_UP"}}`, "",
 		},
+		"as pasted from a web page": {
+			cursorFile, `{"type": " HTTP ", "url": " https://a.test/mcp", "timeout": "30000", "headers": {"Authorization": "Bearer\u00a0$MY_TOKEN "}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "callTimeoutMs": 30000, "bearerTokenEnvVar": "MY_TOKEN"}`, "",
+		},
 		"another scheme": {
 			cursorFile, `{"url": "https://a.test/mcp", "headers": {"Authorization": "Token ${X}"}}`,
 			`{"type": "http", "url": "https://a.test/mcp", "auth": "headers", "authOptions": {"fromEnv": {"Authorization": "X"}, "prefixes": {"Authorization": "Token "}}}`, "",
@@ -139,6 +143,7 @@ func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
 		`{"command": "srv", "env": {"A=hunter2": "x"}}`:                                       "a name in env",
 		`{"url": "https://a.test/mcp", "headers": {"Authorization: Bearer hunter2": "true"}}`: "a name in headers",
 		`{"url": "a.test/mcp"}`:                                                               "whole http:// or https:// address",
+		`{"command": "srv", "timeout": "NaN"}`:                                                "timeout must be a number",
 		`{}`:                                                                                  "no command or url",
 		`"hunter2"`:                                                                           "not an object",
 	} {

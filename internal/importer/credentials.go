@@ -3,6 +3,7 @@ package importer
 import (
 	"encoding/json"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -81,13 +82,15 @@ func (d *draft) convertHeaders(f fields) {
 	headers := f.object("headers", "http_headers")
 	for _, name := range headers.names() {
 		origin, value := headers.prefix+name, strings.TrimSpace(headers.scalar(name))
-		scheme, rest, _ := strings.Cut(value, " ")
-		rest = strings.TrimSpace(rest)
+		scheme, rest := value, ""
+		if space := strings.IndexFunc(value, unicode.IsSpace); space >= 0 {
+			scheme, rest = value[:space], strings.TrimSpace(value[space:])
+		}
 		switch authorization := strings.EqualFold(name, "Authorization"); {
 		case strings.ContainsAny(name, ": "):
 			d.refuse("a name in headers is not a header's name", "Mend the entry, and import it again.")
 		case authorization && strings.EqualFold(scheme, "Bearer"):
-			d.want(origin+`, after "Bearer"`, "TOKEN", rest, setBearer)
+			d.want(origin+` (after "Bearer")`, "TOKEN", rest, setBearer)
 		case authorization && !looksSecret(scheme) && d.reference(rest, "") != "":
 			d.want(origin, name, rest, func(variable string) {
 				s.Auth = "headers"

@@ -45,9 +45,12 @@ func (f fields) text(names ...string) string {
 	return value.Str
 }
 
+// number also takes a number in quotes.
 func (f fields) number(names ...string) float64 {
-	_, value := f.typed("a number", func(v gjson.Result) bool { return v.Type == gjson.Number }, names)
-	return value.Num
+	_, value := f.typed("a number", func(v gjson.Result) bool {
+		return gjson.Valid(scalarText(v)) && gjson.Parse(scalarText(v)).Type == gjson.Number
+	}, names)
+	return gjson.Parse(scalarText(value)).Num
 }
 
 // is reports whether a switch is present and has that value.

@@ -165,6 +165,8 @@ func TestABadFileIsReportedUnquotedAndTheRestGoOn(t *testing.T) {
 		{cursorFile, "{\n\"mcpServers\": {\"caf\xe9\": {}}}", "line 2 is not UTF-8"},
 		{codexFile, "[mcp_servers.s]\ncommand = hunter2", "line 2, column 11"},
 		{codexFile, "[mcp_servers.hunter2]\n[mcp_servers.hunter2]", "line 2"},
+		{codexFile, "[mcp_servers.s]\ncommand\u00a0= 'srv'", "invisible character U+00A0"},
+		{codexFile, "a = 1\rb = 2", "invisible character U+000D"},
 		{cursorFile + "/inside", "", "is a directory"},
 	} {
 		t.Run(c.told, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/prime-mcp/prime/internal/secret"
 )
@@ -63,13 +64,18 @@ func (d *draft) reference(value, key string) string {
 		return ""
 	}
 	// A password can begin with a dollar sign, and must not be shown as a name.
-	if p.bare && p.name != key && !d.expandsBare(p.name) && os.Getenv(p.name) == "" {
+	if p.bare && p.name != key && !d.expandsBare(p.name) && !isConventional(p.name) && os.Getenv(p.name) == "" {
 		return ""
 	}
 	if p.hasFallback {
 		d.notef("The default for %s is not carried over, so it has to be set.", p.name)
 	}
 	return p.name
+}
+
+// isConventional matches names such as GITHUB_TOKEN, which no password looks like.
+func isConventional(name string) bool {
+	return strings.Contains(name, "_") && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsUpper(r) })
 }
 
 func (d *draft) expandsBare(name string) bool {

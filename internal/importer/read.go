@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -40,6 +41,9 @@ func (s source) read() (entries []rawEntry, note string, err error) {
 	text, err := readText(s.path)
 	if err != nil {
 		return nil, "", err
+	}
+	if s.named && len(bytes.TrimSpace(text)) == 0 {
+		return nil, "", errors.New("the file is empty")
 	}
 	parse := parseJSON
 	if s.isTOML() {
@@ -170,7 +174,7 @@ func parseTOML(text []byte) (gjson.Result, error) {
 	if err := toml.Unmarshal(text, &file); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := syntax.Position()
-			return gjson.Result{}, fmt.Errorf("line %d, column %d: not valid TOML", line, column)
+			return gjson.Result{}, fmt.Errorf("line %d, column %d: not valid TOML%s", line, column, invisibleAt(text, line, column))
 		}
 		return gjson.Result{}, errors.New("not valid TOML")
 	}
@@ -179,4 +183,17 @@ func parseTOML(text []byte) (gjson.Result, error) {
 		return gjson.Result{}, errors.New("mcp_servers holds inf or nan, which no setting can be")
 	}
 	return gjson.ParseBytes(asJSON), nil
+}
+
+// invisibleAt names the character at a position if an editor would not show it.
+func invisibleAt(text []byte, line, column int) string {
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
+		return ""
+	}
+	rest := lines[line-1][column-1:]
+	if r, _ := utf8.DecodeRune(rest); !strconv.IsPrint(r) && r != '\t' && r != '\n' && !bytes.HasPrefix(rest, []byte("\r\n")) {
+		return fmt.Sprintf(", because of the invisible character %U", r)
+	}
+	return ""
 }
