@@ -34,13 +34,22 @@ func (h *Host) public(err error) error {
 	shown := 0
 	for line := range strings.Lines(clean(detail)) {
 		if line = strings.TrimSpace(line); line != "" && shown < maxDetailLines {
-			e.Message += "\n  " + termtext.Clip(line, maxDetailWidth)
+			e.Message += "\n  " + shorten(line)
 			shown++
 		}
 	}
 	e.Hint = clean(e.Hint)
 	e.RPCData = h.secrets.JSON(e.RPCData)
 	return &e
+}
+
+// shorten clips a line of a server's output. Of one that has already lost its
+// start, and perhaps half a secret with it, only the end is shown.
+func shorten(line string) string {
+	if runes := []rune(line); runes[0] == '…' && len(runes) > maxDetailWidth {
+		return "…" + string(runes[len(runes)-maxDetailWidth:])
+	}
+	return termtext.Clip(line, maxDetailWidth)
 }
 
 // classify gives a code to an error that has nothing to do with a server.
@@ -57,6 +66,8 @@ func classify(err error) *Error {
 		e.Code, e.Message, e.cause = CodeInterrupted, "interrupted", context.Canceled
 	case unparsed:
 		e.Code, e.Hint = CodeInvalidSettings, fmt.Sprintf("Mend line %d of that file. It has not been changed.", syntax.Line)
+	case errors.Is(err, jsonfile.ErrTooLarge):
+		e.Code, e.Hint = CodeInvalidSettings, "Take something out of that file. It has not been changed."
 	case tooNew:
 		e.Code, e.Hint = CodeInvalidSettings, "Upgrade prime. The file has not been changed."
 	case fromPlugin:

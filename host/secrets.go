@@ -52,6 +52,9 @@ func (h *Host) learnCredential(plugin string, c *sdk.Credential) {
 func (h *Host) learn(value string, certain bool) {
 	const shortest = 8
 	value = strings.TrimSpace(value)
+	if !certain && (len(value) < 3 || value == "true" || value == "false") {
+		return // Hiding a switch such as DEBUG=1 would garble every error.
+	}
 	h.secrets.Add(value)
 	ordinary := strings.HasPrefix(value, "/") || !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLower(r) })
 	if len(value) >= shortest && (certain || !ordinary) {

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -40,6 +42,9 @@ func (Plugin) Resolve(_ context.Context, req *sdk.AuthRequest) (*sdk.Credential,
 	}
 	if token = strings.TrimSpace(token); token == "" {
 		return nil, sdk.Errorf(sdk.AuthRequired, "there is no bearer token in %s", source)
+	}
+	if !httpguts.ValidHeaderFieldValue(token) {
+		return nil, sdk.Errorf(sdk.AuthRequired, "the bearer token in %s holds a line break or a control character", source)
 	}
 	if req.Challenge != nil {
 		return nil, sdk.Errorf(sdk.AuthRequired, "the server rejected the bearer token in %s (HTTP %d)", source, req.Challenge.Status)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -51,6 +53,9 @@ func (Plugin) Resolve(_ context.Context, req *sdk.AuthRequest) (*sdk.Credential,
 		value := strings.TrimSpace(req.Env[variable])
 		if value == "" {
 			return nil, sdk.Errorf(sdk.AuthRequired, "there is no value for the header %s in $%s", name, variable)
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, sdk.Errorf(sdk.AuthRequired, "$%s holds a line break or a control character", variable)
 		}
 		headers[name] = options.Prefixes[name] + value
 	}

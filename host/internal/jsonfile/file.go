@@ -105,7 +105,10 @@ func readRegular(path string) ([]byte, error) {
 		return nil, err
 	}
 	if data.Len() > maxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
+		return nil, fmt.Errorf("%s is larger than %w", path, ErrTooLarge)
 	}
 	return data.Bytes(), nil
 }
+
+// ErrTooLarge is wrapped by the errors of a file that is, or would become, too large.
+var ErrTooLarge = errors.New("the limit of 8 MiB")

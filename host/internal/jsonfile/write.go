@@ -53,7 +53,7 @@ func (f *File) editLocked(ctx context.Context, target string, edit func(*Documen
 		return false, err
 	}
 	if len(doc.data) > maxSize {
-		return false, fmt.Errorf("%s would grow past the limit of %d MiB", f.Path, maxSize>>20)
+		return false, fmt.Errorf("%s would grow past %w", f.Path, ErrTooLarge)
 	}
 	err = replace(target, doc.data)
 	if err != nil {

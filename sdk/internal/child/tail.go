@@ -34,8 +34,11 @@ func (t *Tail) String() string {
 	defer t.mu.Unlock()
 	text := t.buf
 	if t.cut {
-		// Half a line may begin with half a secret, which redaction would miss.
-		_, text, _ = bytes.Cut(text, []byte("\n"))
+		// Half a line may begin with half a secret, which redaction would miss. One
+		// that is most of what we have is marked, so that only its end is shown.
+		if _, text, _ = bytes.Cut(text, []byte("\n")); len(text) < tailBytes/4 {
+			text = append([]byte("…"), t.buf...)
+		}
 	}
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")

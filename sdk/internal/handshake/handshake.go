@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -56,8 +57,8 @@ func (services) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.C
 // SocketRoot is where to make a plugin's socket directory. A socket's path is
 // limited to 104 bytes on macOS, which a build sandbox's TMPDIR can exceed.
 func SocketRoot() string {
-	const longestRoot = 60
-	if dir := os.TempDir(); len(dir) <= longestRoot && filepath.IsAbs(dir) {
+	const longestRoot, writable = 60, 0o2
+	if dir := os.TempDir(); len(dir) <= longestRoot && filepath.IsAbs(dir) && syscall.Access(dir, writable) == nil {
 		return dir
 	}
 	return "/tmp"
