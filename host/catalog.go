@@ -17,7 +17,7 @@ const catalogSourcesKey = "mcpCatalogSources"
 func (h *Host) catalog() *catalog.Catalog {
 	c := catalog.Load(h.catalogSources())
 	for _, problem := range c.Problems() {
-		h.warn("catalog: " + problem.Error())
+		h.warn(problem.Error())
 	}
 	return c
 }

@@ -98,7 +98,12 @@ var narrowingFields = [...]string{"enabled", "enabledTools", "disabledTools", "s
 // which may be a secret. It fills in what it can even if it fails.
 func parseServer(raw json.RawMessage) (Server, error) {
 	var s Server
-	err := json.Unmarshal(raw, &s)
+	// A timeout may be written as any number, such as 3e4, and is read below.
+	err := json.Unmarshal(raw, &struct {
+		*Server
+		StartupTimeoutMs float64 `json:"startupTimeoutMs"`
+		CallTimeoutMs    float64 `json:"callTimeoutMs"`
+	}{Server: &s})
 	entry := gjson.ParseBytes(raw)
 	if !entry.IsObject() {
 		return s, errors.New("the entry must be a JSON object")
@@ -111,12 +116,14 @@ func parseServer(raw json.RawMessage) (Server, error) {
 		}
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return s, fmt.Errorf("%s must be %s", mistyped.Field, describeType(mistyped.Type))
+		return s, fmt.Errorf("%s must be %s", strings.TrimPrefix(mistyped.Field, "Server."), describeType(mistyped.Type))
 	}
-	for _, field := range []string{"startupTimeoutMs", "callTimeoutMs"} {
-		if value := entry.Get(field); value.Type == gjson.Number && value.Num <= 0 {
+	for field, ms := range map[string]*int64{"startupTimeoutMs": &s.StartupTimeoutMs, "callTimeoutMs": &s.CallTimeoutMs} {
+		value := entry.Get(field)
+		if value.Type == gjson.Number && value.Num <= 0 {
 			return s, fmt.Errorf("%s must be positive", field)
 		}
+		*ms = int64(min(math.Ceil(value.Num), math.MaxInt32))
 	}
 	return s, err
 }
@@ -125,8 +132,8 @@ func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Bool:
 		return "true or false"
-	case reflect.Int64:
-		return "a whole number"
+	case reflect.Float64:
+		return "a number"
 	case reflect.Slice:
 		return "an array of strings"
 	case reflect.String:

@@ -30,6 +30,7 @@ func TestStateIsReadFromFilesAlone(t *testing.T) {
 		want                           host.Status
 	}{
 		{"a local server that never ran", "birch", `{"command":"x"}`, "", "", host.StatusPending},
+		{"timeouts as JavaScript may write them", "birch", `{"command":"x","callTimeoutMs":3e4,"startupTimeoutMs":1500.0}`, "", "", host.StatusPending},
 		{"a disabled server", "birch", `{"command":"x","enabled":false}`, "", "", host.StatusDisabled},
 		{"a bad entry", "birch", `{"command":"x","args":"y"}`, "", "", host.StatusError},
 		{"an unset variable", "birch", `{"url":"` + url + `","bearerTokenEnvVar":"UNSET"}`, "", "", host.StatusNotConnected},

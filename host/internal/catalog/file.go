@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 // A file is one of the user's catalog files as it was read.
@@ -107,9 +108,24 @@ func parseEntries(nodes []node, parse func(node) (*Entry, error)) ([]*Entry, err
 			return nil, n.fault("repeats the id %q", e.ID)
 		}
 		seen[e.ID], e.Local = true, true
+		e.cleanText()
 		entries = append(entries, e)
 	}
 	return entries, nil
+}
+
+// cleanText makes what is shown of a user's entry safe for a terminal.
+func (e *Entry) cleanText() {
+	texts := []*string{&e.Label, &e.Description, &e.Category, &e.Publisher, &e.DocsURL, &e.Conflict, &e.Note}
+	if e.Setup != nil {
+		texts = append(texts, &e.Setup.Reason)
+		for i := range e.Setup.Fields {
+			texts = append(texts, &e.Setup.Fields[i].Label, &e.Setup.Fields[i].Example)
+		}
+	}
+	for _, text := range texts {
+		*text = termtext.Line(*text)
+	}
 }
 
 func shadowed(path, id, first string) error {
