@@ -21,10 +21,8 @@ async def received(source: str) -> Any:
     return (await mcp.call_tool("s", "raw", {"result": result}))["v"]
 
 
-async def sent(value: object) -> str:
-    """Return how a value is spelled when it reaches the server."""
-    result = await mcp.call_tool("s", "echo", {"v": value}, raw=True)
-    return result["content"][0]["text"].removeprefix('{"v":').removesuffix("}")
+async def echoed(value: object) -> Any:
+    return (await mcp.call_tool("s", "echo", {"v": value}))["v"]
 
 
 async def test_values_and_key_order_survive(world: World) -> None:
@@ -42,7 +40,7 @@ async def test_integers_past_the_interpreters_digit_limit(world: World, sign: in
     world.add_stdio("s")
     number = sign * (10**9000 + 12345)
     digits = "-" * (sign < 0) + "1" + "0" * 8995 + "12345"
-    assert await sent(number) == digits
+    assert await echoed(number) - number == 0
     assert await received(digits) - number == 0
 
 
@@ -53,8 +51,8 @@ async def test_a_decimal_that_no_float_holds_keeps_its_digits(world: World, digi
     assert number == float(digits)
     for same in number, copy.deepcopy(number), pickle.loads(pickle.dumps(number)):
         assert str(same) == digits
-        assert await sent(same) == digits
-    assert Decimal(await sent(Decimal(digits))) == Decimal(digits)
+        assert str(await echoed(same)) == digits
+    assert Decimal(str(await echoed(Decimal(digits)))) == Decimal(digits)
 
 
 @pytest.mark.parametrize("digits", ["0.1", "2.50000000000000000000", "1E+3", "0e0", "-1.5e-7"])

@@ -10,6 +10,7 @@ import itertools
 import logging
 import re
 import threading
+import time
 import weakref
 from collections import deque
 from typing import Any
@@ -19,6 +20,7 @@ from ._process import WHERE_TO_GET_IT, Process
 
 PROTOCOL = 1
 HELLO_SECONDS = 15
+_TICK_SECONDS = 0.1
 
 log = logging.getLogger("prime_bridge")
 
@@ -66,7 +68,9 @@ class Bridge:
         self._requests: dict[int, Request] = {}
         self._asked_by: dict[str, Request] = {}
         self._watchers: weakref.WeakSet[asyncio.AbstractEventLoop] = weakref.WeakSet()
+        self._ticking: weakref.WeakSet[asyncio.AbstractEventLoop] = weakref.WeakSet()
         self._reading = threading.RLock()
+        self._hello_by = time.monotonic() + HELLO_SECONDS
         self._greeted = False
         self._end: str | None = None
         self.send({"id": 0, "method": "hello", "params": {"protocol": PROTOCOL}})
@@ -83,8 +87,9 @@ class Bridge:
         if loop not in self._watchers:
             loop.add_reader(self.process.fileno(), self._read, loop)
             self._watchers.add(loop)
-            if not self._greeted:
-                loop.call_later(HELLO_SECONDS, self._expect_hello, loop)
+        if loop not in self._ticking:
+            loop.call_later(_TICK_SECONDS, self._tick, loop)
+            self._ticking.add(loop)
         request = Request(next(self._ids), method, loop)
         self._requests[request.id] = request
         if self._end is None:
@@ -169,10 +174,15 @@ class Bridge:
             case _:
                 self._abandon(f"printed {line[:80]!r}", loop)
 
-    def _expect_hello(self, loop: asyncio.AbstractEventLoop) -> None:
+    def _tick(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Keep a waiting loop from sleeping: ipykernel acts on an interrupt only once it wakes."""
         with self._reading:
-            if not self._greeted:
+            if not self._greeted and time.monotonic() > self._hello_by:
                 self._abandon(f"said nothing for {HELLO_SECONDS} s", loop)
+        if self._requests:
+            loop.call_later(_TICK_SECONDS, self._tick, loop)
+        else:
+            self._ticking.discard(loop)
 
     def _abandon(self, what_it_did: str, loop: asyncio.AbstractEventLoop) -> None:
         self.process.kill()
