@@ -62,7 +62,7 @@ func TestOddSuccessIsNotTurnedIntoAFailure(t *testing.T) {
 		h := s.live()
 		for _, result := range []string{
 			`{}`, `{"content":null}`, `{"content":"text"}`, `{"content":[null,7,{}]}`, `{"content":[],"structuredContent":[1]}`,
-			`{"content":[],"_meta":7}`, `{"content":[],"isError":false,"a":1,"a":2}`,
+			`{"content":[],"_meta":7}`, `{"content":[],"resultType":"complete"}`, `{"content":[],"isError":false,"a":1,"a":2}`,
 			`{"structuredContent":` + strings.Repeat("[", 2000) + strings.Repeat("]", 2000) + `}`,
 		} {
 			wantEqual(t, "result", string(h.call("raw", rawArguments(result))), result)
@@ -112,7 +112,7 @@ func TestLargeMessages(t *testing.T) {
 	for _, v := range readers {
 		t.Run(v.String(), func(t *testing.T) {
 			s := &scene{World: primetest.New(t), t: t, wire: v}
-			server := s.serve(script{})
+			server := s.serve(script{IDLast: true})
 			large := arguments(20 << 20)
 			wantEqual(t, "echo of 20 MiB", s.call("echo", "--args", "@"+s.WriteFile("large.json", large)).OK().Stdout, large+"\n")
 
@@ -121,9 +121,12 @@ func TestLargeMessages(t *testing.T) {
 			server.WantCount(testserver.Write, 0)
 			wantEqual(t, "size", len(h.call("big", `{"bytes":102400}`).Text()), 102400)
 
+			bystander := h.start("barrier", `{"n":2}`)
+			server.Await(testserver.Waiting, 1)
 			failure := wantError(t, h.try("big", fmt.Sprintf(`{"bytes":%d}`, 65<<20)), host.CodeOutcomeUnknown, "64 MiB")
 			wantEqual(t, "waited for the deadline", failure.Timeout, false)
-			h.call("echo", "{}")
+			h.call("barrier", `{"n":2}`)
+			wantEqual(t, "error of the other call", <-bystander, nil)
 		})
 	}
 }
@@ -133,4 +136,39 @@ func TestMessageJustUnderTheLimitCrossesEveryHop(t *testing.T) {
 	s.serve(script{})
 	arguments := `{"message":"` + strings.Repeat("x", 64<<20-4096) + `"}`
 	wantEqual(t, "size", len(s.live().call("echo", arguments).Structured()), len(arguments))
+}
+
+func TestReplyOverSeveralLinesIsRead(t *testing.T) {
+	on(t, []wire{json2026, events2025, olderSSE}, func(t *testing.T, s *scene) {
+		const result = "{\n  \"content\": [],\n  \"structuredContent\": {\n    \"n\": 9007199254740993\n  }\n}"
+		s.serve(script{})
+		wantEqual(t, "result", string(s.live().call("raw", rawArguments(result))), result)
+	})
+}
+
+func TestBytesThatAreNotUTF8DoNotFailACall(t *testing.T) {
+	on(t, readers, func(t *testing.T, s *scene) {
+		s.serve(script{})
+		const arguments = "{\"message\":\"caf\xe9\"}"
+		h := s.live()
+		wantEqual(t, "arguments", string(h.call("echo", arguments).Structured()), arguments)
+		wantError(t, h.try("rpc_error", arguments), host.CodeRPC, "caf")
+	})
+}
+
+func TestBlocksBesideTextAreSavedAndNotLost(t *testing.T) {
+	s := newScene(t, stdio2025)
+	s.serve(script{})
+	result := s.call("raw", "--args", rawArguments(`{"structuredContent":{"ok":true},"content":[`+
+		`{"type":"image","mimeType":"image/png","data":"cGl4ZWxz"},`+
+		`{"type":"resource","resource":{"uri":"file:///../../notes.txt","text":"embedded"}},`+
+		`{"type":"hologram","frames":9007199254740993}]}`)).OK()
+	wantEqual(t, "stdout", result.Stdout, `{"ok":true}`+"\n")
+	var saved string
+	for word := range strings.FieldsSeq(result.Stderr) {
+		if strings.HasPrefix(word, s.TempDir) || strings.HasPrefix(word, s.Home) {
+			saved += s.ReadFile(word)
+		}
+	}
+	wantContains(t, saved, "pixels", "embedded", "9007199254740993")
 }

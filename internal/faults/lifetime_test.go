@@ -228,3 +228,28 @@ func TestPluginThatPrintsBeforeItsHandshakeIsExplainedAndEnded(t *testing.T) {
 	wantError(t, s.liveWith(wrapper).try("echo", "{}"), host.CodeStartup, "stdio", "loading config", "a warning")
 	s.WantNoProcesses()
 }
+
+func TestKilledHTTPPluginDoesNotRepeatAWrite(t *testing.T) {
+	s := newScene(t, json2026)
+	server := s.serve(script{})
+	prime := s.midCall()
+	s.signal(s.plugins(prime)[0].PID, syscall.SIGKILL)
+	prime.Wait().WantExit(exitUnknown)
+	server.WantCount(testserver.Write, 1)
+}
+
+func TestClosedOutputLeavesNothing(t *testing.T) {
+	s := newScene(t, stdio2025)
+	s.serve(stubborn)
+	pipeline := s.Program("sh", "-c", `"$@" | head -c 3`, "sh", primetest.Binary(t), "mcp", "call", name, "big", "bytes=1000000")
+	wantEqual(t, "stdout", s.StartCommand(pipeline).Wait().OK().Stdout, "xxx")
+	s.wantNothingLeft()
+}
+
+func TestHostsInputIsLeftUnread(t *testing.T) {
+	s := newScene(t, stdio2025)
+	s.serve(script{})
+	sequence := s.Program("sh", "-c", `"$@" && cat`, "sh", primetest.Binary(t), "mcp", "call", name, "say", "text=first")
+	sequence.Stdin = strings.NewReader("for the next command\n")
+	wantEqual(t, "stdout", s.StartCommand(sequence).Wait().OK().Stdout, "first\nfor the next command\n")
+}

@@ -156,3 +156,19 @@ func TestNearNamesAreSuggestedAndNotRun(t *testing.T) {
 	s.Run("mcp", "call", name+"x", "write").WantExit(exitNotFound).WantStderr(name)
 	server.WantCount("tools/call", 0)
 }
+
+func TestListingThatNeverComesTimesOutBeforeAnyCall(t *testing.T) {
+	s := newScene(t, json2026)
+	server := s.serve(script{Ignore: []string{"tools/list"}}, fields{"startupTimeoutMs": 2000, "callTimeoutMs": 2000})
+	s.call("write").WantExit(exitUnreachable).WantStderr("TimeoutMs")
+	server.WantCount("tools/call", 0)
+}
+
+func TestToolWithABadHeaderMarkIsLeftOutOnlyWhereItCannotBeCalled(t *testing.T) {
+	on(t, []wire{stdio2026, json2025, json2026}, func(t *testing.T, s *scene) {
+		s.serve(script{Tools: []string{`{"name":"marked","inputSchema":{"type":"object","properties":{"a":{"type":"string","x-mcp-header":"not a name"}}}}`}})
+		h := s.live()
+		wantEqual(t, "the bad tool is listed", h.lists("marked"), s.wire != json2026)
+		wantEqual(t, "the others are listed", h.lists("regional"), true)
+	})
+}

@@ -205,3 +205,22 @@ func TestSilentServerFailsAtTheStartupDeadline(t *testing.T) {
 		wantEqual(t, "timeout", failure.Timeout, true)
 	})
 }
+
+func TestClosingTheHostCancelsAtTheServer(t *testing.T) {
+	on(t, everyWire, func(t *testing.T, s *scene) {
+		server := s.serve(script{})
+		h := s.live()
+		var calls []<-chan error
+		for range 8 {
+			calls = append(calls, h.start("slow", "{}"))
+		}
+		server.Await(testserver.Waiting, len(calls))
+		h.Close()
+		for _, done := range calls {
+			if <-done == nil {
+				t.Error("a call that never ended succeeded")
+			}
+		}
+		server.Await(testserver.Cancelled, len(calls))
+	})
+}

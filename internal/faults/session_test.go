@@ -155,3 +155,40 @@ func TestSettingsChangeLetsARunningCallFinish(t *testing.T) {
 	wantEqual(t, "error of the earlier call", <-first, nil)
 	wantEqual(t, "header", h.report().Headers["X-Team"], "blue")
 }
+
+func TestServerThatNeverEndsItsSessionCannotHoldUpExit(t *testing.T) {
+	s := newScene(t, json2025)
+	server := s.HTTP(script{Era: testserver.Legacy}, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodDelete {
+				<-r.Context().Done()
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	s.SetServer(name, server.Fields())
+	s.call("say", "text=hello").OK().WantStdout("hello")
+}
+
+func TestOlderTransportRecoversFromALostSession(t *testing.T) {
+	s := newScene(t, olderSSE)
+	server := s.serve(script{})
+	h := s.live()
+	h.wantCount(1)
+	server.Handler.ExpireSessions()
+	h.call("write", "{}")
+	server.WantCount(testserver.Write, 1)
+}
+
+func TestExpiredSessionDoesNotResendACallThatIsRunning(t *testing.T) {
+	s := newScene(t, json2025)
+	server := s.serve(script{})
+	h := s.live()
+	running := h.start("barrier", `{"n":2}`)
+	server.Await(testserver.Waiting, 1)
+	server.Handler.ExpireSessions()
+	h.wantCount(1)
+	h.call("barrier", `{"n":2}`)
+	wantEqual(t, "error of the running call", <-running, nil)
+	server.WantCount(testserver.Waiting, 2)
+}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -192,4 +193,25 @@ func TestSlowServerDoesNotHoldUpAnother(t *testing.T) {
 	if <-stuck == nil {
 		t.Error("a call to a server that never started succeeded")
 	}
+}
+
+func TestServerThatDiedWhileIdleIsRestarted(t *testing.T) {
+	s := newScene(t, stdio2025)
+	server := s.serve(script{})
+	h := s.live()
+	s.signal(h.report().PID, syscall.SIGKILL)
+	s.WantNoProcesses()
+	h.call("write", "{}")
+	server.WantCount(testserver.Write, 1)
+}
+
+func TestServerThatStopsReadingCannotHoldACallPastItsDeadline(t *testing.T) {
+	s := newScene(t, stdio2025)
+	s.serve(script{}, fields{"callTimeoutMs": 2000})
+	h := s.live()
+	s.signal(h.report().PID, syscall.SIGSTOP)
+	overflowsThePipe := `{"message":"` + strings.Repeat("x", 1<<20) + `"}`
+	wantError(t, h.try("echo", overflowsThePipe), host.CodeOutcomeUnknown, "callTimeoutMs")
+	h.Close()
+	s.wantNothingLeft()
 }

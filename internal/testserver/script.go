@@ -14,6 +14,8 @@ type Script struct {
 	// Probe is how a Legacy server treats server/discover.
 	Probe Probe `json:",omitempty"`
 
+	// IDLast puts a reply's id after its result, as the TypeScript SDK does.
+	IDLast bool `json:",omitempty"`
 	// Ignore lists methods that are never answered.
 	Ignore []string `json:",omitempty"`
 	// Results holds, by method, JSON to send in place of the real result.

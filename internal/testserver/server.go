@@ -70,7 +70,7 @@ func (s *Server) accept(c *call) (answer func()) {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
-	c.ctx, c.journal = ctx, s.script.Journal
+	c.ctx, c.script = ctx, &s.script
 	c.session.running.Store(c.id, cancel)
 	return func() {
 		defer cancel()

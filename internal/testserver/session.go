@@ -38,7 +38,7 @@ type call struct {
 	message
 	*link
 	ctx     context.Context
-	journal Journal
+	script  *Script
 	session *session
 	request *http.Request // nil on stdio
 	post    *eventWriter  // nil unless the transport is streamable HTTP
@@ -48,7 +48,13 @@ func (c *call) modern() bool { return c.meta("protocolVersion").Str >= modernVer
 
 func (c *call) arg(name string) gjson.Result { return c.params.Get("arguments." + name) }
 
-func (c *call) reply(result string) { c.send(resultFrame(c.id, result)) }
+func (c *call) reply(result string) {
+	if c.script.IDLast {
+		c.send(`{"result":` + result + `,"jsonrpc":"2.0","id":` + c.id + `}`)
+		return
+	}
+	c.send(resultFrame(c.id, result))
+}
 
 func (c *call) fail(code int, text string) { c.send(errorFrame(c.id, code, text, "")) }
 
@@ -60,7 +66,7 @@ func (c *call) refuse(code int, text, data string) {
 	c.send(errorFrame(c.id, code, text, data))
 }
 
-func (c *call) record(event string) { c.journal.record(event, c.params.Get("name").Str) }
+func (c *call) record(event string) { c.script.Journal.record(event, c.params.Get("name").Str) }
 
 // ask sends the client a request and returns the whole reply, or "" if the call
 // ends first.
