@@ -1,0 +1,3 @@
+// Package oauthtest tests signing in as a user meets it: through the prime
+// binary, against the provider in package testidp.
+package oauthtest
