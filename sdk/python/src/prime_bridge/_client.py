@@ -38,6 +38,7 @@ class Client:
 
     async def ask_host(self, method: str, params: dict[str, Any]) -> Any:
         """Make a request that opens no connection."""
+        __tracebackhide__ = True  # An agent reads tracebacks, and pays for each frame.
         encoded = _json.encode(params)
         with self._lock:
             bridge = self._ready_bridge(connecting=False)
@@ -48,6 +49,7 @@ class Client:
         self, method: str, params: dict[str, Any], on_progress: ProgressCallback | None = None
     ) -> Any:
         """Make a request that may open a connection."""
+        __tracebackhide__ = True
         handler = self.elicitation_handler
         card = Card() if self.show_cards and method == "call" else None
         for option, wanted in (("progress", on_progress), ("elicit", handler), ("card", card)):

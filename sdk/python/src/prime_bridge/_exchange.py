@@ -38,6 +38,7 @@ class Exchange:
 
     async def result(self) -> Any:
         """Wait for the reply. Leaving early, for any reason, cancels the request."""
+        __tracebackhide__ = True
         try:
             return await self._follow()
         except asyncio.CancelledError:
