@@ -31,7 +31,7 @@ import (
 func TestOIDCOneLoginSurvivesRacesAndInterrupts(t *testing.T) {
 	const processes = 20
 	w := primetest.New(t)
-	provider := &oidcProvider{t: t}
+	provider := &oidcProvider{t: t, ready: make(chan struct{})}
 	server := w.HTTP(testserver.Script{}, provider.protect)
 	provider.start(server.URL)
 	w.Run("mcp", "add", "tracker", "--url", server.URL, "--oauth").OK()
@@ -97,6 +97,7 @@ func oidcLogin(t *testing.T, w *primetest.World) {
 // An oidcProvider is a running testdata/oidc-provider.mjs.
 type oidcProvider struct {
 	t                *testing.T
+	ready            chan struct{} // closed once the next two are known
 	issuer, resource string
 }
 
@@ -117,6 +118,7 @@ func (p *oidcProvider) start(resource string) {
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		if issuer, ok := strings.CutPrefix(lines.Text(), "issuer "); ok {
 			p.issuer, p.resource = issuer, resource
+			close(p.ready)
 			return
 		}
 	}
@@ -126,6 +128,7 @@ func (p *oidcProvider) start(resource string) {
 // protect admits only the tokens that the provider holds good for the server.
 func (p *oidcProvider) protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-p.ready
 		switch {
 		case strings.HasPrefix(r.URL.Path, "/.well-known/oauth-protected-resource"):
 			fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["tools"]}`, p.resource, p.issuer)

@@ -110,6 +110,8 @@ func Start(t testing.TB, mcp http.Handler, config Config) *Provider {
 		config: config, interceptors: map[string]Interceptor{}, clients: map[string]Client{},
 		codes: map[string]url.Values{}, access: map[string]*grant{}, refresh: map[string]*grant{},
 	}
+	p.mu.Lock() // No request is served until the URLs are known.
+	defer p.mu.Unlock()
 	for id, client := range config.Clients {
 		p.clients[id] = client
 	}
