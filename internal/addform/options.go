@@ -1,0 +1,73 @@
+package addform
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/params"
+)
+
+func readPlugins(h *host.Host, s *host.Server, c *urfave.Context) error {
+	if !c.IsSet("option") && !c.IsSet("auth-option") {
+		return nil
+	}
+	plugins, err := h.Plugins()
+	if err != nil {
+		return err
+	}
+	// An unknown plugin has no schema here, and the host names it on saving.
+	schema := func(name string) params.Schema {
+		for _, plugin := range plugins {
+			if plugin.Name == name {
+				return params.Parse(plugin.Options)
+			}
+		}
+		return params.Schema{}
+	}
+	transport, auth := pluginNames(s)
+	return cmp.Or(
+		readOptions(c, "option", schema(transport), &s.Options),
+		readOptions(c, "auth-option", schema(auth), &s.AuthOptions),
+	)
+}
+
+// pluginNames returns the plugins that a server names or implies.
+func pluginNames(s *host.Server) (transport, auth string) {
+	switch transport = s.Type; {
+	case transport == "http", transport == "" && s.URL != "":
+		transport = "streamable-http"
+	case transport == "":
+		transport = "stdio"
+	}
+	if s.BearerTokenEnvVar != "" {
+		return transport, cmp.Or(s.Auth, "bearer-env")
+	}
+	return transport, cmp.Or(s.Auth, "oauth")
+}
+
+func readOptions(c *urfave.Context, flag string, schema params.Schema, into *json.RawMessage) (err error) {
+	if !c.IsSet(flag) {
+		return nil
+	}
+	var options params.Object
+	if *into != nil {
+		if options, err = params.ParseObject(*into); err != nil {
+			return fmt.Errorf("the service's options value %w", err)
+		}
+	}
+	for _, text := range c.StringSlice(flag) {
+		word, ok := params.ParseWord(text)
+		if !ok || word.Form == params.File {
+			return fmt.Errorf("--%s takes KEY=VALUE or KEY:=JSON", flag)
+		}
+		if err := options.Add(schema, word); err != nil {
+			return fmt.Errorf("--%s %w", flag, err)
+		}
+	}
+	*into = options.JSON()
+	return nil
+}

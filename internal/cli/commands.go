@@ -1,0 +1,52 @@
+package cli
+
+func rootCommand() *command {
+	return &command{
+		name:    "prime",
+		summary: "Connect a person, a script or an agent to any MCP server",
+		examples: []string{
+			"prime mcp add every -- npx -y @modelcontextprotocol/server-everything",
+			"prime mcp call every echo message=hello",
+			"prime mcp --help",
+		},
+		subcommands: []*command{
+			mcpCommand(),
+			{
+				name:     "plugins",
+				summary:  "Browse and connect services",
+				examples: []string{"prime plugins"},
+				run:      runScreen,
+			},
+		},
+	}
+}
+
+func mcpCommand() *command {
+	return &command{
+		name:    "mcp",
+		summary: "Add, connect and call MCP servers",
+		details: "With no command: the service screen on a terminal, and else the list of connections.",
+		examples: []string{
+			"prime mcp login linear",
+			"prime mcp tools linear",
+			"prime mcp call linear list_issues team=Engineering",
+		},
+		run: runScreen,
+		subcommands: []*command{
+			addCommand(),
+			listCommand(),
+			getCommand(),
+			removeCommand(),
+			enableCommand(),
+			disableCommand(),
+			loginCommand(),
+			logoutCommand(),
+			verifyCommand(),
+			catalogCommand(),
+			toolsCommand(),
+			describeCommand(),
+			searchCommand(),
+			callCommand(),
+		},
+	}
+}

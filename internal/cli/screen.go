@@ -1,0 +1,3 @@
+package cli
+
+func runScreen(inv *invocation) error { return runList(inv) }

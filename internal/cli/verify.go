@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/prime-mcp/prime/host"
+)
+
+func verifyCommand() *command {
+	return &command{
+		name:     "verify",
+		args:     "[NAME]",
+		summary:  "Handshake and list tools now, and record the result",
+		details:  "With no name, every connection that is not disabled is checked.",
+		examples: []string{"prime mcp verify linear", "prime mcp verify --json"},
+		run:      runVerify,
+	}
+}
+
+func runVerify(inv *invocation) error {
+	if len(inv.args) == 0 {
+		return verifyAll(inv)
+	}
+	id := inv.args[0]
+	row, err := await(inv, "Verifying "+id, func() (host.Connection, error) { return inv.host.Verify(inv.ctx, id) })
+	switch {
+	case inv.json && row.ID != "":
+		return cmp.Or(err, inv.printJSON(row))
+	case err == nil:
+		inv.printConnected(row)
+	}
+	return err
+}
+
+func verifyAll(inv *invocation) error {
+	rows, err := inv.host.Connections()
+	if err != nil {
+		return err
+	}
+	failures := make([]error, len(rows))
+	_, err = await(inv, "Verifying connections", func() (any, error) {
+		var checks errgroup.Group
+		checks.SetLimit(8)
+		for i, row := range rows {
+			if row.Status != host.StatusDisabled {
+				checks.Go(func() error {
+					if row, failures[i] = inv.host.Verify(inv.ctx, row.ID); row.ID != "" {
+						rows[i] = row
+					}
+					return inv.ctx.Err()
+				})
+			}
+		}
+		return nil, checks.Wait()
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(inv.printConnections(rows), inv.combine(slices.DeleteFunc(failures, func(err error) bool { return err == nil })))
+}
+
+// combine makes one error of several. It has their code if they agree on it.
+func (inv *invocation) combine(failures []error) error {
+	if len(failures) < 2 {
+		return cmp.Or(failures...)
+	}
+	all := &host.Error{Code: inv.classify(failures[0]).Code, Message: fmt.Sprintf("%d connections failed", len(failures))}
+	for _, failure := range failures {
+		e := inv.classify(failure)
+		if e.Code != all.Code {
+			all.Code = host.CodeFailed
+		}
+		all.Message += "\n\n" + strings.TrimSpace(e.Message+"\n"+e.Hint)
+	}
+	return all
+}
