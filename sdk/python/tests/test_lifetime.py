@@ -5,11 +5,13 @@ import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
 
 from prime_bridge import mcp
+from prime_bridge._process import Process
 from world import PATIENCE, World, eventually
 
 
@@ -149,6 +151,28 @@ sys.stdin.read()
     os.killpg(script.pid, signal.SIGINT)
     assert script.stdout.readline() == "{'count': 2}\n"
     journal.wait("cancelled")
+
+
+def test_an_interrupt_that_loses_a_reply_leaves_nobody_waiting(
+    world: World, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    world.add_stdio("s")
+    assert count() == 1
+    receive = Process.receive
+
+    def interrupted(process: Process) -> None:
+        receive(process)
+        raise KeyboardInterrupt
+
+    with closing(asyncio.new_event_loop()) as loop:
+        call = loop.create_task(mcp.call_tool("s", "count"))
+        monkeypatch.setattr(Process, "receive", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            loop.run_until_complete(call)
+        monkeypatch.setattr(Process, "receive", receive)
+        with pytest.raises(mcp.McpOutcomeUnknown):
+            loop.run_until_complete(call)
+    assert count() == 3
 
 
 async def test_a_change_of_directory_or_variable_reaches_the_next_call(
