@@ -226,7 +226,7 @@ func (l live) lists(tool string) bool {
 	return slices.ContainsFunc(tools, func(listed host.Tool) bool { return listed.Name() == tool })
 }
 
-func wantError(t *testing.T, err error, code host.Code, parts ...string) *host.Error {
+func wantError(t *testing.T, err error, code host.Code, parts ...string) host.Error {
 	t.Helper()
 	failure, ok := errors.AsType[*host.Error](err)
 	if !ok {
@@ -236,7 +236,7 @@ func wantError(t *testing.T, err error, code host.Code, parts ...string) *host.E
 		t.Errorf("got code %s, want %s: %v", failure.Code, code, err)
 	}
 	wantContains(t, failure.Message+"\n"+failure.Hint, parts...)
-	return failure
+	return *failure
 }
 
 func wantContains(t *testing.T, text string, parts ...string) {

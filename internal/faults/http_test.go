@@ -177,7 +177,7 @@ func TestOlderTransportDoesNotPostToAnotherOrigin(t *testing.T) {
 	other := s.HTTP(script{})
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, "event: endpoint\ndata: "+other.URL+"\n\n")
+		_, _ = io.WriteString(w, "event: endpoint\ndata: "+other.URL+"\n\n")
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	}))

@@ -41,7 +41,7 @@ func (e *eventWriter) sendPlain(frame string) bool {
 	}
 	e.w.Header().Set("Content-Type", "application/json")
 	e.w.WriteHeader(cmp.Or(e.status, http.StatusOK))
-	io.WriteString(e.w, frame)
+	_, _ = io.WriteString(e.w, frame)
 	return true
 }
 
@@ -56,7 +56,7 @@ func (e *eventWriter) write(parts ...string) {
 		e.w.Header().Set("Content-Type", "text/event-stream")
 	}
 	for _, part := range parts {
-		io.WriteString(e.w, part)
+		_, _ = io.WriteString(e.w, part)
 	}
 	_ = http.NewResponseController(e.w).Flush() // a client that left is noticed through its context
 }

@@ -95,7 +95,7 @@ func (c Response) write(w http.ResponseWriter, r *http.Request, m message) {
 		w.Header().Set(name, value)
 	}
 	w.WriteHeader(cmp.Or(c.Status, http.StatusOK))
-	io.WriteString(w, expand(c.Body, m.id, r))
+	_, _ = io.WriteString(w, expand(c.Body, m.id, r))
 }
 
 func (s *Server) newSession(events *link) *session {

@@ -88,10 +88,7 @@ func (s *Server) page(c *call, key string, items []string) {
 	if more {
 		result += `,"nextCursor":` + encode(next)
 	}
-	if s.script.TTLMs > 0 {
-		result += fmt.Sprintf(`,"ttlMs":%d,"cacheScope":"private"`, s.script.TTLMs)
-	}
-	c.reply(result + "}")
+	c.replyCacheable(result + "}")
 }
 
 // withGenerated appends the script's made-up items, each format given its number.
@@ -135,7 +132,7 @@ func readResource(c *call) {
 		c.fail(-32002, "Resource not found")
 		return
 	}
-	c.reply(`{"contents":[{"uri":` + uri.Raw + `,` + body + `}]}`)
+	c.replyCacheable(`{"contents":[{"uri":` + uri.Raw + `,` + body + `}]}`)
 }
 
 func getPrompt(c *call) {

@@ -83,8 +83,8 @@ func (s *Server) runStdio() error {
 			return err
 		}
 	}
-	io.WriteString(os.Stdout, behave.Banner)
-	io.WriteString(os.Stderr, expand(behave.Stderr, "", nil))
+	_, _ = io.WriteString(os.Stdout, behave.Banner)
+	_, _ = io.WriteString(os.Stderr, expand(behave.Stderr, "", nil))
 	if behave.ExitCode != 0 {
 		s.exit(behave.ExitCode)
 	}
@@ -133,9 +133,9 @@ func (s *Server) ServeStream(in io.Reader, out io.WriteCloser) {
 			writing.Lock()
 			defer writing.Unlock()
 			if n := s.script.Stdio.StderrFlood; n > 0 {
-				io.WriteString(os.Stderr, strings.Repeat("e", n))
+				_, _ = io.WriteString(os.Stderr, strings.Repeat("e", n))
 			}
-			io.WriteString(out, s.script.Stdio.Noise+frame+"\n")
+			_, _ = io.WriteString(out, s.script.Stdio.Noise+frame+"\n")
 		},
 	}
 	client := &session{}

@@ -98,7 +98,7 @@ func (s *Server) answer(c *call) {
 		return
 	}
 	if result, ok := s.script.Results[c.method]; ok {
-		c.reply(expand(result, c.id, c.request))
+		c.replyVerbatim(expand(result, c.id, c.request))
 		return
 	}
 	switch c.method {
@@ -106,12 +106,12 @@ func (s *Server) answer(c *call) {
 		c.reply(fmt.Sprintf(`{"protocolVersion":%q,"capabilities":%s,"serverInfo":%s}`,
 			c.session.handshake.Load().version, s.capabilities(), serverInfo))
 	case "server/discover":
-		c.reply(fmt.Sprintf(`{"resultType":"complete","supportedVersions":[%q],"capabilities":%s,"_meta":{"io.modelcontextprotocol/serverInfo":%s}}`,
+		c.replyCacheable(fmt.Sprintf(`{"supportedVersions":[%q],"capabilities":%s,"_meta":{"io.modelcontextprotocol/serverInfo":%s}}`,
 			modernVersion, s.capabilities(), serverInfo))
 	case "subscriptions/listen":
 		s.subscribe(c)
 	case "ping", "logging/setLevel":
-		c.reply("{}")
+		c.replyVerbatim("{}")
 	case "tools/list":
 		s.listTools(c)
 	case "tools/call":

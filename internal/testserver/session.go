@@ -48,7 +48,23 @@ func (c *call) modern() bool { return c.meta("protocolVersion").Str >= modernVer
 
 func (c *call) arg(name string) gjson.Result { return c.params.Get("arguments." + name) }
 
+// reply sends a result with at least one member, as its era would have it.
 func (c *call) reply(result string) {
+	if c.modern() {
+		result = `{"resultType":"complete",` + result[1:]
+	}
+	c.replyVerbatim(result)
+}
+
+// replyCacheable adds the cache hint, which 2026-07-28 requires.
+func (c *call) replyCacheable(result string) {
+	if c.modern() || c.script.TTLMs > 0 {
+		result = fmt.Sprintf(`{"ttlMs":%d,"cacheScope":"private",%s`, c.script.TTLMs, result[1:])
+	}
+	c.reply(result)
+}
+
+func (c *call) replyVerbatim(result string) {
 	if c.script.IDLast {
 		c.send(`{"result":` + result + `,"jsonrpc":"2.0","id":` + c.id + `}`)
 		return

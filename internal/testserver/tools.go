@@ -28,7 +28,7 @@ func (s *Server) stockUp() {
 	}{
 		{"echo", "Returns its arguments exactly.", `"message":` + text + `,"n":` + integer, echo},
 		{"say", "Returns the given text.", `"text":` + text, func(c *call) { c.reply(textResult(c.arg("text").Str)) }},
-		{"raw", "Returns the given result verbatim.", `"result":{}`, func(c *call) { c.reply(cmp.Or(c.arg("result").String(), "{}")) }},
+		{"raw", "Returns the given result verbatim.", `"result":{}`, func(c *call) { c.replyVerbatim(cmp.Or(c.arg("result").String(), "{}")) }},
 		{"big", "Returns text of the given size.", `"bytes":` + integer, big},
 		{"write", "Has a side effect, which is counted.", `"then":` + text, s.write},
 		{"slow", "Takes its time and reports progress.", `"ms":` + integer + `,"steps":` + integer + `,"late":` + boolean, slow},
@@ -208,7 +208,7 @@ func elicit(c *call) {
 	}
 	switch answer := c.params.Get("inputResponses.question"); {
 	case !answer.Exists():
-		c.reply(`{"resultType":"input_required","inputRequests":{"question":{"method":"elicitation/create","params":` +
+		c.replyVerbatim(`{"resultType":"input_required","inputRequests":{"question":{"method":"elicitation/create","params":` +
 			params + `}},"requestState":"` + state + `"}`)
 	case c.params.Get("requestState").Str != state:
 		c.fail(codeInvalidParams, "requestState came back changed")
