@@ -23,13 +23,13 @@ type Client struct {
 }
 
 // Join returns a client that works for this process, or nil if the session is
-// not there to use. h is the host to do without it. caller.Warn must be set.
-func (s *Session) Join(h *host.Host, caller host.Caller) *Client {
+// not there to use. h is the host to do without it.
+func (s *Session) Join(h *host.Host, caller host.Caller, warn func(string)) *Client {
 	conn, err := s.dial()
 	if errors.Is(err, errNotRunning) {
 		return nil
 	}
-	c := &Client{name: s.Name, local: h.For(caller), warn: caller.Warn}
+	c := &Client{name: s.Name, local: h.For(caller), warn: warn}
 	if err == nil {
 		if caller.Dir, err = os.Getwd(); err != nil {
 			conn.Close()
@@ -39,7 +39,7 @@ func (s *Session) Join(h *host.Host, caller host.Caller) *Client {
 		c.warnUnused(err)
 		return nil
 	}
-	caller.Env = os.Environ()
+	caller.Env, caller.Warn = os.Environ(), warn
 	c.remote = bridge.NewClient(conn, ownBuild(), caller)
 	return c
 }

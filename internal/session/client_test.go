@@ -146,7 +146,7 @@ func TestAQuestionReachesTheTerminal(t *testing.T) {
 	cmd := w.Command("mcp", "call", "db", "elicit")
 	cmd.Stdin, cmd.Stderr = terminal, terminal
 	call := w.StartCommand(cmd)
-	typeAfter(t, keyboard, "name", "Ada\ny\n")
+	typeAfter(t, keyboard, "[y/n]", "y\nAda\ny\n")
 	call.Wait().OK().WantStdout(`"accept"`, `"Ada"`)
 	w.db.WantCount(testserver.EOF, 0) // The server is the session's, and so still runs.
 }
