@@ -2,8 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
-	"strconv"
 
 	"github.com/prime-mcp/prime/host"
 )
@@ -18,6 +16,8 @@ type request struct {
 	*Params
 	// host works for the caller as it was when the request was read.
 	host *host.Host
+	// asked are its questions, open or not. conn.mu guards them.
+	asked []id
 }
 
 func (c *conn) accept(m *message) (*request, error) {
@@ -52,12 +52,15 @@ func (c *conn) cancel(target id) {
 func (r *request) run() {
 	c := r.conn
 	defer c.work.done()
-	defer r.stop()
 	result, err := r.dispatch()
+	r.stop()
 
 	// The id and the place in flight are free by the time that the client sees the reply.
 	c.mu.Lock()
 	delete(c.running, r.id.key())
+	for _, question := range r.asked {
+		c.withdraw(question)
+	}
 	c.mu.Unlock()
 	if err != nil {
 		c.out.send(errorLine(r.id, err))
@@ -83,49 +86,4 @@ func (r *request) options() *host.CallOptions {
 		opts.Elicit = r.ask
 	}
 	return &opts
-}
-
-// ask puts a server's question to the client.
-func (r *request) ask(ctx context.Context, question host.Elicitation) (host.Answer, error) {
-	c, answer := r.conn, make(chan *message, 1)
-	c.mu.Lock()
-	c.asked++
-	questionID := id(`"q` + strconv.Itoa(c.asked) + `"`)
-	c.questions[questionID] = answer
-	c.mu.Unlock()
-
-	c.out.post(requestLine(questionID, "elicit", struct {
-		ID id `json:"id"`
-		host.Elicitation
-	}{r.id, question}))
-	select {
-	case m := <-answer:
-		if m.Error != nil {
-			return host.Answer{}, errors.New("the client could not ask: " + m.Error.Message)
-		}
-		if string(m.Result.Content) == "null" {
-			m.Result.Content = nil
-		}
-		return *m.Result, nil
-	case <-ctx.Done():
-		if c.closeQuestion(questionID) != nil {
-			c.out.post(requestLine("", "cancel", Params{ID: questionID}))
-		}
-		return host.Answer{}, ctx.Err()
-	}
-}
-
-func (c *conn) answer(m *message) {
-	if asker := c.closeQuestion(m.ID.key()); asker != nil {
-		asker <- m
-	}
-}
-
-// closeQuestion returns where the answer is awaited, or nil.
-func (c *conn) closeQuestion(questionID id) chan<- *message {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	asker := c.questions[questionID]
-	delete(c.questions, questionID)
-	return asker
 }
