@@ -47,6 +47,8 @@ func mcpCommand() *command {
 			describeCommand(),
 			searchCommand(),
 			callCommand(),
+			sessionCommand(),
+			bridgeCommand(),
 		},
 	}
 }

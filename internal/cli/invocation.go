@@ -61,13 +61,17 @@ func newInvocation(ctx context.Context, newHost NewHost) *invocation {
 func (inv *invocation) openHost(opts host.Options) (*host.Host, error) {
 	opts.Logger = inv.logger
 	if opts.Warn == nil {
-		opts.Warn = func(message string) { inv.status.above("prime: warning: " + termtext.Clean(message) + "\n") }
+		opts.Warn = inv.warn
 	}
 	h, err := inv.newHost(opts)
 	if err == nil {
 		inv.onClose(h.Close)
 	}
 	return h, err
+}
+
+func (inv *invocation) warn(message string) {
+	inv.status.above("prime: warning: " + termtext.Clean(message) + "\n")
 }
 
 // onClose runs closer after the output and any error have been printed.
@@ -99,7 +103,12 @@ type servers interface {
 
 // servers is how every command reaches a server. A command calls it once.
 func (inv *invocation) servers() (servers, error) {
-	return inv.host.For(host.Caller{Elicitation: inv.interactive()}), nil
+	caller := host.Caller{Elicitation: inv.interactive()}
+	if client := inv.session().Join(inv.host, caller, inv.warn); client != nil {
+		inv.onClose(client.Close)
+		return client, nil
+	}
+	return inv.host.For(caller), nil
 }
 
 func newLogger(flag string) (hclog.Logger, error) {
