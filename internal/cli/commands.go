@@ -49,6 +49,8 @@ func mcpCommand() *command {
 			callCommand(),
 			sessionCommand(),
 			bridgeCommand(),
+			importCommand(),
+			doctorCommand(),
 		},
 	}
 }
