@@ -9,8 +9,8 @@ VERSION := $(shell sed -n 's/^[[:space:]]Version = "\(.*\)"/\1/p' sdk/plugin.go)
 SHA256SUM := $(or $(shell command -v sha256sum),shasum -a 256)
 GOLANGCI_LINT_VERSION := v2.12.2
 
-# grpcnotrace leaves out gRPC's debug pages, whose templates slow every start.
-BUILD := CGO_ENABLED=0 go build -trimpath -tags grpcnotrace -ldflags '-s -w'
+# The tags leave out debug pages and a man page generator, which slow every start.
+BUILD := CGO_ENABLED=0 go build -trimpath -tags grpcnotrace,urfave_cli_no_docs -ldflags '-s -w'
 GOLANGCI_LINT := $(or $(shell command -v golangci-lint),$(TOOLS)/golangci-lint)
 EXAMPLES := $(dir $(wildcard sdk/examples/*/go.mod))
 NODE_MODULES := internal/interop/node_modules

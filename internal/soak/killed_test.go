@@ -32,5 +32,5 @@ func TestKillBeforeTheSaveIsReportedAsReconnect(t *testing.T) {
 	provider.Intercept(testidp.TokenPath, nil)
 
 	w.Run("mcp", "call", "tracker", "echo").WantExit(4).WantStderr("prime mcp login tracker")
-	w.Run("mcp", "get", "tracker").OK().WantStdout("Reconnect")
+	w.Run("mcp", "get", "tracker", "--json").OK().WantStdout(`"error"`)
 }

@@ -65,7 +65,7 @@ def compile_prime(repository: Path, goos: str, goarch: str, binary: Path) -> Non
     go = shutil.which("go")
     if go is None:
         sys.exit(f"Building prime needs Go. Install it from https://go.dev/dl, {way_out}")
-    flags = ["-trimpath", "-tags", "grpcnotrace", "-ldflags", "-s -w"]
+    flags = ["-trimpath", "-tags", "grpcnotrace,urfave_cli_no_docs", "-ldflags", "-s -w"]
     subprocess.run(
         [go, "build", *flags, "-o", binary, "./cmd/prime"],
         cwd=repository,
