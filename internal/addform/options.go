@@ -30,8 +30,8 @@ func readPlugins(h *host.Host, s *host.Server, c *urfave.Context) error {
 	}
 	transport, auth := pluginNames(s)
 	return cmp.Or(
-		readOptions(c, "option", schema(transport), &s.Options),
-		readOptions(c, "auth-option", schema(auth), &s.AuthOptions),
+		ReadOptions(c, "option", schema(transport), &s.Options),
+		ReadOptions(c, "auth-option", schema(auth), &s.AuthOptions),
 	)
 }
 
@@ -49,7 +49,8 @@ func pluginNames(s *host.Server) (transport, auth string) {
 	return transport, cmp.Or(s.Auth, "oauth")
 }
 
-func readOptions(c *urfave.Context, flag string, schema params.Schema, into *json.RawMessage) (err error) {
+// ReadOptions adds the values of a flag to into, typed by a plugin's schema.
+func ReadOptions(c *urfave.Context, flag string, schema params.Schema, into *json.RawMessage) (err error) {
 	if !c.IsSet(flag) {
 		return nil
 	}

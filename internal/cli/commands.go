@@ -47,6 +47,7 @@ func mcpCommand() *command {
 			describeCommand(),
 			searchCommand(),
 			callCommand(),
+			pluginCommand(),
 			sessionCommand(),
 			bridgeCommand(),
 			importCommand(),

@@ -76,12 +76,18 @@ func (r *Registry) All() ([]Plugin, error) {
 
 func (r *Registry) installedPath(name string) string { return r.Store.Path("plugins", name) }
 
+// Args returns the arguments with which Path is the plugin.
+func (p Plugin) Args() []string {
+	if p.Builtin() {
+		return []string{sdk.BuiltinArg, p.Name}
+	}
+	return nil
+}
+
 // Start runs the plugin. It sets config's Name, Path and Args.
 func (p Plugin) Start(ctx context.Context, config launch.Config) (*launch.Process, error) {
-	config.Name, config.Path = p.Name, p.Path
-	if p.Builtin() {
-		config.Args = []string{sdk.BuiltinArg, p.Name}
-	} else if err := p.Verify(); err != nil && !launch.Debugged(p.Name, config.Environ) {
+	config.Name, config.Path, config.Args = p.Name, p.Path, p.Args()
+	if err := p.Verify(); err != nil && !launch.Debugged(p.Name, config.Environ) {
 		return nil, err
 	}
 	return launch.Start(ctx, config)
