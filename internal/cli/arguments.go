@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/argv"
@@ -106,4 +107,25 @@ func (a arguments) typed(id string, tool host.Tool) (json.RawMessage, error) {
 		}
 	}
 	return nil, refuse(tool.Name()+" needs "+strings.Join(missing, ", "), advice)
+}
+
+// readTexts reads the words of a prompt or a URI template, whose values are all text.
+func (inv *invocation) readTexts(texts []string) (map[string]string, error) {
+	words, err := inv.readWords(texts)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]string{}
+	for _, word := range words {
+		switch _, repeated := values[word.Name]; {
+		case repeated:
+			return nil, inv.path.usageError("%s is given twice", word.Name)
+		case word.Form == params.JSON:
+			return nil, inv.path.usageError("%s takes text: write it with = and not :=", word.Name)
+		case !utf8.ValidString(word.Value):
+			return nil, inv.path.usageError("%s is not UTF-8 text", word.Name)
+		}
+		values[word.Name] = word.Value
+	}
+	return values, nil
 }

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	urfave "github.com/urfave/cli/v2"
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/prime-mcp/prime/host"
+)
+
+func resourcesCommand() *command {
+	return &command{
+		name:     "resources",
+		args:     "NAME",
+		summary:  "List a connection's resources and resource templates",
+		examples: []string{"prime mcp resources docs", "prime mcp resources docs --json | jq -r '.resources[].uri'"},
+		run:      runResources,
+	}
+}
+
+func runResources(inv *invocation) error {
+	servers, err := inv.servers()
+	if err != nil {
+		return err
+	}
+	id := inv.args[0]
+	resources, err := await(inv, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Resources(inv.ctx, id) })
+	if err != nil {
+		return err
+	}
+	templates, err := await(inv, "Asking "+id, func() ([]json.RawMessage, error) { return servers.ResourceTemplates(inv.ctx, id) })
+	if err != nil {
+		return err
+	}
+	if inv.json {
+		return inv.printRaw(slices.Concat([]byte(`{"resources":`), jsonArray(resources), []byte(`,"resourceTemplates":`), jsonArray(templates), []byte("}")))
+	}
+	var rows [][]cell
+	for _, raw := range slices.Concat(resources, templates) {
+		r := gjson.ParseBytes(raw)
+		rows = append(rows, []cell{
+			{cmp.Or(r.Get("uri").Str, r.Get("uriTemplate").Str), sgrBold},
+			{text: r.Get("mimeType").Str},
+			{text: firstSentence(cmp.Or(r.Get("description").Str, r.Get("title").Str, r.Get("name").Str))},
+		})
+	}
+	if inv.table([]string{"URI", "TYPE", "DESCRIPTION"}, rows); len(rows) == 0 {
+		inv.notef("%s offers no resources.", id)
+	}
+	return nil
+}
+
+func readCommand() *command {
+	return &command{
+		name:    "read",
+		args:    "NAME URI [KEY=VALUE]...",
+		summary: "Read a resource",
+		details: "KEY=VALUE fills in a URI template. A pipe or --output gets the resource's exact bytes. " +
+			"Binary content that cannot go there is saved to a file, which is named on stderr.",
+		examples: []string{"prime mcp read docs file:///guide.md", "prime mcp read db 'db://tables/{name}' name=users", "prime mcp read docs file:///logo.png > logo.png"},
+		flags:    []urfave.Flag{outputFlag()},
+		run:      runRead,
+	}
+}
+
+func runRead(inv *invocation) error {
+	values, err := inv.readTexts(inv.args[2:])
+	if err != nil {
+		return err
+	}
+	id := inv.args[0]
+	uri, err := expandURI(inv.args[1], values)
+	if err != nil {
+		return inv.path.usageError("%v", err)
+	}
+	file, err := inv.openOutput()
+	if err != nil {
+		return err
+	}
+	servers, err := inv.servers()
+	if err != nil {
+		return err
+	}
+	result, err := await(inv, "Reading from "+id, func() (json.RawMessage, error) {
+		return servers.ReadResource(inv.ctx, id, uri, inv.callOptions())
+	})
+	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC && e.Hint == "" {
+		e.Hint = `Run "` + commandLine("resources", id) + `" to see what it offers.`
+	}
+	if err != nil {
+		return err
+	}
+	if inv.json {
+		return inv.deliverJSON(file, result)
+	}
+	return inv.printContents(file, gjson.GetBytes(result, "contents").Array())
+}
+
+func (inv *invocation) printContents(file *outputFile, resources []gjson.Result) (failure error) {
+	if len(resources) == 1 && (file != nil || !inv.stdoutTTY) {
+		return inv.deliver(file, resourceContent(resources[0]).data)
+	}
+	var texts []string
+	for _, resource := range resources {
+		if c := resourceContent(resource); c.binary {
+			failure = cmp.Or(failure, inv.save("resource", c))
+		} else {
+			texts = append(texts, string(c.data))
+		}
+	}
+	return cmp.Or(inv.deliverText(file, strings.Join(texts, "\n")), failure)
+}
+
+// expandURI fills in an RFC 6570 template. Only a query's variables may be left out.
+func expandURI(uri string, values map[string]string) (string, error) {
+	template, err := uritemplate.New(uri)
+	if err != nil && len(values) == 0 {
+		return uri, nil // No template, but it may well be a server's URI.
+	} else if err != nil {
+		return "", errors.New("the URI is not a valid template, so it takes no values")
+	}
+	filled := uritemplate.Values{}
+	for name, value := range values {
+		if !slices.Contains(template.Varnames(), name) {
+			return "", errors.New("the URI has no {" + name + "}")
+		}
+		filled.Set(name, uritemplate.String(value))
+	}
+	if len(template.Varnames()) == 0 {
+		return uri, nil
+	}
+	path, _, _ := strings.Cut(strings.ReplaceAll(uri, "{&", "{?"), "{?")
+	if required, err := uritemplate.New(path); err == nil {
+		for _, name := range required.Varnames() {
+			if _, ok := values[name]; !ok {
+				return "", errors.New("the URI is a template, and needs " + name + "=VALUE")
+			}
+		}
+	}
+	return template.Expand(filled)
+}
