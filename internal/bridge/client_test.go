@@ -28,9 +28,9 @@ func TestClientKnowsWhetherALostCallMayHaveRun(t *testing.T) {
 			go func() {
 				defer theirs.Close()
 				lines := bufio.NewScanner(theirs)
-				if lines.Scan() && lines.Scan() {
-					_, _ = io.WriteString(theirs, c.lastWords)
-				}
+				lines.Scan() // the hello
+				lines.Scan() // the call
+				_, _ = io.WriteString(theirs, c.lastWords)
 			}()
 			client := bridge.NewClient(ours, "", host.Caller{})
 			for _, want := range []bool{c.mayHaveRun, false} { // The second is never written.

@@ -97,9 +97,9 @@ func TestAThousandRequestsOverlap(t *testing.T) {
 	for id := range 999 {
 		barrier(id)
 	}
-	answered := map[int64]bool{}
+	answered := map[string]bool{}
 	for range 999 {
-		answered[p.next().want("error", "").Get("id").Int()] = true
+		answered[p.next().want("error", "", "method", "").Get("id").Raw] = true
 	}
 	if len(answered) != 999 {
 		t.Fatalf("%d ids were answered", len(answered))
