@@ -17,6 +17,8 @@ func rootCommand() *command {
 				examples: []string{"prime plugins"},
 				run:      runScreen,
 			},
+			completionCommand(),
+			completeCommand(),
 		},
 	}
 }
@@ -47,6 +49,11 @@ func mcpCommand() *command {
 			describeCommand(),
 			searchCommand(),
 			callCommand(),
+			resourcesCommand(),
+			readCommand(),
+			promptsCommand(),
+			promptCommand(),
+			completionCommand(),
 			pluginCommand(),
 			sessionCommand(),
 			bridgeCommand(),
