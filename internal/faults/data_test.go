@@ -135,7 +135,15 @@ func TestMessageJustUnderTheLimitCrossesEveryHop(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	arguments := `{"message":"` + strings.Repeat("x", 64<<20-4096) + `"}`
-	wantEqual(t, "size", len(s.live().call("echo", arguments).Structured()), len(arguments))
+	wantEqual(t, "size", len(s.call("echo", "--args", "@"+s.WriteFile("large.json", arguments)).OK().Stdout), len(arguments)+1)
+}
+
+func TestMessageOverTheLimitSaysWhetherTheCallRan(t *testing.T) {
+	s := newScene(t, stdio2025)
+	server := s.serve(script{})
+	s.call("echo", "message@="+s.WriteFile("large.txt", strings.Repeat("x", 65<<20))).WantExit(exitUsage).WantStderr("64 MiB")
+	server.WantCount("tools/call", 0)
+	s.call("big", fmt.Sprint("bytes=", 65<<20)).WantExit(exitUnknown).WantStderr("64 MiB")
 }
 
 func TestReplyOverSeveralLinesIsRead(t *testing.T) {

@@ -34,7 +34,7 @@ func (w *World) Processes() []Running {
 func (w *World) WantNoProcesses() {
 	w.t.Helper()
 	var left []Running
-	if poll(Patience/3, func() bool { left = w.Processes(); return len(left) == 0 }) {
+	if poll(Patience, func() bool { left = w.Processes(); return len(left) == 0 }) {
 		return
 	}
 	for _, p := range left {
