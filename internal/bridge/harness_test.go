@@ -40,7 +40,7 @@ func start(t testing.TB, w *primetest.World, flags ...string) *peer {
 	stdout.Close()
 	t.Cleanup(func() {
 		in.Close()
-		p.Wait()
+		p.Wait().OK()
 		out.Close()
 	})
 	return p
