@@ -72,7 +72,7 @@ func (h *Host) Doctor(ctx context.Context, id string) (*Diagnosis, error) {
 	// A host of its own, so that warnings go into the report, and so that what is
 	// hidden only for the report's sake is not hidden from later errors.
 	doctor := &Host{
-		core:   &core{store: h.store, plugins: h.plugins, pool: h.pool, log: h.log},
+		core:   &core{store: h.store, plugins: h.plugins, pool: h.pool, log: h.log, recording: h.recording},
 		caller: h.caller,
 		warned: &sync.Map{},
 		onWarn: func(message string) {

@@ -73,6 +73,8 @@ type core struct {
 
 	servers sync.Map // id to its *parsedServer
 	proofs  sync.Map // id to its proof
+	// recording admits one call at a time to the records.
+	recording chan struct{}
 }
 
 // New makes a host. It reads no file and starts no process. opts may be nil.
@@ -95,10 +97,11 @@ func New(opts *Options) (*Host, error) {
 	}
 	s := store.Open(dir)
 	return &Host{onWarn: o.Warn, warned: &sync.Map{}, core: &core{
-		store:   s,
-		plugins: &registry.Registry{Store: s, Builtins: o.Builtins, Executable: o.Executable},
-		pool:    &link.Pool{Shared: o.Shared},
-		log:     o.Logger,
+		store:     s,
+		plugins:   &registry.Registry{Store: s, Builtins: o.Builtins, Executable: o.Executable},
+		pool:      &link.Pool{Shared: o.Shared},
+		log:       o.Logger,
+		recording: make(chan struct{}, 1),
 	}}, nil
 }
 

@@ -55,14 +55,27 @@ func (h *Host) record(ctx context.Context, v *visit, outcome error) {
 	}
 	f, ok := v.finding(outcome)
 	f.proof = v.proofOf(h.caller, grant)
-	if last, known := h.proofs.Load(v.id); known && f.status == StatusConnected && outcome == nil {
-		if p := last.(proof); p.fingerprint == f.proof && p.tools == v.tools && time.Since(p.at) < recheckAfter {
-			return
-		}
+	onRecord := func() bool {
+		last, _ := h.proofs.Load(v.id)
+		p, _ := last.(proof)
+		return outcome == nil && (!ok || p.fingerprint == f.proof && p.tools == v.tools && time.Since(p.at) < recheckAfter)
+	}
+	if onRecord() {
+		return
 	}
 
+	// Calls that end together queue here, where all but the first find the work done.
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
+	select {
+	case h.recording <- struct{}{}:
+		defer func() { <-h.recording }()
+	case <-ctx.Done():
+		return
+	}
+	if onRecord() {
+		return
+	}
 	err := h.saveChallenge(ctx, v.target, outcome)
 	if ok {
 		h.proofs.Delete(v.id)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -22,7 +23,10 @@ func (r Result) MarshalJSON() ([]byte, error) { return json.RawMessage(r).Marsha
 func (r *Result) UnmarshalJSON(data []byte) error { return (*json.RawMessage)(r).UnmarshalJSON(data) }
 
 // IsError reports whether the server flagged the result as an error.
-func (r Result) IsError() bool { return view(r).Get("isError").Type == gjson.True }
+func (r Result) IsError() bool {
+	// The search spares a large result a parse.
+	return bytes.Contains(r, []byte("isError")) && view(r).Get("isError").Type == gjson.True
+}
 
 // Structured returns the structured content, or nil. An empty object counts.
 func (r Result) Structured() json.RawMessage { return member(r, "structuredContent") }

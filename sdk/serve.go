@@ -103,6 +103,8 @@ func services(p Plugin, info Info) (register func(*grpc.Server), shutdown func()
 
 func newGRPCServer(opts []grpc.ServerOption) *grpc.Server {
 	return grpc.NewServer(append(opts,
+		grpc.ForceServerCodecV2(pb.Codec()),
+		grpc.NumStreamWorkers(2), // Workers keep their stacks, which a call would have to grow.
 		grpc.MaxRecvMsgSize(handshake.MaxRPCBytes),
 		grpc.StaticStreamWindowSize(handshake.Window),
 		grpc.StaticConnWindowSize(handshake.Window),

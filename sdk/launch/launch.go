@@ -99,7 +99,7 @@ func dialOptions() []grpc.DialOption {
 	return []grpc.DialOption{
 		grpc.WithStaticStreamWindowSize(handshake.Window),
 		grpc.WithStaticConnWindowSize(handshake.Window),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(handshake.MaxRPCBytes)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(handshake.MaxRPCBytes), grpc.ForceCodecV2(pb.Codec())),
 		grpc.WithDisableRetry(), // Retrying would keep a copy of every request.
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -87,24 +89,34 @@ func (c *lineConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	}
 }
 
+// A long line is gathered in chunks, since its length is not known until its end.
+const chunkBytes = 16 << 10
+
+var spareChunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
+
 var errLongLine = errors.New("line too long")
 
 // A lineReader reads lines up to the message limit.
 type lineReader struct{ *bufio.Reader }
 
-func newLineReader(r io.Reader) lineReader { return lineReader{bufio.NewReaderSize(r, 16<<10)} }
+func newLineReader(r io.Reader) lineReader { return lineReader{bufio.NewReaderSize(r, chunkBytes)} }
 
 // next returns a line without its ending, in memory of its own. Of a line over
 // the limit it returns only the two ends, with errLongLine.
 func (r lineReader) next() ([]byte, error) {
 	var chunks [][]byte
+	defer func() {
+		for _, chunk := range chunks {
+			spareChunks.Put((*[chunkBytes]byte)(chunk))
+		}
+	}()
 	for size := 0; ; {
 		chunk, err := r.ReadSlice('\n')
 		if size += len(chunk); size > maxMessage+len("data: \r\n") {
-			return r.skip(chunks[0], append(chunks[len(chunks)-1], chunk...), err)
+			return r.skip(bytes.Clone(chunks[0]), slices.Concat(chunks[len(chunks)-1], chunk), err)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
-			chunks = append(chunks, bytes.Clone(chunk))
+			chunks = append(chunks, append(spareChunks.Get().(*[chunkBytes]byte)[:0], chunk...))
 			continue
 		}
 		if err != nil && size == 0 {
