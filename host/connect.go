@@ -114,8 +114,9 @@ func (v *visit) worthRetrying(err error) bool {
 	if !ok || v.phase == starting || !link.Lost(err) || errors.Is(err, context.DeadlineExceeded) {
 		return false
 	}
+	mayHaveRun := v.phase == calling && e.MaybeExecuted
 	// A server that dies while still new would only do so again.
-	return !(v.phase == calling && e.MaybeExecuted) && (v.Reused || e.Kind == sdk.SessionLost)
+	return !mayHaveRun && (v.Reused || e.Kind == sdk.SessionLost)
 }
 
 // listTools returns the tools, listing them anew unless the last listing suffices.

@@ -116,7 +116,7 @@ func (t *target) explain(err error, p phase) *Error {
 	if e.Code == CodeOutcomeUnknown {
 		e.Hint = strings.TrimSpace("The tool may have run. Check its effect before you call it again. " + e.Hint)
 	} else if e.Hint == "" && (e.Code == CodeStartup || e.Code == CodeDiscovery) {
-		e.hint(`Run "%s" to find the broken step.`, command("doctor", t.id))
+		e.Hint = fmt.Sprintf(`Run "%s" to find the broken step.`, command("doctor", t.id))
 	}
 	e.Message = t.id + ": " + e.Message
 	return e
@@ -137,7 +137,7 @@ func (t *target) explainTimeout(e *Error, cause *sdk.Error, p phase) {
 		}
 		e.Message += "\n" + cause.Detail
 	}
-	e.hint("If it needs longer, raise %s in its settings.", setting)
+	e.Hint = fmt.Sprintf("If it needs longer, raise %s in its settings.", setting)
 }
 
 func (t *target) explainFailure(e *Error, cause *sdk.Error, p phase) {

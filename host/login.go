@@ -133,7 +133,7 @@ func (h *Host) signIn(ctx context.Context, t *target, opts *LoginOptions) (*sdk.
 func (t *target) explainLogin(err error) error {
 	e := t.explain(err, starting)
 	if e.Code == CodeStartup {
-		e.hint(`%s`, cmp.Or(classify(err).Hint, fmt.Sprintf(`Run "%s" to try again.`, command("login", t.id))))
+		e.Hint = cmp.Or(classify(err).Hint, fmt.Sprintf(`Run "%s" to try again.`, command("login", t.id)))
 	}
 	return e
 }

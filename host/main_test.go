@@ -41,13 +41,13 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func wantCode(t *testing.T, err error, code host.Code) *host.Error {
+func wantCode(t *testing.T, err error, code host.Code) host.Error {
 	t.Helper()
 	e, ok := errors.AsType[*host.Error](err)
 	if !ok || e.Code != code {
 		t.Fatalf("got %#v, want an error with code %s", err, code)
 	}
-	return e
+	return *e
 }
 
 func wantStatus(t *testing.T, h *host.Host, id string, want host.Status) host.Connection {

@@ -29,6 +29,7 @@ func readLine(r *bufio.Reader, limit int) ([]byte, error) {
 		case err != nil:
 			return nil, err
 		case size-1 > limit:
+			releaseMemoryAfter(size)
 			return append(parts, part)[0], errLineTooLong
 		case parts == nil:
 			return part, nil
@@ -89,7 +90,9 @@ func lastMember(head string, value json.RawMessage) line {
 // one system call, and the bulk of a large one bypasses the buffer.
 func (l line) writeTo(w *bufio.Writer) {
 	_, _ = w.WriteString(l.head)
+	size := 0
 	for i, raw := range l.raw {
+		size += len(raw)
 		if i > 0 {
 			_ = w.WriteByte(',')
 		}
@@ -97,6 +100,7 @@ func (l line) writeTo(w *bufio.Writer) {
 	}
 	_, _ = w.WriteString(l.tail)
 	_ = w.WriteByte('\n')
+	releaseMemoryAfter(size)
 }
 
 // writeUnbroken writes raw with something else for each of breaks. In valid JSON

@@ -52,6 +52,7 @@ func (c *conn) cancel(target id) {
 func (r *request) run() {
 	c := r.conn
 	defer c.work.done()
+	defer releaseMemoryAfter(len(r.Arguments))
 	result, err := r.dispatch()
 	r.stop()
 

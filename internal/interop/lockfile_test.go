@@ -12,10 +12,12 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/prime-mcp/prime/internal/primetest"
 )
 
 func TestLockfileEachWaitsForTheOther(t *testing.T) {
-	binary, target := lockfileBinary(t), emptyLockedSettings(t)
+	binary, target := primetest.Binary(t), emptyLockedSettings(t)
 	link := filepath.Join(t.TempDir(), "settings.json")
 	if err := os.Symlink(target, link); err != nil {
 		t.Fatal(err)
@@ -30,7 +32,7 @@ func TestLockfileEachWaitsForTheOther(t *testing.T) {
 
 func TestLockfileContentionLosesNoUpdate(t *testing.T) {
 	const adds = 20
-	binary, settings := lockfileBinary(t), emptyLockedSettings(t)
+	binary, settings := primetest.Binary(t), emptyLockedSettings(t)
 	finish := startLockfilePeer(t, "contend", settings)
 	var group sync.WaitGroup
 	for i := range adds {
@@ -105,13 +107,4 @@ func expectNoLostUpdate(t *testing.T, path string, servers int) {
 	if _, err := os.Stat(path + ".lock"); err == nil {
 		t.Error("the lock was left behind")
 	}
-}
-
-func lockfileBinary(t *testing.T) string {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), "prime")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/prime").CombinedOutput(); err != nil {
-		t.Fatalf("building prime: %v\n%s", err, out)
-	}
-	return binary
 }

@@ -26,7 +26,7 @@ func do(client *http.Client, req *http.Request) (*http.Response, error) {
 
 // post sends a request whose response has nothing to say.
 func post(client *http.Client, req *http.Request) error {
-	resp, err := do(client, req) //nolint:bodyclose // discard closes it.
+	resp, err := do(client, req)
 	if err == nil {
 		discard(resp)
 	}

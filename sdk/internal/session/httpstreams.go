@@ -61,7 +61,7 @@ func (t *httpTap) await(req *http.Request, resp *http.Response, id jsonrpc.ID, c
 			return nil, brokenError(err)
 		}
 		var resumeErr error
-		if resp, resumeErr = getEvents(ctx, t.client, t.endpoint, req, position.lastID); resumeErr != nil { //nolint:bodyclose // The next turn closes it.
+		if resp, resumeErr = getEvents(ctx, t.client, t.endpoint, req, position.lastID); resumeErr != nil {
 			return nil, brokenError(err)
 		}
 	}
