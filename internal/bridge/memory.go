@@ -1,0 +1,29 @@
+package bridge
+
+import (
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+const (
+	largeLine = 2 << 20
+	quietTime = time.Second
+)
+
+// There is one timer, as there is one heap.
+var memoryRelease = sync.OnceValue(func() *time.Timer {
+	return time.AfterFunc(quietTime, func() {
+		runtime.GC() // gRPC's pooled buffers survive one collection.
+		debug.FreeOSMemory()
+	})
+})
+
+// releaseMemoryAfter gives back what a large line needed, once no other has
+// followed it. An idle bridge would otherwise keep it for minutes.
+func releaseMemoryAfter(lineBytes int) {
+	if lineBytes > largeLine {
+		memoryRelease().Reset(quietTime)
+	}
+}
