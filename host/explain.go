@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
@@ -171,7 +172,9 @@ func (t *target) credentialHint() string {
 	var variables []string
 	for _, b := range []*binding{t.auth, t.headers} {
 		for _, ref := range b.referenceList() {
-			variables = append(variables, ref.Variable)
+			if !slices.Contains(variables, ref.Variable) {
+				variables = append(variables, ref.Variable)
+			}
 		}
 	}
 	switch {

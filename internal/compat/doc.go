@@ -1,0 +1,5 @@
+// Package compat tests that what a released prime stored still opens whole.
+//
+// Each folder in testdata is an agent directory that a release wrote, with what
+// that release printed for it. Never edit one: when a format changes, add another.
+package compat
