@@ -1,0 +1,142 @@
+package tui
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/termtext"
+)
+
+func (s *sheet) heading(name string, status host.Status) {
+	s.row(spread(s.strong.Render(termtext.Line(name)), s.badge(status), min(s.width, proseWidth)))
+}
+
+// service writes all that is known of a service, the most useful first.
+func (s *sheet) service(service host.Service) {
+	s.text(s.plain, service.Description)
+	if setup := service.Setup(); setup != nil {
+		s.paragraph(s.warning, setup.Reason)
+		s.paragraph(s.muted, "Press Enter to set it up, or run:")
+		s.text(s.accent, setup.Command)
+	}
+	if len(service.Accounts) == 1 {
+		s.state(service.Accounts[0])
+	} else {
+		s.accounts(service.Accounts)
+	}
+	s.gap()
+	s.destination(service)
+	s.field("Category", service.Category)
+	s.field("Docs", service.DocsURL)
+	if service.Status != host.StatusConnected {
+		s.cautions(service)
+	}
+}
+
+// destination says where a connection goes, and how it is let in.
+func (s *sheet) destination(service host.Service) {
+	s.endpoint(service.Endpoint())
+	switch {
+	case service.UsesOAuth:
+		s.field("Sign-in", "OAuth, in your browser")
+	case service.Source == host.SourceUser:
+		s.field("Transport", service.Accounts[0].Transport)
+	}
+	s.field("Publisher", service.Publisher)
+}
+
+func (s *sheet) endpoint(endpoint string) {
+	if first, _, _ := strings.Cut(endpoint, " "); strings.Contains(first, "://") {
+		s.field("Endpoint", endpoint)
+	} else {
+		s.field("Command", endpoint)
+	}
+}
+
+func (s *sheet) cautions(service host.Service) {
+	s.paragraph(s.plain, service.Note)
+	if service.Caution != "" {
+		s.paragraph(s.warning, service.Caution)
+	} else if service.Unverified {
+		s.paragraph(s.muted, "Unverified: this entry has not been tried against the service.")
+	}
+}
+
+func (s *sheet) accounts(accounts []host.Connection) {
+	s.gap()
+	for _, c := range accounts {
+		s.row(spread(termtext.Line(c.ID), s.badge(c.Status), min(s.width, 60)))
+		facts := []string{c.Account}
+		if c.ToolCount != nil {
+			facts = append(facts, count(*c.ToolCount, "tool"))
+		}
+		if about := strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · "); about != "" {
+			s.text(s.muted, "  "+about)
+		}
+	}
+}
+
+// state says how one connection stands.
+func (s *sheet) state(c host.Connection) {
+	if c.Status != host.StatusSetupRequired {
+		s.paragraph(s.warning, cmp.Or(c.SetupHint, explainState(c)))
+	}
+	s.gap()
+	s.field("Name", c.ID)
+	s.field("Account", c.Account)
+	if c.ToolCount != nil {
+		s.field("Offers", count(*c.ToolCount, "tool"))
+	}
+	if c.VerifiedAt != 0 {
+		s.field("Verified", time.UnixMilli(c.VerifiedAt).Format("2 Jan 2006, 15:04"))
+	}
+}
+
+func explainState(c host.Connection) string {
+	switch {
+	case c.Status == host.StatusDisabled:
+		return "Switched off. Any login is kept."
+	case c.LoginPending:
+		return "A login is under way in another program."
+	case c.LastError != "":
+		return "The last check failed: " + termtext.Line(c.LastError) + "."
+	case c.Status == host.StatusPending:
+		return "Not checked since it last changed."
+	case c.Status == host.StatusError:
+		return "Its login has expired."
+	}
+	return ""
+}
+
+// settings writes a server's entry, but for the parts that make up its endpoint.
+func (s *sheet) settings(server host.Server) {
+	server.Type, server.URL, server.Command, server.Args = "", "", "", nil
+	var entry strings.Builder
+	encoder := json.NewEncoder(&entry)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(server); err != nil {
+		s.failure(err)
+		return
+	}
+	s.gap()
+	for key, value := range gjson.Parse(entry.String()).ForEach {
+		s.text(s.muted, key.Str+": "+string(termtext.JSON([]byte(value.Raw))))
+	}
+}
+
+func (s *sheet) tools(tools []host.Tool) {
+	nameWidth := 0
+	for _, tool := range tools {
+		nameWidth = max(nameWidth, min(len(tool.Name()), s.width/2))
+	}
+	for _, tool := range tools {
+		about := termtext.Clip(termtext.Line(tool.Description()), s.width-nameWidth-2)
+		s.row(pad(termtext.Line(tool.Name()), nameWidth) + "  " + s.muted.Render(about))
+	}
+}

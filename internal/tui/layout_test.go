@@ -1,0 +1,140 @@
+package tui
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/plugins/builtin"
+)
+
+// offline returns a screen over the bundled catalog. It cannot start a plugin.
+func offline(t testing.TB) *screen {
+	h, err := host.New(&host.Options{AgentDir: t.TempDir(), Builtins: builtin.Infos(), Executable: "/dev/null"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newScreen(t.Context(), h, &Warnings{})
+	s.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	return s
+}
+
+func TestEveryPageFitsEverySize(t *testing.T) {
+	const hostile = "\x1b]0;title\a\x1b[2J\u202e\r名前 👩‍👩‍👧 name\n"
+	long := strings.Repeat(hostile, 40)
+	account := host.Connection{ID: hostile, Label: long, Account: long, Endpoint: long, LastError: long, Status: host.StatusError, CanLogin: true}
+	service := host.Service{
+		Label: long, Description: long, Note: long, Caution: long, DocsURL: long, Publisher: long,
+		Status: host.StatusError, Accounts: slices.Repeat([]host.Connection{account}, 12),
+	}
+	s := offline(t)
+	slack, err := s.host.Service("slack")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, open := range map[string]func(){
+		"list":     func() { s.list.services = []host.Service{service, slack}; s.list.query.set(long) },
+		"no files": func() { s.list.services, s.list.err = nil, errors.New(long) },
+		"accounts": func() { s.inspect(service) },
+		"account":  func() { s.inspectAccount(service, account) },
+		"question": func() { s.disconnect(service, account) },
+		"setup":    func() { s.setUp(slack) },
+		"add":      func() { s.addServer(); s.Update(tea.PasteMsg{Content: long}) },
+		"login": func() {
+			s.open(&task{panel: panel{screen: s, title: long}, url: long, message: long, doing: "Waiting"})
+		},
+	} {
+		s.pages = s.pages[:1]
+		open()
+		for _, size := range [][2]int{{minWidth, minHeight}, {31, 11}, {splitWidth, minHeight}, {80, 24}, {200, 60}} {
+			for _, remark := range []string{"", long} {
+				s.width, s.height, s.notice.text = size[0], size[1], remark
+				view := s.View()
+				if w, h := lipgloss.Size(view.Content); w > s.width || h != s.height {
+					t.Errorf("%s at %v is %dx%d", name, size, w, h)
+				}
+				if c := view.Cursor; c != nil && (c.X >= s.width || c.Y >= s.height-2) {
+					t.Errorf("%s at %v has its cursor at %v", name, size, c.Position)
+				}
+				if _, ok := s.top().(*dialog); ok && !strings.Contains(ansi.Strip(view.Content), "[ ") {
+					t.Errorf("%s at %v hides the chosen action", name, size)
+				}
+				for _, code := range []string{"\x1b]0;", "\x1b[2J", "\u202e", "\r"} {
+					if strings.Contains(view.Content, code) {
+						t.Errorf("%s at %v passes on %q", name, size, code)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestWrapKeepsEveryCharacter(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", "--flag", " ", "  ", "名", "é", "https://a.example/b-c"}
+	for range 500 {
+		var text string
+		for range random.IntN(30) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		width := 2 + random.IntN(40)
+		lines := wrap(text, width)
+		if got, want := strings.ReplaceAll(strings.Join(lines, ""), " ", ""), strings.ReplaceAll(text, " ", ""); got != want {
+			t.Fatalf("wrap(%q, %d) = %q", text, width, lines)
+		}
+		if got := lipgloss.Width(strings.Join(lines, "\n")); got > width {
+			t.Fatalf("wrap(%q, %d) is %d wide", text, width, got)
+		}
+	}
+}
+
+func TestEditor(t *testing.T) {
+	ctrl := func(r rune) tea.Msg { return tea.KeyPressMsg{Code: r, Mod: tea.ModCtrl} }
+	left, backspace := tea.KeyPressMsg{Code: tea.KeyLeft}, tea.KeyPressMsg{Code: tea.KeyBackspace}
+	for want, keys := range map[string][]tea.Msg{
+		"one tw|名":       {left, backspace},
+		"one |":          {ctrl('w')},
+		"|名":             {left, ctrl('u'), backspace},
+		"|ne two名":       {ctrl('a'), left, ctrl('d')},
+		"one|":           {ctrl('a'), ctrl(tea.KeyRight), ctrl('k')},
+		"one a b c|two名": {ctrl(tea.KeyLeft), tea.PasteMsg{Content: "a \\\nb\r\n\x1b[31mc\n"}},
+	} {
+		var e editor
+		e.set("one two名")
+		for _, key := range keys {
+			e.update(key)
+		}
+		if got := string(e.text[:e.at]) + "|" + string(e.text[e.at:]); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestWholeCommandHidesNothing(t *testing.T) {
+	got := wholeCommand(host.Server{Command: "run", Args: []string{"two words", "a\nb", "\x1b[8mc"}})
+	if want := `run 'two words' "a\nb" "\x1b[8mc"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// BenchmarkKey is the work between a key and its frame. Deleting the only
+// letter is the worst case, since it lists every service.
+func BenchmarkKey(b *testing.B) {
+	for _, query := range []string{"p", "pull requests"} {
+		b.Run(query, func(b *testing.B) {
+			s := offline(b)
+			for b.Loop() {
+				s.list.query.set(query)
+				s.Update(tea.KeyPressMsg{Code: tea.KeyBackspace})
+				s.View()
+			}
+		})
+	}
+}

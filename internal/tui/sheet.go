@@ -1,0 +1,130 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/termtext"
+)
+
+const (
+	margin     = " "
+	labelWidth = 10
+	// proseWidth keeps sentences readable on a wide terminal.
+	proseWidth = 100
+)
+
+// A sheet lays text out in a column. Its methods clean what they are given,
+// except row, which is for what has been styled already.
+type sheet struct {
+	*theme
+	// width is what is left between the margins.
+	width int
+	lines []string
+}
+
+func (s *screen) sheet(width int) *sheet {
+	return &sheet{theme: &s.theme, width: width - 2*len(margin)}
+}
+
+func (s *sheet) row(styled string) { s.lines = append(s.lines, margin+styled) }
+
+// gap leaves one empty line, however often it is called.
+func (s *sheet) gap() {
+	if n := len(s.lines); n > 0 && s.lines[n-1] != "" {
+		s.lines = append(s.lines, "")
+	}
+}
+
+func (s *sheet) text(style lipgloss.Style, text string) {
+	for _, line := range wrap(text, min(s.width, proseWidth)) {
+		s.row(style.Render(line))
+	}
+}
+
+// paragraph is text set apart from what came before.
+func (s *sheet) paragraph(style lipgloss.Style, text string) {
+	if text != "" {
+		s.gap()
+		s.text(style, text)
+	}
+}
+
+// field writes a labelled value, if there is one. A value that would not fit
+// beside its label goes under it.
+func (s *sheet) field(label, value string) {
+	if value = termtext.Clean(value); value == "" {
+		return
+	}
+	label = termtext.Line(label)
+	if len(label) < labelWidth && lipgloss.Width(value) <= s.width-labelWidth && !strings.ContainsAny(value, "\n\t") {
+		s.row(s.muted.Render(pad(label, labelWidth)) + value)
+		return
+	}
+	s.row(s.muted.Render(label))
+	for _, line := range wrap(value, s.width-2) {
+		s.row("  " + line)
+	}
+}
+
+// link writes a URL from edge to edge, so that selecting it takes nothing else.
+func (s *sheet) link(url string) {
+	url = termtext.Line(url)
+	for line := range strings.SplitSeq(ansi.Hardwrap(url, s.width+2*len(margin), true), "\n") {
+		s.lines = append(s.lines, s.accent.Hyperlink(url, "id=link").Render(line))
+	}
+}
+
+func (s *sheet) failure(err error) {
+	s.paragraph(s.bad, err.Error())
+	if e, ok := errors.AsType[*host.Error](err); ok {
+		s.paragraph(s.plain, e.Hint)
+	}
+}
+
+// wrap cleans text and breaks it at spaces. Unlike ansi.Wrap it leaves hyphens
+// alone, since a flag or an address must not look like two.
+func wrap(text string, width int) (lines []string) {
+	for rest := range strings.Lines(strings.ReplaceAll(termtext.Clean(text), "\t", "  ")) {
+		rest = strings.TrimSuffix(rest, "\n")
+		for lipgloss.Width(rest) > width {
+			line := ansi.Truncate(rest, max(width, 2), "")
+			if space := strings.LastIndexByte(line, ' '); space > 0 && !strings.HasPrefix(rest[len(line):], " ") {
+				line = line[:space]
+			}
+			lines, rest = append(lines, line), strings.TrimPrefix(rest[len(line):], " ")
+		}
+		lines = append(lines, rest)
+	}
+	return lines
+}
+
+// fit cuts or extends lines to a height.
+func fit(lines []string, height int) []string {
+	fitted := make([]string, height)
+	copy(fitted, lines)
+	return fitted
+}
+
+// pad cuts or extends a styled line to a width.
+func pad(line string, width int) string {
+	line = termtext.Clip(line, width)
+	return line + strings.Repeat(" ", max(0, width-lipgloss.Width(line)))
+}
+
+// spread puts two styled texts at the ends of a line. The left one gives way.
+func spread(left, right string, width int) string {
+	return pad(left, width-lipgloss.Width(right)-1) + " " + right
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
