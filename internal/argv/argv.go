@@ -14,6 +14,9 @@ import (
 	"github.com/xrash/smetrics"
 )
 
+// ErrNoSuchFlag is the error for a flag that is unknown, and near no known one.
+var ErrNoSuchFlag = errors.New("there is no flag")
+
 // A Line is a command line, sorted by the role of each word.
 type Line struct {
 	// Flags are each one word, with the flag's full name: --name or --name=value.
@@ -117,7 +120,7 @@ func unknownFlag(flags []urfave.Flag, written string) error {
 	if written, _, _ = strings.Cut(written, " "); !strings.HasPrefix(written, "--") {
 		written = string([]rune(written)[:min(2, len([]rune(written)))])
 	}
-	return fmt.Errorf("there is no flag %s", written)
+	return fmt.Errorf("%w %s", ErrNoSuchFlag, written)
 }
 
 // IsFlag reports whether word is written as a flag.

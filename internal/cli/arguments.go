@@ -30,15 +30,21 @@ func (inv *invocation) readArguments(texts []string) (given arguments, err error
 		return given, nil
 	}
 	data := []byte(source)
-	if source == "-" || source[0] == '@' {
+	isFile := source == "-" || source[0] == '@'
+	if isFile {
 		if data, err = inv.readInput("--args", strings.TrimPrefix(source, "@")); err != nil {
 			return given, err
 		}
 	}
-	if given.object, err = params.ParseObject(data); err != nil {
-		return given, inv.path.usageError("--args %v", err)
+	switch given.object, err = params.ParseObject(data); {
+	case err == nil:
+		return given, nil
+	case isFile:
+		return given, inv.path.usageError("--args %s %v", source, err)
+	case !strings.ContainsAny(source, "{["):
+		return given, inv.path.usageError("--args takes a JSON object; to read a file, put @ before its path")
 	}
-	return given, nil
+	return given, inv.path.usageError("--args %v", err)
 }
 
 // readWords parses key=value words, and puts the text of a file in place of its path.
@@ -64,6 +70,9 @@ func (inv *invocation) readWords(texts []string) ([]params.Word, error) {
 }
 
 func (inv *invocation) readInput(purpose, path string) ([]byte, error) {
+	if path == "" {
+		return nil, inv.path.usageError("%s: the path of a file is missing", purpose)
+	}
 	if path == "-" && inv.stdinRead {
 		return nil, inv.path.usageError("%s: stdin can be read only once", purpose)
 	}
@@ -83,7 +92,7 @@ func withoutPath(err error) error {
 }
 
 // typed returns the arguments as the tool's schema wants them.
-func (a arguments) typed(id string, tool host.Tool) (json.RawMessage, error) {
+func (a *arguments) typed(id string, tool host.Tool, warn func(string)) (json.RawMessage, error) {
 	schema := params.Parse(tool.InputSchema())
 	refuse := func(problem, advice string) error {
 		return usageError(
@@ -92,21 +101,52 @@ func (a arguments) typed(id string, tool host.Tool) (json.RawMessage, error) {
 	}
 	for _, word := range a.words {
 		if err := a.object.Add(schema, word); err != nil {
-			return nil, refuse(err.Error(), "")
+			return nil, refuse(err.Error(), wordAdvice(schema, word))
 		}
-	}
-	missing := a.object.Missing(schema)
-	if len(missing) == 0 {
-		return a.object.JSON(), nil
 	}
 	advice := ""
-	for _, name := range a.object.Names() {
-		declared := slices.ContainsFunc(schema.Properties(), func(p params.Property) bool { return p.Name == name })
-		if near := argv.Nearest(name, missing); near != "" && !declared {
-			advice = fmt.Sprintf("Did you mean %q for %q? ", near, name)
+	if name, near := a.misspelt(schema); near != "" {
+		advice = fmt.Sprintf("Did you mean %q for %q? ", near, name)
+	}
+	if missing := a.object.Missing(schema); len(missing) > 0 {
+		return nil, refuse(tool.Name()+" needs "+strings.Join(missing, ", "), advice)
+	}
+	if advice != "" {
+		// Most servers ignore an unknown argument, and the mistake would go unseen.
+		warn(advice + tool.Name() + " does not declare it, but it is sent as given.")
+	}
+	return a.object.JSON(), nil
+}
+
+// wordAdvice gives the way round a word that did not fit, as the schema may be the one that is wrong.
+func wordAdvice(schema params.Schema, word params.Word) string {
+	name := argv.Join(word.Name)
+	switch _, err := schema.Member(word.Name).Value(word.Value); {
+	case word.Form == params.JSON || err == nil || !utf8.ValidString(word.Value):
+		return ""
+	case slices.Contains(schema.Member(word.Name).Types(), "array"):
+		return fmt.Sprintf("Repeat %s=ITEM for each item, or write %[1]s:=JSON. ", name)
+	}
+	return fmt.Sprintf("%s:=JSON sends a value unchecked. ", name)
+}
+
+// misspelt finds a name that the schema lacks, and the near one that it has and was not given.
+func (a *arguments) misspelt(schema params.Schema) (name, near string) {
+	names := a.object.Names()
+	var declared, unused []string
+	for _, property := range schema.Properties() {
+		if declared = append(declared, property.Name); !slices.Contains(names, property.Name) {
+			unused = append(unused, property.Name)
 		}
 	}
-	return nil, refuse(tool.Name()+" needs "+strings.Join(missing, ", "), advice)
+	for _, name := range names {
+		if !slices.Contains(declared, name) {
+			if near := argv.Nearest(name, unused); near != "" {
+				return name, near
+			}
+		}
+	}
+	return "", ""
 }
 
 // readTexts reads the words of a prompt or a URI template, whose values are all text.

@@ -41,7 +41,10 @@ type content struct {
 // blockContent decodes a block. One that holds no data that we know is kept as its JSON.
 func blockContent(block gjson.Result) content {
 	kind := cmp.Or(block.Get("type").Str, "block")
-	if kind == "resource" {
+	switch kind {
+	case "text":
+		return content{kind, "text/plain", []byte(block.Get("text").Str), false}
+	case "resource":
 		return resourceContent(block.Get("resource"))
 	}
 	if data, ok := decodeBase64(block.Get("data")); ok && (kind == "image" || kind == "audio") {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
@@ -67,10 +68,11 @@ func runCall(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	if call.Arguments, err = given.typed(call.Connection, tool); err != nil {
+	if call.Arguments, err = given.typed(call.Connection, tool, inv.warn); err != nil {
 		return err
 	}
 	if err = inv.send(servers, &call); err != nil {
+		hintRPC(err, "see what it takes", "describe", call.Connection, call.Tool)
 		if format == formatHTML && !errors.Is(err, inv.ctx.Err()) {
 			call.Failure = err.Error()
 			return cmp.Or(err, inv.deliver(file, []byte(card.New(call).Page())))
@@ -143,6 +145,9 @@ func (inv *invocation) printResult(call card.Call, format string, file *outputFi
 		err = inv.saveBlocks(call.Tool, result.Blocks())
 	case result.Structured() != nil:
 		err = cmp.Or(inv.deliverJSON(file, result.Structured()), inv.saveBlocks(call.Tool, result.Blocks()))
+	case file != nil && len(result.Blocks()) == 1 && result.Text() == "":
+		// The block is the whole result, as a screenshot often is.
+		err = inv.deliver(file, blockContent(gjson.ParseBytes(result.Blocks()[0])).data)
 	default:
 		err = cmp.Or(inv.deliverText(file, result.Text()), inv.saveBlocks(call.Tool, result.Blocks()))
 	}

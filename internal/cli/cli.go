@@ -7,6 +7,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -69,6 +70,8 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 		return inv.help(path)
 	case err != nil && len(line.Args) > 1 && cmd.takesCommand:
 		return path.usageError("%v; a server's command goes after --", err)
+	case errors.Is(err, argv.ErrNoSuchFlag) && cmd.takesWords():
+		return path.usageError("%v; a value for the server is written key=value", err)
 	case err != nil:
 		return path.usageError("%v", err)
 	}

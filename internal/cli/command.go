@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,11 @@ func (c *command) subcommand(name string) *command {
 		}
 	}
 	return nil
+}
+
+// takesWords reports whether the last arguments are key=value words.
+func (c *command) takesWords() bool {
+	return strings.HasSuffix(c.args, "[ARGUMENT]...") || strings.HasSuffix(c.args, "[KEY=VALUE]...")
 }
 
 func (c *command) visibleSubcommands() []*command {
@@ -79,8 +85,10 @@ func (p commandPath) names() []string {
 func (p commandPath) String() string { return strings.Join(p.names(), " ") }
 
 func (p commandPath) usageError(format string, args ...any) error {
-	return usageError(fmt.Sprintf(format, args...), fmt.Sprintf(`Run "%s --help" for examples.`, p))
+	return usageError(fmt.Sprintf(format, args...), p.helpHint())
 }
+
+func (p commandPath) helpHint() string { return fmt.Sprintf(`Run "%s --help" for examples.`, p) }
 
 func (p commandPath) checkArgs(args []string) error {
 	c := p.last()
@@ -96,6 +104,9 @@ func (p commandPath) checkArgs(args []string) error {
 	return nil
 }
 
+// otherNames are what other programs call our commands. They are only suggested.
+var otherNames = map[string]string{"ls": "list", "rm": "remove", "delete": "remove", "show": "get", "auth": "login", "connect": "login", "run": "call"}
+
 func (p commandPath) unknownCommand(word string) error {
 	hint := fmt.Sprintf(`Run "%s --help" to see the commands.`, p)
 	// A command one level down is offered too, for those who leave out "mcp".
@@ -108,7 +119,8 @@ func (p commandPath) unknownCommand(word string) error {
 			names, lines = append(names, inner.name), append(lines, sub.name+" "+inner.name)
 		}
 	}
-	if near := argv.Nearest(word, names); near != "" {
+	names, lines = append(names, "version"), append(lines, "--version")
+	if near := argv.Nearest(cmp.Or(otherNames[word], word), names); near != "" {
 		hint = fmt.Sprintf(`Did you mean "%s %s"? %s`, p, lines[slices.Index(names, near)], hint)
 	}
 	return usageError(fmt.Sprintf("%q has no command %q", p, word), hint)

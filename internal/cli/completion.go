@@ -87,7 +87,14 @@ func complete(h *host.Host, before []string, word string) (candidates []candidat
 			}
 		}
 	}
-	switch placeholders := strings.Fields(cmd.args); {
+	name, _, hasValue := strings.Cut(word, "=")
+	switch placeholders, flag := strings.Fields(cmd.args), argv.Find(flags, name); {
+	case hasValue && flag != nil:
+		placeholder, _ := argv.Describe(flag)
+		candidates, _ = completeValue(h, placeholder, flag.Names()[0], nil)
+		for i := range candidates {
+			candidates[i].word = name + "=" + candidates[i].word
+		}
 	case strings.HasPrefix(word, "-"):
 		for _, flag := range flags {
 			_, usage := argv.Describe(flag)

@@ -25,12 +25,22 @@ func (s shown) Unwrap() error { return s.error }
 // commandLine writes a command for a hint.
 func commandLine(words ...string) string { return "prime mcp " + argv.Join(words...) }
 
+// hintRPC gives a server's JSON-RPC error the next command, which only the caller knows.
+func hintRPC(err error, purpose string, words ...string) {
+	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC && e.Hint == "" {
+		e.Hint = fmt.Sprintf(`Run "%s" to %s.`, commandLine(words...), purpose)
+	}
+}
+
 // report prints err, if any, and returns the exit status.
 func (inv *invocation) report(err error) int {
 	if err == nil {
 		return 0
 	}
 	e := inv.classify(err)
+	if e.Code == host.CodeUsage && e.Hint == "" {
+		e.Hint = inv.path.helpHint()
+	}
 	_, alreadyShown := errors.AsType[shown](err)
 	switch {
 	case inv.json:

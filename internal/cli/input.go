@@ -6,10 +6,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/prime-mcp/prime/internal/termtext"
 )
@@ -60,23 +63,33 @@ func isYes(reply string) bool {
 	return reply == "y" || reply == "yes"
 }
 
-// readFile reads a file, or stdin if path is "-". It stops once no message could
-// hold the data, as the input may have no end.
+// readFile reads a text file, or stdin if path is "-", as any byte-order mark says.
+// It stops once no message could hold the data, as the input may have no end.
 func (inv *invocation) readFile(path string) ([]byte, error) {
 	const pastAnyMessage = 65 << 20
 	return abandonable(inv.ctx, 0, func() (data []byte, err error) {
 		file := os.Stdin
 		if path != "-" {
-			if file, err = os.Open(path); err != nil {
+			if file, err = os.Open(expandHome(path)); err != nil {
 				return nil, err
 			}
 			defer file.Close()
 		}
-		if data, err = io.ReadAll(io.LimitReader(file, pastAnyMessage)); len(data) == pastAnyMessage {
+		text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+		if data, err = io.ReadAll(io.LimitReader(text, pastAnyMessage)); len(data) == pastAnyMessage {
 			return nil, errors.New("it is over the limit of 64 MiB for one message")
 		}
 		return data, err
 	})
+}
+
+// expandHome does what the shell does not after "@" or "@=".
+func expandHome(path string) string {
+	rest, found := strings.CutPrefix(path, "~/")
+	if home, err := os.UserHomeDir(); found && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return path
 }
 
 // foregroundLines is lines, or nil in a background job, which reading the

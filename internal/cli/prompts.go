@@ -3,13 +3,10 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -76,10 +73,8 @@ func runPrompt(inv *invocation) error {
 	result, err := await(inv, "Asking "+id, func() (json.RawMessage, error) {
 		return servers.GetPrompt(inv.ctx, id, name, values, inv.callOptions())
 	})
-	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC && e.Hint == "" {
-		e.Hint = fmt.Sprintf(`Run "%s" to see its prompts and their arguments.`, commandLine("prompts", id))
-	}
 	if err != nil {
+		hintRPC(err, "see its prompts and their arguments", "prompts", id)
 		return err
 	}
 	if inv.json {

@@ -10,8 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 	urfave "github.com/urfave/cli/v2"
 	"github.com/yosida95/uritemplate/v3"
-
-	"github.com/prime-mcp/prime/host"
 )
 
 func resourcesCommand() *command {
@@ -90,10 +88,8 @@ func runRead(inv *invocation) error {
 	result, err := await(inv, "Reading from "+id, func() (json.RawMessage, error) {
 		return servers.ReadResource(inv.ctx, id, uri, inv.callOptions())
 	})
-	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC && e.Hint == "" {
-		e.Hint = `Run "` + commandLine("resources", id) + `" to see what it offers.`
-	}
 	if err != nil {
+		hintRPC(err, "see what it offers", "resources", id)
 		return err
 	}
 	if inv.json {

@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
-
-const byteOrderMark = "\xef\xbb\xbf"
 
 // A Form is how a [Word] gives its value.
 type Form int
@@ -50,10 +47,9 @@ type Object struct {
 	worded map[string]bool
 }
 
-// ParseObject reads a JSON object, which may begin with a byte-order mark.
+// ParseObject reads a JSON object. A name given twice is refused, as one value would be lost.
 func ParseObject(data []byte) (Object, error) {
 	var o Object
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	if err := checkJSON(data); err != nil {
 		return o, err
 	}
@@ -62,25 +58,12 @@ func ParseObject(data []byte) (Object, error) {
 		return o, errors.New("must be a JSON object")
 	}
 	for name, value := range members.ForEach {
+		if o.Has(name.Str) {
+			return Object{}, fmt.Errorf("gives %q twice", name.Str)
+		}
 		o.Set(name.Str, json.RawMessage(value.Raw))
 	}
 	return o, nil
-}
-
-// checkJSON says where data stops being JSON, without quoting it.
-func checkJSON(data []byte) error {
-	if !utf8.Valid(data) {
-		return errors.New("is not UTF-8 text, which JSON needs")
-	}
-	if json.Valid(data) {
-		return nil
-	}
-	before := data
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		before = data[:max(syntax.Offset-1, 0)]
-	}
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Errorf("is not valid JSON at line %d, column %d", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
 }
 
 // Set adds a member, or replaces its value.

@@ -3,7 +3,6 @@ package params
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ import (
 // completes a sentence that begins with the value's name, and never quotes text.
 func (s Schema) Value(text string) (json.RawMessage, error) {
 	if !utf8.ValidString(text) {
-		return nil, errors.New("is not UTF-8 text, which JSON needs")
+		return nil, errNotText
 	}
 	if value := s.scalar(text); value != nil {
 		return value, nil
@@ -41,7 +40,7 @@ func (s Schema) scalar(text string) json.RawMessage {
 		types = append(types, typeOf(choice.Value.Raw))
 	}
 	allowsText := slices.Contains(types, "string") || s.isOpen()
-	if trimmed := strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)); trimmed != "" {
+	if trimmed := strings.TrimSpace(text); trimmed != "" {
 		kind := typeOf(trimmed)
 		fits := slices.Contains(types, kind) || kind == "integer" && slices.Contains(types, "number")
 		// "null" is also a word, and quotes are a part of text.

@@ -1,0 +1,56 @@
+package params
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+)
+
+var errNotText = errors.New("is not UTF-8 text, which JSON needs")
+
+// checkJSON says where data stops being JSON, and why, without quoting it.
+func checkJSON(data []byte) error {
+	switch {
+	case !utf8.Valid(data):
+		return errNotText
+	case json.Valid(data):
+		return nil
+	case len(bytes.TrimSpace(data)) == 0:
+		return errors.New("is empty, where JSON was expected")
+	}
+	// A decoder, unlike Unmarshal, tells input that is cut short from a bad last byte.
+	if err := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)); errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("is not valid JSON: it ends too early")
+	}
+	at := 0
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
+		at = int(max(syntax.Offset-1, 0))
+	}
+	before := data[:at]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return fmt.Errorf("is not valid JSON at line %d, column %d%s",
+		bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, likelyCause(bytes.TrimSpace(before), data[at:]))
+}
+
+func likelyCause(before, after []byte) string {
+	next := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(after, []byte(prefix)) })
+	}
+	switch {
+	case next("//", "/*", "#"):
+		return ": JSON has no comments"
+	case next("}", "]") && bytes.HasSuffix(before, []byte(",")):
+		return ": a comma comes before the closing bracket"
+	case next("```"):
+		return ": take away the Markdown fence"
+	case next("NaN", "Infinity"):
+		return ": JSON has no NaN or Infinity"
+	case next("'", "“"):
+		return ": text goes in plain double quotes"
+	}
+	return ""
+}
