@@ -14,7 +14,7 @@ import (
 )
 
 func (s *sheet) heading(name string, status host.Status) {
-	s.row(spread(s.strong.Render(termtext.Line(name)), s.badge(status), min(s.width, proseWidth)))
+	s.row(spread(s.strong.Styled(termtext.Line(name)), s.badge(status), min(s.width, proseWidth)))
 }
 
 // service writes all that is known of a service, the most useful first.
@@ -137,6 +137,6 @@ func (s *sheet) tools(tools []host.Tool) {
 	}
 	for _, tool := range tools {
 		about := termtext.Clip(termtext.Line(tool.Description()), s.width-nameWidth-2)
-		s.row(pad(termtext.Line(tool.Name()), nameWidth) + "  " + s.muted.Render(about))
+		s.row(pad(termtext.Line(tool.Name()), nameWidth) + "  " + s.muted.Styled(about))
 	}
 }

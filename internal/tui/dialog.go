@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/internal/termtext"
 )
@@ -120,12 +120,12 @@ func (d *dialog) buttons(width, height int) []string {
 	rows, chosenRow := []string{margin}, 0
 	for i, a := range d.actions {
 		label := termtext.Clip(termtext.Line(a.label), width-6)
-		if last := rows[len(rows)-1]; lipgloss.Width(last+label)+4 > width {
+		if last := rows[len(rows)-1]; ansi.StringWidth(last+label)+4 > width {
 			rows = append(rows, margin)
 		}
 		button := "  " + label + "  "
 		if i == d.chosen {
-			button, chosenRow = d.theme.accent.Bold(true).Reverse(true).Render("[ "+label+" ]"), len(rows)-1
+			button, chosenRow = d.theme.button.Styled("[ "+label+" ]"), len(rows)-1
 		}
 		rows[len(rows)-1] += button
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/internal/termtext"
@@ -89,17 +88,17 @@ func (e *editor) wordEnd() int {
 // draw returns the text in at most height lines, and where in them the cursor is.
 func (e *editor) draw(t *theme, placeholder string, width, height int) (lines []string, x, y int) {
 	if len(e.text) == 0 {
-		return []string{t.muted.Render(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
+		return []string{t.muted.Styled(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
 	}
 	before := string(e.text[:e.at])
 	if height == 1 {
-		hidden := max(0, lipgloss.Width(before)-width+1)
-		return []string{ansi.Cut(e.String(), hidden, hidden+width)}, lipgloss.Width(before) - hidden, 0
+		hidden := max(0, ansi.StringWidth(before)-width+1)
+		return []string{ansi.Cut(e.String(), hidden, hidden+width)}, ansi.StringWidth(before) - hidden, 0
 	}
 	// The added space is the cell that the cursor is on.
 	fold := func(text string) []string { return strings.Split(ansi.Hardwrap(text+" ", width, true), "\n") }
 	lines, upToCursor := fold(e.String()), fold(before)
 	y = len(upToCursor) - 1
 	first := max(0, y-height+1)
-	return lines[first:min(len(lines), first+height)], lipgloss.Width(upToCursor[y]) - 1, y - first
+	return lines[first:min(len(lines), first+height)], ansi.StringWidth(upToCursor[y]) - 1, y - first
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
@@ -24,6 +23,13 @@ func offline(t testing.TB) *screen {
 	s := newScreen(t.Context(), h, &Warnings{})
 	s.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	return s
+}
+
+func widest(text string) (width int) {
+	for line := range strings.SplitSeq(text, "\n") {
+		width = max(width, ansi.StringWidth(line))
+	}
+	return width
 }
 
 func TestEveryPageFitsEverySize(t *testing.T) {
@@ -57,7 +63,7 @@ func TestEveryPageFitsEverySize(t *testing.T) {
 			for _, remark := range []string{"", long} {
 				s.width, s.height, s.notice.text = size[0], size[1], remark
 				view := s.View()
-				if w, h := lipgloss.Size(view.Content); w > s.width || h != s.height {
+				if w, h := widest(view.Content), strings.Count(view.Content, "\n")+1; w > s.width || h != s.height {
 					t.Errorf("%s at %v is %dx%d", name, size, w, h)
 				}
 				if c := view.Cursor; c != nil && (c.X >= s.width || c.Y >= s.height-2) {
@@ -89,7 +95,7 @@ func TestWrapKeepsEveryCharacter(t *testing.T) {
 		if got, want := strings.ReplaceAll(strings.Join(lines, ""), " ", ""), strings.ReplaceAll(text, " ", ""); got != want {
 			t.Fatalf("wrap(%q, %d) = %q", text, width, lines)
 		}
-		if got := lipgloss.Width(strings.Join(lines, "\n")); got > width {
+		if got := widest(strings.Join(lines, "\n")); got > width {
 			t.Fatalf("wrap(%q, %d) is %d wide", text, width, got)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/termtext"
@@ -118,12 +118,12 @@ func (l *list) draw(width, height int) frame {
 	if len(l.services) > 0 {
 		position = fmt.Sprintf("%d/%d", l.selected+1, len(l.services))
 	}
-	room := width - lipgloss.Width(prompt+position+margin) - 1
+	room := width - ansi.StringWidth(prompt+position+margin) - 1
 	query, x, _ := l.query.draw(&l.theme, "a name, or what you want to do", room, 1)
-	header := spread(l.theme.accent.Bold(true).Render(prompt)+query[0], l.theme.muted.Render(position)+margin, width)
+	header := spread(l.theme.selected.Styled(prompt)+query[0], l.theme.muted.Styled(position)+margin, width)
 	return frame{
 		lines:  append([]string{header}, l.panes(width, height-2)...),
-		cursor: tea.NewCursor(lipgloss.Width(prompt)+x, 0),
+		cursor: tea.NewCursor(ansi.StringWidth(prompt)+x, 0),
 		keys:   l.keys(),
 	}
 }
@@ -155,12 +155,12 @@ func (l *list) panes(width, height int) []string {
 	details.service(service)
 	if len(details.lines) > height {
 		details.lines = details.lines[:height-1]
-		details.row(l.theme.muted.Render("… Tab shows the rest"))
+		details.row(l.theme.muted.Styled("… Tab shows the rest"))
 	}
-	lines := []string{l.rule(left) + l.theme.line.Render("┬") + l.rule(right)}
+	lines := []string{l.rule(left) + l.theme.line.Styled("┬") + l.rule(right)}
 	beside := fit(details.lines, height)
 	for i, card := range fit(l.cards(left, height), height) {
-		lines = append(lines, pad(card, left)+l.theme.line.Render("│")+beside[i])
+		lines = append(lines, pad(card, left)+l.theme.line.Styled("│")+beside[i])
 	}
 	return lines
 }
@@ -183,11 +183,11 @@ func (l *list) cards(width, height int) (lines []string) {
 	for i := l.first; i < min(len(l.services), l.first+l.visible); i++ {
 		service, edge, name := l.services[i], "  ", t.plain
 		if i == l.selected {
-			edge, name = t.accent.Render("▌ "), t.accent.Bold(true)
+			edge, name = t.accent.Styled("▌ "), t.selected
 		}
 		lines = append(lines,
-			edge+spread(name.Render(termtext.Line(service.Label)), t.badge(service.Status), inner),
-			edge+t.muted.Render(termtext.Clip(termtext.Line(summary(service)), inner)),
+			edge+spread(name.Styled(termtext.Line(service.Label)), t.badge(service.Status), inner),
+			edge+t.muted.Styled(termtext.Clip(termtext.Line(summary(service)), inner)),
 			"")
 	}
 	return lines

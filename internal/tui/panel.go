@@ -28,7 +28,7 @@ func (p *panel) unread() bool { return p.offset < p.hidden }
 
 // layout returns the page, whose last lines are the controls.
 func (p *panel) layout(body, controls []string, width, height int) []string {
-	head := []string{margin + p.theme.strong.Render(termtext.Line(p.title)), p.rule(width)}
+	head := []string{margin + p.theme.strong.Styled(termtext.Line(p.title)), p.rule(width)}
 	p.room = max(1, height-len(head)-len(controls)-1)
 	if len(body) < p.room {
 		head = append(head, "")
@@ -37,7 +37,7 @@ func (p *panel) layout(body, controls []string, width, height int) []string {
 	p.offset = min(p.offset, p.hidden)
 	more := ""
 	if p.unread() {
-		more = margin + p.theme.warning.Render("↓ "+count(p.hidden-p.offset, "more line"))
+		more = margin + p.theme.warning.Styled("↓ "+count(p.hidden-p.offset, "more line"))
 	}
 	return slices.Concat(head, body[p.offset:min(len(body), p.offset+p.room)], []string{more}, controls)
 }

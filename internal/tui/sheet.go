@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
@@ -41,14 +40,14 @@ func (s *sheet) gap() {
 	}
 }
 
-func (s *sheet) text(style lipgloss.Style, text string) {
+func (s *sheet) text(style ansi.Style, text string) {
 	for _, line := range wrap(text, min(s.width, proseWidth)) {
-		s.row(style.Render(line))
+		s.row(style.Styled(line))
 	}
 }
 
 // paragraph is text set apart from what came before.
-func (s *sheet) paragraph(style lipgloss.Style, text string) {
+func (s *sheet) paragraph(style ansi.Style, text string) {
 	if text != "" {
 		s.gap()
 		s.text(style, text)
@@ -62,11 +61,11 @@ func (s *sheet) field(label, value string) {
 		return
 	}
 	label = termtext.Line(label)
-	if len(label) < labelWidth && lipgloss.Width(value) <= s.width-labelWidth && !strings.ContainsAny(value, "\n\t") {
-		s.row(s.muted.Render(pad(label, labelWidth)) + value)
+	if len(label) < labelWidth && ansi.StringWidth(value) <= s.width-labelWidth && !strings.ContainsAny(value, "\n\t") {
+		s.row(s.muted.Styled(pad(label, labelWidth)) + value)
 		return
 	}
-	s.row(s.muted.Render(label))
+	s.row(s.muted.Styled(label))
 	for _, line := range wrap(value, s.width-2) {
 		s.row("  " + line)
 	}
@@ -76,7 +75,7 @@ func (s *sheet) field(label, value string) {
 func (s *sheet) link(url string) {
 	url = termtext.Line(url)
 	for line := range strings.SplitSeq(ansi.Hardwrap(url, s.width+2*len(margin), true), "\n") {
-		s.lines = append(s.lines, s.accent.Hyperlink(url, "id=link").Render(line))
+		s.lines = append(s.lines, ansi.SetHyperlink(url, "id=link")+s.accent.Styled(line)+ansi.ResetHyperlink())
 	}
 }
 
@@ -92,7 +91,7 @@ func (s *sheet) failure(err error) {
 func wrap(text string, width int) (lines []string) {
 	for rest := range strings.Lines(strings.ReplaceAll(termtext.Clean(text), "\t", "  ")) {
 		rest = strings.TrimSuffix(rest, "\n")
-		for lipgloss.Width(rest) > width {
+		for ansi.StringWidth(rest) > width {
 			line := ansi.Truncate(rest, max(width, 2), "")
 			if space := strings.LastIndexByte(line, ' '); space > 0 && !strings.HasPrefix(rest[len(line):], " ") {
 				line = line[:space]
@@ -114,12 +113,12 @@ func fit(lines []string, height int) []string {
 // pad cuts or extends a styled line to a width.
 func pad(line string, width int) string {
 	line = termtext.Clip(line, width)
-	return line + strings.Repeat(" ", max(0, width-lipgloss.Width(line)))
+	return line + strings.Repeat(" ", max(0, width-ansi.StringWidth(line)))
 }
 
 // spread puts two styled texts at the ends of a line. The left one gives way.
 func spread(left, right string, width int) string {
-	return pad(left, width-lipgloss.Width(right)-1) + " " + right
+	return pad(left, width-ansi.StringWidth(right)-1) + " " + right
 }
 
 func count(n int, noun string) string {

@@ -6,11 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/prime-mcp/prime/host"
 )
+
+const spinEvery = time.Second / 12
+
+var spinner = [...]string{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"}
 
 // A task is a page that waits for the host.
 type task struct {
@@ -53,7 +56,7 @@ func (s *screen) start(title, doing string, work func(context.Context, *task) ou
 }
 
 func (t *task) animate(ctx context.Context) {
-	for tick := time.Tick(spinner.MiniDot.FPS); ; {
+	for tick := time.Tick(spinEvery); ; {
 		select {
 		case <-tick:
 			t.send(event(func() { t.ticks++ }))
@@ -143,16 +146,16 @@ func (t *task) submit() {
 
 func (t *task) writeDone(s *sheet) {
 	for _, step := range t.done {
-		s.row(s.good.Render("✓ ") + step)
+		s.row(s.good.Styled("✓ ") + step)
 	}
 }
 
 func (t *task) draw(width, height int) frame {
-	body, frames := t.sheet(width), spinner.MiniDot.Frames
+	body := t.sheet(width)
 	t.writeDone(body)
-	mark := frames[t.ticks%len(frames)]
+	mark := spinner[t.ticks%len(spinner)]
 	for _, line := range wrap(t.doing, body.width-2) {
-		body.row(body.accent.Render(mark) + " " + line)
+		body.row(body.accent.Styled(mark) + " " + line)
 		mark = " "
 	}
 	keys := []keyHint{{"esc", "cancel"}}
@@ -175,7 +178,7 @@ func (t *task) draw(width, height int) frame {
 		body.lines, controls.lines = append(body.lines, controls.lines...), nil
 	}
 	input, x, _ := t.paste.draw(&t.theme, "", controls.width-2, 1)
-	controls.row(controls.accent.Render("› ") + input[0])
+	controls.row(controls.accent.Styled("› ") + input[0])
 	lines := t.layout(body.lines, controls.lines, width, height)
 	return frame{lines: lines, cursor: tea.NewCursor(len(margin)+2+x, len(lines)-1), keys: append(keys, keyHint{"enter", "submit"})}
 }

@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
 )
@@ -15,24 +15,27 @@ const (
 	darkBackground
 )
 
-// A theme only adds to what the text says: no meaning is in colour alone.
+// A theme only adds to what the text says: no meaning is in colour alone. Its
+// styles are not lipgloss's, whose tables every run of the binary would build.
 type theme struct {
 	background                 background
-	plain, strong, muted, line lipgloss.Style
-	accent, good, warning, bad lipgloss.Style
+	plain, strong, muted, line ansi.Style
+	accent, selected, button   ansi.Style
+	good, warning, bad         ansi.Style
 }
 
 func newTheme(b background) theme {
-	plain := lipgloss.NewStyle()
 	// The colours are those of the 256-colour palette, in the order of the backgrounds.
-	pick := func(colours ...lipgloss.ANSIColor) lipgloss.Style { return plain.Foreground(colours[b]) }
+	pick := func(colours ...ansi.IndexedColor) ansi.Style { return ansi.Style{}.ForegroundColor(colours[b]) }
+	accent := func() ansi.Style { return pick(32, 25, 75) }
 	return theme{
 		background: b,
-		plain:      plain,
-		strong:     plain.Bold(true),
+		strong:     ansi.Style{}.Bold(),
 		muted:      pick(243, 241, 247),
 		line:       pick(243, 250, 239),
-		accent:     pick(32, 25, 75),
+		accent:     accent(),
+		selected:   accent().Bold(),
+		button:     accent().Bold().Reverse(true),
 		good:       pick(28, 22, 78),
 		warning:    pick(166, 130, 215),
 		bad:        pick(167, 160, 210),
@@ -52,5 +55,5 @@ func (t *theme) badge(status host.Status) string {
 	case host.StatusError:
 		style, mark = t.bad, "! "
 	}
-	return style.Render(mark + status.Label())
+	return style.Styled(mark + status.Label())
 }
