@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"github.com/prime-mcp/prime/host"
 )
 
@@ -69,7 +71,7 @@ func (s *screen) addAccountAction(service host.Service) []action {
 func (s *screen) inspectAccount(service host.Service, c host.Connection) {
 	var actions []action
 	if c.Status == host.StatusConnected {
-		actions = []action{{"Tools", func() { s.listTools(c) }}, s.checkAction(c)}
+		actions = []action{{"Tools", func() { s.listTools(c, slices.Clone(s.pages)) }}, s.checkAction(c)}
 	}
 	if next, ok := s.accountAction(service, c); ok {
 		actions = append(actions, next)
@@ -84,6 +86,7 @@ func (s *screen) inspectAccount(service host.Service, c host.Connection) {
 	if len(service.Accounts) == 1 {
 		actions = append(actions, s.addAccountAction(service)...)
 	}
+	hasNextStep := len(actions) > 0
 	if c.Status != host.StatusDisabled {
 		actions = append(actions, action{"Disable", func() { s.setEnabled(c, false) }})
 	}
@@ -94,13 +97,16 @@ func (s *screen) inspectAccount(service host.Service, c host.Connection) {
 	server, err := s.host.Server(c.ID)
 	only := service
 	only.Status, only.Accounts = c.Status, []host.Connection{c}
-	s.show(c.Label+" · "+c.Status.Label(), func(out *sheet) {
+	d := s.show(c.Label+" · "+c.Status.Label(), func(out *sheet) {
 		if out.service(only); err != nil {
 			out.failure(err)
 		} else {
 			out.settings(server.Redacted())
 		}
 	}, actions...)
+	if !hasNextStep {
+		d.chosen = len(actions) // One Enter too many must not disable it.
+	}
 }
 
 // review shows where a login would go before anything is sent there.
@@ -119,7 +125,7 @@ func (s *screen) review(service host.Service, id string, newAccount bool) {
 		plan = "Your browser will open for you to approve. The login is sent only to this endpoint."
 	}
 	s.ask(title+"?", func(out *sheet) {
-		out.destination(service)
+		out.destination(service, c.Endpoint)
 		out.cautions(service)
 		out.paragraph(out.plain, plan)
 	}, action{"Connect", func() { s.login(title, c, newAccount) }})

@@ -33,7 +33,7 @@ func (s *screen) addServer() {
 			}
 			out.paragraph(out.muted, "Every flag of the shell command works. Enter --help to list them.")
 		},
-		inputs: []input{{label: addCommand, placeholder: "NAME --url URL, or NAME -- COMMAND"}},
+		inputs: []input{{label: addCommand, placeholder: "NAME --url URL, or NAME -- COMMAND", required: true}},
 		submit: func(values []string) error {
 			words, err := splitWords(values[0])
 			if err != nil {
@@ -80,7 +80,10 @@ func (s *screen) setUp(service host.Service) {
 	f := &form{panel: panel{screen: s, title: "Set up " + service.Label}}
 	hasSecret := false
 	for _, field := range setup.Fields {
-		in := input{label: field.Label, placeholder: field.Example}
+		in := input{label: field.Label, required: !field.Optional}
+		if field.Example != "" {
+			in.placeholder = "such as " + field.Example // Without colour, a bare example would pass for a value.
+		}
 		if field.Secret {
 			in.label, hasSecret = in.label+": the name of its variable", true
 		}
@@ -98,7 +101,8 @@ func (s *screen) setUp(service host.Service) {
 		}
 		out.gap()
 		out.field("Docs", service.DocsURL)
-		out.field("In a shell", setup.Command)
+		out.paragraph(out.muted, "Fill in the lines below, or run:")
+		out.command(setup.Command)
 	}
 	f.submit = func(values []string) error {
 		words := []string{service.ID, "--service", service.ID}

@@ -96,6 +96,15 @@ func TestEscCancelsALogin(t *testing.T) {
 	connectBirch(t, term.press(esc))
 }
 
+func TestEscDuringTheCheckKeepsTheLogin(t *testing.T) {
+	w := newWorld(t)
+	offerScripted(t, w, testserver.Script{Ignore: []string{"tools/list"}}, testidp.Config{})
+	term := open(t, w, "mcp")
+	approve(t, term.press("timber", enter).see("Connect Birch?").press(enter).address())
+	term.see("✓ Signed in").press(esc).see("The new login is saved.", "○ Verifying", "enter check now")
+	wantState(t, w, "birch", "pending")
+}
+
 func TestARefusedLoginSaysWhyAndCanBeTriedAgain(t *testing.T) {
 	w := newWorld(t)
 	offerBirch(t, w, testidp.Config{})
@@ -117,7 +126,7 @@ func TestReconnect(t *testing.T) {
 	// Another process finds that the login is gone, and the screen follows.
 	provider.Revoke()
 	w.Run("mcp", "tools", "birch").WantExit(4)
-	term.see("! Reconnect", "enter reconnect").press(enter).see(provider.Endpoint, "[ Connect ]").press(enter)
+	term.see("! Reconnect", "The server refused its credentials.", "enter reconnect").press(enter).see(provider.Endpoint, "[ Connect ]").press(enter)
 	approve(t, term.address())
 	term.see("● Connected")
 }

@@ -23,7 +23,7 @@ func (s *sheet) service(service host.Service) {
 	if setup := service.Setup(); setup != nil {
 		s.paragraph(s.warning, setup.Reason)
 		s.paragraph(s.muted, "Press Enter to set it up, or run:")
-		s.text(s.accent, setup.Command)
+		s.command(setup.Command)
 	}
 	if len(service.Accounts) == 1 {
 		s.state(service.Accounts[0])
@@ -31,7 +31,7 @@ func (s *sheet) service(service host.Service) {
 		s.accounts(service.Accounts)
 	}
 	s.gap()
-	s.destination(service)
+	s.destination(service, service.Endpoint())
 	s.field("Category", service.Category)
 	s.field("Docs", service.DocsURL)
 	if service.Status != host.StatusConnected {
@@ -40,8 +40,8 @@ func (s *sheet) service(service host.Service) {
 }
 
 // destination says where a connection goes, and how it is let in.
-func (s *sheet) destination(service host.Service) {
-	s.endpoint(service.Endpoint())
+func (s *sheet) destination(service host.Service, endpoint string) {
+	s.endpoint(endpoint)
 	switch {
 	case service.UsesOAuth:
 		s.field("Sign-in", "OAuth, in your browser")
@@ -105,13 +105,33 @@ func explainState(c host.Connection) string {
 	case c.LoginPending:
 		return "A login is under way in another program."
 	case c.LastError != "":
-		return "The last check failed: " + termtext.Line(c.LastError) + "."
+		return explainFailure(c.LastError)
 	case c.Status == host.StatusPending:
 		return "Not checked since it last changed."
 	case c.Status == host.StatusError:
 		return "Its login has expired."
 	}
 	return ""
+}
+
+func explainFailure(lastError string) string {
+	switch lastError {
+	case "http-unauthorized":
+		return "The server refused its credentials."
+	case "credential-unbound":
+		return "Its login was issued for another endpoint."
+	case "verification-timeout":
+		return "It did not answer the last check in time."
+	case "network-unreachable":
+		return "The last check could not reach it."
+	case "server-rejected-handshake":
+		return "It answered the last check with an error."
+	case "invalid-response":
+		return "It did not list all its tools."
+	case "verification-failed":
+		return "The last check failed."
+	}
+	return "The last check failed: " + termtext.Line(lastError) + "."
 }
 
 // settings writes a server's entry, but for the parts that make up its endpoint.

@@ -16,7 +16,7 @@ func TestTheScreenFollowsResizes(t *testing.T) {
 	term.resize(40, 12)
 	primetest.Eventually(t, "the detail pane to give way", func() bool {
 		text := term.text()
-		return strings.Contains(text, "tab more") && !strings.Contains(text, "┬")
+		return strings.Contains(text, "tab details") && !strings.Contains(text, "┬")
 	})
 	term.resize(20, 5)
 	term.see("Enlarge")
@@ -34,6 +34,24 @@ func TestNoColor(t *testing.T) {
 			if got := colour.MatchString(term.output()); got != want {
 				t.Errorf("coloured: %v, want %v", got, want)
 			}
+		})
+	}
+}
+
+func TestTwoQuickEscapesBothCount(t *testing.T) {
+	term := open(t, newWorld(t), "mcp").press("stripe", ctrlN).see("Add a server")
+	term.press("\x1b\x1b").see("Search › a name")
+}
+
+func TestColoursFollowTheBackground(t *testing.T) {
+	for name, tc := range map[string]struct{ reply, accent string }{
+		"light": {"ffff/ffff/ffff", "38;5;25"},
+		"dark":  {"0000/0000/0000", "38;5;75"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			term := open(t, newWorld(t), "mcp").press("\x1b]11;rgb:", tc.reply, "\a")
+			accent := regexp.MustCompile(tc.accent + `[;m]`)
+			primetest.Eventually(t, "the accent to suit it", func() bool { return accent.MatchString(term.output()) })
 		})
 	}
 }

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -21,18 +23,17 @@ type form struct {
 type input struct {
 	editor
 	label, placeholder string
+	required           bool
 }
+
+func (in *input) missing() bool { return in.required && strings.TrimSpace(in.String()) == "" }
 
 func (f *form) update(msg tea.Msg) tea.Cmd {
 	switch key, n := keyName(msg), len(f.inputs); {
 	case key == "esc":
 		f.back()
-	case key == "enter" && f.focus == n-1:
-		values := make([]string, n)
-		for i := range f.inputs {
-			values[i] = f.inputs[i].String()
-		}
-		f.err, f.offset = f.submit(values), 0
+	case key == "enter" && (f.focus == n-1 || f.inputs[f.focus].missing()):
+		f.send()
 	case key == "enter", key == "tab", key == "down" && n > 1:
 		f.focus = (f.focus + 1) % n
 	case key == "shift+tab", key == "up" && n > 1:
@@ -41,6 +42,19 @@ func (f *form) update(msg tea.Msg) tea.Cmd {
 		f.inputs[f.focus].update(msg)
 	}
 	return nil
+}
+
+// send submits the form, or goes to the first line that it still needs.
+func (f *form) send() {
+	values := make([]string, len(f.inputs))
+	for i := range f.inputs {
+		if f.inputs[i].missing() {
+			f.focus, f.notice = i, notice{f.theme.warning, "Fill in the marked line first."}
+			return
+		}
+		values[i] = f.inputs[i].String()
+	}
+	f.err, f.offset = f.submit(values), 0
 }
 
 func (f *form) draw(width, height int) frame {

@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/plugins/builtin"
@@ -98,6 +99,28 @@ func TestWrapKeepsEveryCharacter(t *testing.T) {
 		if got := widest(strings.Join(lines, "\n")); got > width {
 			t.Fatalf("wrap(%q, %d) is %d wide", text, width, got)
 		}
+	}
+}
+
+func TestAWrappedCommandStillRuns(t *testing.T) {
+	const command = "prime mcp add birch --service birch --set team=NORTH --set 'motto=fell --fast' --set token=BIRCH_TOKEN"
+	want, _ := splitWords(command)
+	for width := 34; width <= 120; width++ {
+		out := sheet{theme: &theme{}, width: width}
+		out.command(command)
+		copied := strings.Join(out.lines, "\n")
+		got, err := shellquote.Split(copied)
+		if err != nil || len(got) < 3 || !slices.Equal(got[3:], want) || widest(copied) > width+len(margin) {
+			t.Fatalf("at %d columns (%v):\n%s", width, err, copied)
+		}
+	}
+}
+
+func TestAURLBreaksAfterASlash(t *testing.T) {
+	got := wrapURL("https://a.example/docs/getting-started/a-name-too-long-for-one-line", 24)
+	want := []string{"https://a.example/docs/", "getting-started/a-name-t", "oo-long-for-one-line"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

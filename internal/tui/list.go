@@ -130,7 +130,7 @@ func (l *list) draw(width, height int) frame {
 
 func (l *list) keys() (keys []keyHint) {
 	if service, found := l.current(); found {
-		keys = []keyHint{{"enter", strings.ToLower(l.serviceAction(service).label)}, {"tab", "more"}}
+		keys = []keyHint{{"enter", strings.ToLower(l.serviceAction(service).label)}, {"tab", "details"}}
 	}
 	leave := keyHint{"esc", "clear"}
 	if len(l.query.text) == 0 {

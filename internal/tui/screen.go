@@ -102,6 +102,9 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			return s, tea.Interrupt
 		case "ctrl+z":
 			return s, tea.Suspend
+		case "alt+esc": // How two quick presses of Esc arrive.
+			esc := tea.KeyPressMsg{Code: tea.KeyEscape}
+			return s, tea.Batch(s.input(esc), s.input(esc))
 		}
 		return s, s.input(msg)
 	case tea.PasteMsg:

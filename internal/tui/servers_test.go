@@ -42,7 +42,7 @@ func TestAddInspectAndRemoveAServer(t *testing.T) {
 		t.Error("Disconnect is offered")
 	}
 	term.choose("Tools").see("list_orders  List the open orders.", "Fell a tree.")
-	term.press(esc, enter).choose("Remove").see("Remove yard?", "[ Cancel ]").press("y").see("✓ Removed yard.")
+	term.press(esc).choose("Remove").see("Remove yard?", "[ Cancel ]").press("y").see("✓ Removed yard.")
 	w.Run("mcp", "get", "yard").WantExit(3)
 }
 
@@ -83,7 +83,15 @@ func TestEnterEnablesAndThenChecks(t *testing.T) {
 func TestAFailedCheckShowsTheServersOwnWords(t *testing.T) {
 	w := newWorld(t)
 	w.AddStdio("yard", testserver.Script{Stdio: testserver.Stdio{Stderr: "no such \x1b[2Jdatabase\n", ExitCode: 3}})
-	open(t, w, "mcp").press(enter).see("no such database", "[ Try again ]").press(esc).see("○ Verifying")
+	open(t, w, "mcp").press(enter).see("no such database", "[ Try again ]").press(esc).see("○ Verifying", "The last check failed.")
+}
+
+func TestAServerThatLacksAVariableSaysSo(t *testing.T) {
+	w := newWorld(t)
+	w.AddHTTP("yard", twoTools, primetest.Fields{"bearerTokenEnvVar": "YARD_TOKEN"})
+	term := open(t, w, "mcp").press("yard").see("Set the environment variable YARD_TOKEN.", "enter inspect")
+	term.press(enter).see("Disable", "[ Back ]").press(enter).see("enter inspect")
+	wantState(t, w, "yard", "not_connected")
 }
 
 func TestSetupExplainsAndAsksForWhatIsMissing(t *testing.T) {
@@ -104,7 +112,8 @@ func TestSetupExplainsAndAsksForWhatIsMissing(t *testing.T) {
 	if strings.Contains(term.press(tab).see("[ Set up ]").text(), "Connect") {
 		t.Error("Connect is offered")
 	}
-	term.press(enter).see("Set up Birch", "Team name").press("north", enter, enter)
+	term.press(enter).see("Set up Birch", "Team name", "› such as TEAM")
+	term.press(tab, enter).see("Fill in the marked line first.", "› such as TEAM").press("north", enter, enter)
 	term.see("Add birch?", server.URL+"/north").press(enter).see("✓ birch is connected")
 }
 

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -66,9 +68,42 @@ func (s *sheet) field(label, value string) {
 		return
 	}
 	s.row(s.muted.Styled(label))
-	for _, line := range wrap(value, s.width-2) {
+	lines := wrap(value, s.width-2)
+	if strings.Contains(value, "://") && !strings.ContainsAny(value, " \n\t") {
+		lines = wrapURL(value, s.width-2)
+	}
+	for _, line := range lines {
 		s.row("  " + line)
 	}
+}
+
+// command writes a shell command so that it still runs if its lines are copied.
+func (s *sheet) command(command string) {
+	const continued = ` \`
+	words, err := shellquote.Split(command)
+	if err != nil {
+		s.text(s.accent, command)
+		return
+	}
+	line := ""
+	for len(words) > 0 {
+		n := 1 // A flag stays with its value.
+		for n < len(words) && !strings.HasPrefix(words[n], "--") {
+			n++
+		}
+		part := argv.Join(words[:n]...)
+		switch {
+		case line == "":
+			line = part
+		case ansi.StringWidth(line+" "+part+continued) > min(s.width, proseWidth):
+			s.text(s.accent, line+continued)
+			line = "  " + part
+		default:
+			line += " " + part
+		}
+		words = words[n:]
+	}
+	s.text(s.accent, line)
 }
 
 // link writes a URL from edge to edge, so that selecting it takes nothing else.
@@ -101,6 +136,18 @@ func wrap(text string, width int) (lines []string) {
 		lines = append(lines, rest)
 	}
 	return lines
+}
+
+// wrapURL breaks a clean URL after its slashes, where it can.
+func wrapURL(url string, width int) (lines []string) {
+	line := ""
+	for part := range strings.SplitAfterSeq(url, "/") {
+		if ansi.StringWidth(line+part) > width && ansi.StringWidth(part) <= width {
+			lines, line = append(lines, wrap(line, width)...), ""
+		}
+		line += part
+	}
+	return append(lines, wrap(line, width)...)
 }
 
 // fit cuts or extends lines to a height.

@@ -118,7 +118,9 @@ func (t *task) update(msg tea.Msg) tea.Cmd {
 	case key == "esc":
 		t.cancel()
 		t.home()
-		t.remark("Cancelled.")
+		if t.remark("Cancelled."); len(t.done) > 0 {
+			t.remark("Cancelled the check. The new login is saved.")
+		}
 	case t.scroll(key), !t.listening():
 	case key == "ctrl+y" && t.url != "":
 		t.remark("Sent the address to your terminal's clipboard.")

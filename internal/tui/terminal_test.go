@@ -183,7 +183,11 @@ var twoTools = testserver.Script{NoStockTools: true, Tools: []string{
 
 // offerBirch offers an OAuth service on loopback.
 func offerBirch(t *testing.T, w *primetest.World, config testidp.Config) *testidp.Provider {
-	server := testserver.New(twoTools)
+	return offerScripted(t, w, twoTools, config)
+}
+
+func offerScripted(t *testing.T, w *primetest.World, script testserver.Script, config testidp.Config) *testidp.Provider {
+	server := testserver.New(script)
 	provider := testidp.Start(t, server, config)
 	t.Cleanup(server.Close)
 	offer(t, w, primetest.Fields{

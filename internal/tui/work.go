@@ -52,14 +52,16 @@ func wantsLogin(c host.Connection) bool {
 	return c.CanLogin && c.SetupHint == "" && (c.Status == host.StatusNotConnected || c.Status == host.StatusError)
 }
 
-func (s *screen) listTools(c host.Connection) {
+// listTools opens the listing above the pages that it was asked from.
+func (s *screen) listTools(c host.Connection, from []page) {
 	s.start(c.Label, listingTools, func(ctx context.Context, _ *task) outcome {
 		defer s.host.Reload(c.ID) // The screen makes no calls, so nothing need stay running.
 		tools, err := s.host.Tools(ctx, c.ID)
 		if err != nil {
-			return outcome{err: err, next: action{tryAgain, func() { s.listTools(c) }}}
+			return outcome{err: err, next: action{tryAgain, func() { s.listTools(c, from) }}}
 		}
 		return outcome{next: action{do: func() {
+			s.pages = from
 			s.show(c.Label+" · "+count(len(tools), "tool"), func(out *sheet) { out.tools(tools) })
 		}}}
 	})
