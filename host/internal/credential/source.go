@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prime-mcp/prime/host/internal/backoff"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/launch"
@@ -59,6 +60,7 @@ type Source struct {
 
 	// These belong to whoever has the turn.
 	process  *launch.Process
+	crashes  backoff.Crashes
 	failure  error
 	failedAt time.Time
 
@@ -114,6 +116,17 @@ func (s *Source) Get(ctx context.Context, req *sdk.HTTPRequest, refusal Refusal)
 
 var errClosed = errors.New("the connection was closed")
 
+// A crash is the failure of the plugin itself, which is no loss of the link.
+type crash struct{ error }
+
+func (c crash) Unwrap() error { return c.error }
+
+// Crashed reports whether err came of an auth plugin that died or broke the contract.
+func Crashed(err error) bool {
+	_, ok := errors.AsType[crash](err)
+	return ok
+}
+
 // cached returns the last answer if it still holds.
 func (s *Source) cached(req *sdk.HTTPRequest, refusal Refusal) (Answer, bool, error) {
 	grant, err := s.config.Vault.Load()
@@ -168,12 +181,14 @@ func (s *Source) call(process *launch.Process, req *sdk.AuthRequest) (*sdk.Crede
 		e.MaybeExecuted = false
 		if e.Kind == sdk.Closed {
 			process.Kill()
+			s.crashes, err = s.crashes.Add(), crash{err}
 		}
 		if e.Kind != sdk.Invalid && e.Kind != sdk.AuthRequired {
 			e.Kind = sdk.Unavailable
 		}
 	}
 	if err == nil {
+		s.crashes = backoff.Crashes{}
 		s.config.Learned(credential)
 	}
 	return credential, err
@@ -192,7 +207,17 @@ func (s *Source) running(ctx context.Context) (*launch.Process, error) {
 			return s.process, nil
 		}
 	}
+	select {
+	case <-time.After(s.crashes.Delay()):
+	case <-s.closed.Done():
+		return nil, errClosed
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	process, err := s.config.Start(ctx)
+	if err != nil {
+		s.crashes = s.crashes.Add()
+	}
 	s.process = process
 	return process, err
 }

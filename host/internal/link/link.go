@@ -54,6 +54,9 @@ type Link struct {
 	listingTurn chan struct{}
 	listing     atomic.Pointer[Listing]
 	changes     atomic.Uint64
+	// served is set once more than a listing has worked. Only that ends a run of
+	// crashes, since a listing precedes every call.
+	served atomic.Bool
 
 	// These belong to the pool's mutex.
 	key      Key
@@ -126,7 +129,11 @@ func (l *Link) connect(ctx context.Context) error {
 
 // Request sends one request.
 func (l *Link) Request(ctx context.Context, call launch.Call) (*launch.Reply, error) {
-	return l.session.Request(ctx, call)
+	reply, err := l.session.Request(ctx, call)
+	if err == nil {
+		l.served.Store(true)
+	}
+	return reply, err
 }
 
 // Frozen reports whether the transport plugin has stopped answering, and if so

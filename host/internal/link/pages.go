@@ -62,7 +62,7 @@ func (l *Link) List(ctx context.Context, c Collection) (items []Item, ttl time.D
 	onEmptyCursor := false
 
 	for range maxPages {
-		reply, err := l.Request(ctx, launch.Call{Method: c.Method, Params: params, Patience: patience(ctx)})
+		reply, err := l.session.Request(ctx, launch.Call{Method: c.Method, Params: params, Patience: patience(ctx)})
 		if e, ok := errors.AsType[*sdk.Error](err); ok && e.Kind == sdk.RPC && (onEmptyCursor || params == nil && l.lacks(c, e)) {
 			return items, ttl, nil
 		} else if err != nil {

@@ -7,18 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prime-mcp/prime/host/internal/backoff"
+	"github.com/prime-mcp/prime/host/internal/credential"
 	"github.com/prime-mcp/prime/sdk"
 )
 
-const (
-	// maxCallers bounds the links that a shared pool keeps for one connection.
-	maxCallers = 8
-	// From its second crash in a row, a connection waits before it is reopened.
-	firstBackoff = 125 * time.Millisecond
-	maxDoublings = 5
-	// forgiveAfter is how long a crash counts against the next start.
-	forgiveAfter = 30 * time.Second
-)
+// maxCallers bounds the links that a shared pool keeps for one connection.
+const maxCallers = 8
 
 // ErrClosed is returned by a pool that has been closed.
 var ErrClosed = errors.New("the host is closed")
@@ -39,14 +34,9 @@ type Pool struct {
 	mu      sync.Mutex
 	current map[string][]*Link
 	all     map[*Link]bool // those not yet closing, retired or not
-	crashes map[Key]crashes
+	crashes map[Key]backoff.Crashes
 	closed  bool
 	closing sync.WaitGroup
-}
-
-type crashes struct {
-	count int
-	last  time.Time
 }
 
 // A Lease is the use of a link. The link stays open until it is released.
@@ -92,7 +82,7 @@ func (p *Pool) join(key Key, spec func() Spec) (Lease, error) {
 		return Lease{}, ErrClosed
 	}
 	if p.all == nil {
-		p.current, p.all, p.crashes = map[string][]*Link{}, map[*Link]bool{}, map[Key]crashes{}
+		p.current, p.all, p.crashes = map[string][]*Link{}, map[*Link]bool{}, map[Key]backoff.Crashes{}
 	}
 	lease := Lease{pool: p}
 	for _, l := range slices.Clone(p.current[key.ID]) {
@@ -109,7 +99,7 @@ func (p *Pool) join(key Key, spec func() Spec) (Lease, error) {
 		if links := p.current[key.ID]; len(links) >= maxCallers {
 			p.retire(slices.MinFunc(links, func(a, b *Link) int { return a.lastUsed.Compare(b.lastUsed) }))
 		}
-		lease.Link = open(spec(), p.backoff(key))
+		lease.Link = open(spec(), p.crashes[key].Delay())
 		lease.key = key
 		p.current[key.ID], p.all[lease.Link] = append(p.current[key.ID], lease.Link), true
 		go p.watch(lease.Link)
@@ -129,14 +119,6 @@ func (p *Pool) watch(l *Link) {
 	p.retire(l)
 }
 
-func (p *Pool) backoff(key Key) time.Duration {
-	past := p.crashes[key]
-	if past.count < 2 || time.Since(past.last) > forgiveAfter {
-		return 0
-	}
-	return firstBackoff << min(past.count-2, maxDoublings)
-}
-
 // Release ends the lease. err is how the last use of it went.
 func (l Lease) Release(err error) {
 	l.pool.release(l.Link, Lost(err), err)
@@ -145,10 +127,11 @@ func (l Lease) Release(err error) {
 func (p *Pool) release(l *Link, retire bool, outcome error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if e, ok := errors.AsType[*sdk.Error](outcome); ok && e.Kind == sdk.Closed && !l.crashed {
+	e, ok := errors.AsType[*sdk.Error](outcome)
+	if (ok && e.Kind == sdk.Closed || credential.Crashed(outcome)) && !l.crashed {
 		l.crashed = true
-		p.crashes[l.key] = crashes{p.crashes[l.key].count + 1, time.Now()}
-	} else if outcome == nil {
+		p.crashes[l.key] = p.crashes[l.key].Add()
+	} else if outcome == nil && l.served.Load() {
 		delete(p.crashes, l.key)
 	}
 	l.users--
