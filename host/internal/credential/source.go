@@ -75,6 +75,9 @@ func NewSource(config Config) *Source {
 	return s
 }
 
+// Plugin returns the plugin's name.
+func (s *Source) Plugin() string { return s.config.Plugin }
+
 // Latest returns the last answer, which is zero if there has been none.
 func (s *Source) Latest() Answer {
 	s.mu.Lock()

@@ -100,6 +100,9 @@ func (l *Link) connect(ctx context.Context) error {
 		if source != nil {
 			starting.Go(func() error {
 				_, err := source.Get(ctx, nil, credential.Refusal{})
+				if errors.Is(err, context.DeadlineExceeded) {
+					return sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential in time", source.Plugin())
+				}
 				return err
 			})
 		}
