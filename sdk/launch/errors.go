@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/internal/handshake"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
@@ -26,6 +27,9 @@ func (p *Process) broke(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	e := &sdk.Error{Kind: sdk.Closed, Message: fmt.Sprintf("plugin %s failed: %s", p.name, status.Convert(err).Message())}
+	if p.runner == nil {
+		e.Hint = fmt.Sprintf("$%s points to a copy under a debugger. Start that again, or unset the variable.", handshake.ReattachVariable)
+	}
 	if code := status.Code(err); p.runner != nil && (code == codes.Unavailable || code == codes.Canceled) {
 		select {
 		case <-p.Gone():
