@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -35,8 +36,11 @@ func (r *Registry) Install(ctx context.Context, source, want string, config laun
 	if want != "" && !strings.EqualFold(want, sum) {
 		return p, sdk.Errorf(sdk.Unavailable, "%s failed its checksum: its SHA-256 is %s, not %s", source, sum, want)
 	}
-	config.Name, config.Path = source, staged
+	config.Name, config.Path = filepath.Base(source), staged
 	if p.Info, err = Describe(ctx, config); err != nil {
+		if e, ok := errors.AsType[*sdk.Error](err); ok {
+			e.Message = strings.ReplaceAll(e.Message, staged, source) // The copy is about to go.
+		}
 		return p, err
 	}
 	if err := r.admit(p.Info); err != nil {
@@ -75,6 +79,7 @@ func (r *Registry) stage(source string) (path, sum string, err error) {
 
 // Describe runs a plugin just to ask it about itself.
 func Describe(ctx context.Context, config launch.Config) (sdk.Info, error) {
+	config.Environ = sdk.Ambient(config.Environ) // Ask this file, and not a copy under a debugger.
 	limited, cancel := context.WithTimeout(ctx, describeTime)
 	defer cancel()
 	process, err := launch.Start(limited, config)
