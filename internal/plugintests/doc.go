@@ -1,0 +1,3 @@
+// Package plugintests writes, checks, installs and breaks third-party plugins
+// through the prime binary. It holds only tests.
+package plugintests
