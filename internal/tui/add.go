@@ -139,6 +139,7 @@ func (s *screen) reviewServer(words []string) error {
 			out.text(out.warning, "Using it runs this command on your machine, with your rights:")
 			out.paragraph(out.strong, wholeCommand(server))
 		}
+		out.gap()
 		out.field("Endpoint", server.Redacted().URL)
 		out.field("Transport", server.Type)
 		out.settings(server.Redacted())
