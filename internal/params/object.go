@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -87,6 +88,9 @@ func (o *Object) Names() []string { return o.names }
 // word replaces a member that was parsed, and adds to an array from an earlier
 // word. The caller reads any file: here, its form counts as text.
 func (o *Object) Add(schema Schema, w Word) error {
+	if !utf8.ValidString(w.Name) {
+		return fmt.Errorf("the name %q %w", w.Name, errNotText)
+	}
 	var value json.RawMessage
 	var err error
 	if w.Form == JSON {

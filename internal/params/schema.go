@@ -63,9 +63,10 @@ func elements(list gjson.Result) []gjson.Result {
 }
 
 // Get returns a keyword, such as description, from the first branch that has it.
+// A branch that is one choice speaks only of itself, and is passed over.
 func (s Schema) Get(keyword string) gjson.Result {
-	for _, branch := range s.alternatives() {
-		if value := branch.Get(keyword); value.Exists() {
+	for i, branch := range s.alternatives() {
+		if value := branch.Get(keyword); value.Exists() && (i == 0 || !branch.Get("const").Exists()) {
 			return value
 		}
 	}
