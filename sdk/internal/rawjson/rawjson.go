@@ -6,16 +6,17 @@ import (
 	"encoding/json"
 	"unsafe"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 )
 
 // Valid reports whether data is one JSON value.
 func Valid(data []byte) bool {
-	// gjson is several times faster but recurses without a bound, so it only
+	// This one is many times faster but recurses without a bound, so it only
 	// gets input that cannot nest deeply enough to exhaust the stack.
 	const safeDepth = 100_000
 	if len(data) < safeDepth || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) < safeDepth {
-		return gjson.ValidBytes(data)
+		return fastjson.Valid(data)
 	}
 	return json.Valid(data)
 }
