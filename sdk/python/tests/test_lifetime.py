@@ -153,6 +153,25 @@ sys.stdin.read()
     journal.wait("cancelled")
 
 
+def test_an_interrupt_as_a_call_is_sent_cancels_it(
+    world: World, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    journal = world.add_stdio("s")
+    send = Process.send
+
+    def interrupted(process: Process, line: str) -> None:
+        send(process, line)
+        if '"slow"' in line:
+            journal.wait("waiting")
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Process, "send", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        asyncio.run(mcp.call_tool("s", "slow"))
+    journal.wait("cancelled")
+    assert count() == 1
+
+
 def test_an_interrupt_that_loses_a_reply_leaves_nobody_waiting(
     world: World, monkeypatch: pytest.MonkeyPatch
 ) -> None:

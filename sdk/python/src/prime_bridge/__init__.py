@@ -18,6 +18,7 @@ from ._errors import (
     McpTimeout,
     McpToolError,
 )
+from ._interrupt import cancel_interrupted_cell
 
 __all__ = [
     "McpCredentialsUnavailable",
@@ -33,3 +34,9 @@ __all__ = [
 def load_ipython_extension(shell: Any) -> None:
     """Bind the name `mcp` in the user's namespace. Nothing starts until it is used."""
     shell.push({"mcp": mcp})
+    shell.events.register("post_run_cell", cancel_interrupted_cell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    """Stop watching cells. The connections stay open."""
+    shell.events.unregister("post_run_cell", cancel_interrupted_cell)

@@ -92,12 +92,16 @@ class Bridge:
             self._ticking.add(loop)
         request = Request(next(self._ids), method, loop)
         self._requests[request.id] = request
-        if self._end is None:
+        if self._end is not None:
+            self._fail_all(self._end, loop)
+            return request
+        try:
             self.process.send(
                 f'{{"jsonrpc":"2.0","id":{request.id},"method":"{method}","params":{params}}}'
             )
-        else:
-            self._fail_all(self._end, loop)
+        except BaseException:  # Such as a KeyboardInterrupt, once the line has gone.
+            self.finish(request)
+            raise
         return request
 
     def cancel(self, request: Request) -> None:
