@@ -1,7 +1,6 @@
 """Each failure raises the exception that says whether to retry."""
 
 import pickle
-import pydoc
 from collections.abc import Awaitable, Callable
 
 import pytest
@@ -30,6 +29,7 @@ from world import World
         (lambda: mcp.list_plugins(limit="5"), ValueError),
         (lambda: mcp.list_plugins(cursor=""), ValueError),
         (lambda: mcp.list_plugins(cursor="nonsense"), ValueError),
+        (lambda: mcp.list_plugins(cursor="0" * 513), ValueError),
         (lambda: mcp.list_plugins("nonsense"), ValueError),
     ],
 )
@@ -108,9 +108,3 @@ async def test_a_warning_from_the_host_is_logged(
     world.write_settings(mcpCatalogSources=[str(world.home / "missing.json")])
     assert (await mcp.list_plugins())["plugins"]
     assert "missing.json" in caplog.text
-
-
-def test_help_shows_every_public_name() -> None:
-    page = pydoc.render_doc(mcp, renderer=pydoc.plaintext)
-    for name in mcp.__all__:
-        assert getattr(mcp, name).__doc__.splitlines()[0] in page

@@ -106,7 +106,6 @@ async def test_services_come_in_pages(world: World) -> None:
     second = await mcp.list_plugins(limit=5, cursor=first["nextCursor"])
     assert len(first["plugins"]) == 50
     assert first["plugins"] + second["plugins"] == (await mcp.list_plugins(limit=55))["plugins"]
-    assert len((await mcp.list_plugins(limit=1000))["plugins"]) == 200
 
 
 async def test_resources_and_prompts(world: World) -> None:

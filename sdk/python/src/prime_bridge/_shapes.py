@@ -18,14 +18,14 @@ def optional_text(parameter: str, value: object) -> str | None:
 
 def choice(parameter: str, value: object) -> str | None:
     """Check the type of a filter or cursor. The host knows which values are good."""
-    if value is None or (isinstance(value, str) and value):
+    if value is None or (isinstance(value, str) and 1 <= len(value) <= 512):
         return value
-    raise ValueError(f"{parameter} must be None or a string that is not empty")
+    raise ValueError(f"{parameter} must be None or a string of 1 to 512 characters")
 
 
-def limit(value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
-        raise ValueError("limit must be a positive integer")
+def limit(value: object, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= most:
+        raise ValueError(f"limit must be an integer from 1 to {most}")
     return value
 
 
