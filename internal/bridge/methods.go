@@ -10,6 +10,9 @@ import (
 // dispatch returns a [json.RawMessage] or a [list] to be passed on as it is, or
 // else a value to be encoded.
 func (r *request) dispatch() (any, error) {
+	if name := r.Missing(r.method); name != "" {
+		return nil, refusef(codeBadParams, "%s needs params.%s", r.method, name)
+	}
 	ctx, h := r.ctx, r.host
 	switch r.method {
 	case "call":

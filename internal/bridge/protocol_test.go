@@ -52,7 +52,12 @@ func TestABadLineFailsAlone(t *testing.T) {
 		{`{"method":"search","params":{"limit":"9"},"id":7}`, "7", "-32602", "params.limit must be an integer"},
 		{`{"id":7,"method":"caller","params":{"dir":"here"}}`, "7", "-32602", "absolute"},
 		{`{"id":7,"method":"caller","params":{"env":{"A":1}}}`, "7", "-32602", "must be a string"},
-		{`{"id":7,"method":"prompt","params":{"arguments":{"a":1}}}`, "7", "-32602", "object of strings"},
+		{`{"id":7,"method":"prompt","params":{"connection":"db","name":"greeting","arguments":{"a":1}}}`, "7", "-32602", "object of strings"},
+		{`{"id":7,"method":"tools","params":{"server":"db"}}`, "7", "-32602", "tools needs params.connection"},
+		{`{"id":7,"method":"call","params":{"connection":"db","name":"write"}}`, "7", "-32602", "call needs params.tool"},
+		{`{"id":7,"method":"read","params":{"connection":"db"}}`, "7", "-32602", "read needs params.uri"},
+		{`{"id":7,"method":"prompt","params":{"connection":"db"}}`, "7", "-32602", "prompt needs params.name"},
+		{`{"id":7,"method":"mcp.config","params":{"connection":"db"}}`, "7", "-32602", "mcp.config needs params.server"},
 		{`{"id":7,"method":"call","params":{"connection":"db","tool":"write","arguments":[]}}`, "7", "-32000", "JSON object"},
 		{`{"id":7,"method":"call","params":{"arguments":{"a":"` + strings.Repeat("x", 65<<20) + `"}}}`, "7", "-32600", "64 MiB"},
 	} {

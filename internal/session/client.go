@@ -30,13 +30,13 @@ func (s *Session) Join(h *host.Host, caller host.Caller, warn func(string)) *Cli
 		return nil
 	}
 	c := &Client{name: s.Name, local: h.For(caller), warn: warn}
-	if err == nil {
-		if caller.Dir, err = os.Getwd(); err != nil {
-			conn.Close()
-		}
-	}
 	if err != nil {
 		c.warnUnused(err)
+		return nil
+	}
+	if caller.Dir, err = os.Getwd(); err != nil {
+		conn.Close()
+		warn(fmt.Sprintf("not using session %q: the working directory is gone. Change to one that exists.", s.Name))
 		return nil
 	}
 	caller.Env, caller.Warn = os.Environ(), warn
@@ -58,7 +58,8 @@ func (c *Client) warnUnused(cause error) {
 
 // do makes a request in the session, or else runs local.
 func do[T any](ctx context.Context, c *Client, method string, params bridge.Params, opts *host.CallOptions, local func() (T, error)) (result T, err error) {
-	if c.remote == nil || ctx.Err() != nil {
+	// The bridge takes an empty name for a missing param, in words that are not a command's.
+	if c.remote == nil || ctx.Err() != nil || params.Missing(method) != "" {
 		return local()
 	}
 	raw, err := c.remote.Do(ctx, method, params, opts)

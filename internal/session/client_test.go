@@ -33,6 +33,7 @@ func TestOutputIsTheSameWithAndWithoutASession(t *testing.T) {
 	} {
 		commands = append(commands, append([]string{"mcp"}, strings.Fields(line)...))
 	}
+	commands = append(commands, []string{"mcp", "tools", ""}, []string{"mcp", "call", "", "echo"})
 	var alone []primetest.Result
 	for _, args := range commands {
 		alone = append(alone, w.Run(args...))
@@ -70,6 +71,14 @@ func TestEachCallerKeepsItsDirectoryAndVariables(t *testing.T) {
 	}
 	delete(w.Env, "MY_TEAM")
 	w.Run("mcp", "call", "db", "report").WantExit(4).WantStderr("MY_TEAM")
+}
+
+func TestACommandInARemovedDirectoryRunsAlone(t *testing.T) {
+	w := newWorld(t)
+	w.start()
+	const script = `mkdir gone && cd gone && rmdir ../gone && exec "$0" mcp call db say text=alone`
+	w.StartCommand(w.Program("/bin/sh", "-c", script, primetest.Binary(t))).Wait().OK().
+		WantStdout("alone").WantStderr("the working directory is gone").WantNowhere("session start")
 }
 
 func TestACallIsNotReplayedWhenTheSessionEnds(t *testing.T) {
