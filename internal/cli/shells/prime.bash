@@ -6,6 +6,9 @@ _prime() {
 	[[ ${COMP_LINE:COMP_POINT-1:1} == " " ]] && words+=("")
 	local current=${words[${#words[@]} - 1]}
 	local settled=${current%"$2"}
+	# Earlier words lose their quotes, without being evaluated.
+	words=("${words[@]//[\"\']/}")
+	words[${#words[@]} - 1]=$current
 	COMPREPLY=()
 	while IFS= read -r line; do
 		if [[ $line == :files ]]; then
@@ -15,6 +18,6 @@ _prime() {
 			printf -v word %q "${word#"$settled"}"
 			COMPREPLY+=("$word")
 		fi
-	done < <("${words[0]}" __complete -- "${words[@]:1}" 2>/dev/null)
+	done < <("${words[0]/#\~/$HOME}" __complete -- "${words[@]:1}" 2>/dev/null)
 }
 complete -F _prime prime
