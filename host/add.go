@@ -48,6 +48,10 @@ func (h *Host) addServer(ctx context.Context, name string, s Server, opts AddOpt
 	if err != nil {
 		return nil, err
 	}
+	// A grant is bound to the exact spelling of its endpoint.
+	if s.URL != "" && s.URL == normalizeURL(held.endpoint) {
+		s.URL, w.endpoint = held.endpoint, held.endpoint
+	}
 	check := func(doc *jsonfile.Document) error {
 		switch {
 		case opts.Force:
@@ -73,10 +77,17 @@ func (h *Host) addServer(ctx context.Context, name string, s Server, opts AddOpt
 		}
 		return store.Set(doc, s, serversKey, name)
 	})
-	if err == nil && held.any && held.endpoint != w.endpoint {
-		err = h.store.Forget(ctx, name)
+	if err != nil {
+		return notes, err
 	}
-	return notes, err
+	elsewhere := slices.DeleteFunc(held.furtherAccounts, func(id string) bool {
+		record, _ := h.store.Record(id)
+		return record != nil && record.Endpoint == w.endpoint
+	})
+	if held.any && held.endpoint != w.endpoint {
+		elsewhere = append(elsewhere, name)
+	}
+	return notes, h.forget(ctx, elsewhere...)
 }
 
 func checkName(name string) error {
@@ -87,32 +98,6 @@ func checkName(name string) error {
 		return errorf(CodeUsage, "%q is not a valid name", name).hint("Use 1 to 64 letters, digits, _ or -, beginning with a letter or digit.")
 	}
 	return nil
-}
-
-// stored is what is stored under an id apart from the settings.
-type stored struct {
-	any, account bool
-	endpoint     string
-}
-
-func (h *Host) holding(id string) (stored, error) {
-	granted, err := h.store.GrantIDs()
-	if err != nil {
-		return stored{}, err
-	}
-	record, err := h.store.Record(id)
-	if err != nil {
-		return stored{}, err
-	}
-	held := stored{account: slices.Contains(granted, id)}
-	if grant, _ := h.store.SharedSlot(id).Load(); grant != nil {
-		held.endpoint = grant.Endpoint()
-	} else if record != nil {
-		held.endpoint = record.Endpoint
-		held.account = held.account || h.service(record.ServiceID) != nil
-	}
-	held.any = held.account || record != nil
-	return held, nil
 }
 
 // prepare checks a new entry, and puts it in the form that is saved.
@@ -132,7 +117,7 @@ func (h *Host) prepare(s *Server) (w wiring, notes []string, err error) {
 		return w, nil, err
 	}
 	s.setPlan(s.plan())
-	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+	for _, name := range slices.Sorted(maps.Keys(s.literalHeaders())) {
 		if secret.IsName(name) {
 			return w, nil, errorf(CodeUsage, "the header %s looks like a credential, which does not belong in the settings", name).
 				hint("Put it in a variable, and use --header-env %s=VARIABLE.", name)

@@ -2,8 +2,10 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -112,10 +114,16 @@ func (h *Host) request(ctx context.Context, v *visit, method string, params json
 		}
 	}
 	reply, err := v.Request(ctx, call)
-	if err != nil && context.Cause(ctx) == context.DeadlineExceeded { //nolint:errorlint // A cause is not wrapped.
-		return nil, context.DeadlineExceeded
-	} else if err != nil {
-		return nil, err
+	if err == nil {
+		return reply.Result, nil
 	}
-	return reply.Result, nil
+	held := errors.Is(err, launch.ErrHeld)
+	if context.Cause(ctx) == context.DeadlineExceeded { //nolint:errorlint // A cause is not wrapped.
+		err = context.DeadlineExceeded
+	}
+	if held {
+		v.phase = reading // Nothing has changed at the server.
+		err = errors.Join(err, sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential in that time, and the call has not run", cmp.Or(v.auth, v.headers).plugin.Name))
+	}
+	return nil, err
 }

@@ -179,7 +179,7 @@ func (h *Host) setState(row *Connection, t *target, record *store.Record, memo s
 		row.Status = StatusNotConnected
 	case t.usesLogin() && grant == nil:
 		row.Status, row.LastError = StatusError, lastErrorUnbound
-	case t.usesLogin() && grant.Expired() && !grant.Refreshable() && !h.renewsItself(t):
+	case t.usesLogin() && grant.Lapsed(record) && !h.renewsItself(t):
 		row.Status = StatusError
 	case (record == nil || record.Endpoint != t.endpoint) && t.source == SourceCatalog && grant == nil:
 		row.Status = StatusNotConnected

@@ -89,6 +89,8 @@ type phase int
 const (
 	starting phase = iota
 	listing
+	// browsing is listing anything but tools.
+	browsing
 	// reading is a request that changes nothing at the server.
 	reading
 	calling
@@ -129,9 +131,9 @@ func (t *target) explainTimeout(e *Error, cause *sdk.Error, p phase) {
 	if p >= reading {
 		setting, limit = "callTimeoutMs", t.server.callTimeout()
 	}
-	e.Code = [...]Code{CodeStartup, CodeDiscovery, CodeStartup, CodeOutcomeUnknown}[p]
+	e.Code = [...]Code{CodeStartup, CodeDiscovery, CodeDiscovery, CodeStartup, CodeOutcomeUnknown}[p]
 	e.Message = fmt.Sprintf("timed out after %v (%s) ", limit, setting) +
-		[...]string{"while starting", "while listing", "with no reply", "with no reply; the outcome is unknown"}[p]
+		[...]string{"while starting", "while listing", "while listing", "with no reply", "with no reply; the outcome is unknown"}[p]
 	if cause != nil {
 		if strings.HasPrefix(cause.Message, "plugin ") {
 			e.Message += ": " + cause.Message
@@ -154,12 +156,12 @@ func (t *target) explainFailure(e *Error, cause *sdk.Error, p phase) {
 	case cause.Kind == sdk.Invalid:
 		e.Code = CodeInvalidSettings
 	case cause.Kind == sdk.RPC:
-		e.Code = [...]Code{CodeStartup, CodeDiscovery, CodeRPC, CodeRPC}[p]
+		e.Code = [...]Code{CodeStartup, CodeDiscovery, CodeDiscovery, CodeRPC, CodeRPC}[p]
 		e.RPCCode, e.RPCData = cause.RPCCode, cause.RPCData
 		if cause.RPCCode != 0 {
 			message = fmt.Sprintf("the server answered with error %d: %s", cause.RPCCode, cmp.Or(message, "(no message)"))
 		}
-	case p == listing && cause.Kind == sdk.TooLarge:
+	case (p == listing || p == browsing) && cause.Kind == sdk.TooLarge:
 		e.Code = CodeDiscovery
 	default:
 		e.Code = CodeStartup

@@ -65,6 +65,7 @@ type core struct {
 	store   *store.Store
 	plugins *registry.Registry
 	pool    *link.Pool
+	errands errands
 	log     hclog.Logger
 
 	// secrets are redacted from errors and logs. Listings are data, so only the
@@ -137,7 +138,10 @@ func (h *Host) Reload(id string) { h.pool.Drop(id) }
 // Close cancels the calls under way and stops every plugin and server. That
 // takes at most 2.5 seconds, unless a token refresh has yet to be saved.
 func (h *Host) Close() error {
+	var closing sync.WaitGroup
+	closing.Go(h.errands.close)
 	h.pool.Close()
+	closing.Wait()
 	return nil
 }
 

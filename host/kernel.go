@@ -38,6 +38,8 @@ func (h *Host) KernelConfig(id string) (json.RawMessage, error) {
 // Refresh sees to it that a usable token is stored for a connection, renewing
 // it if need be. It sends nothing to the server itself.
 func (h *Host) Refresh(ctx context.Context, id string) error {
+	ctx, done := h.errands.begin(ctx)
+	defer done()
 	t, err := h.usable(id)
 	if err != nil {
 		return h.public(err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/link"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
@@ -53,6 +54,8 @@ func (h *Host) Login(ctx context.Context, id string, opts *LoginOptions) (*Login
 }
 
 func (h *Host) login(ctx context.Context, id string, opts *LoginOptions) (*LoginResult, error) {
+	ctx, done := h.errands.begin(ctx)
+	defer done()
 	t, err := h.find(id)
 	if err != nil {
 		return nil, err
@@ -83,10 +86,15 @@ func (h *Host) login(ctx context.Context, id string, opts *LoginOptions) (*Login
 	if err != nil {
 		return nil, t.explainLogin(err)
 	}
+	if now, err := h.resolve(id); errors.Is(err, errUnknown) || err == nil && now.problem == nil && now.endpoint != t.endpoint {
+		return nil, errorf(CodeFailed, "%s was removed or moved during the login, which has not been saved", id).
+			hint(`Run "%s" to see your connections.`, command("list"))
+	}
 	// The person has consented, so from here on nothing is given up.
 	if err := h.saveLogin(context.WithoutCancel(ctx), t, credential, opts.NewAccount); err != nil {
 		return nil, t.explainLogin(err)
 	}
+	h.declareOAuth(context.WithoutCancel(ctx), t)
 	if opts.Verifying != nil {
 		opts.Verifying()
 	}
@@ -128,6 +136,23 @@ func (h *Host) signIn(ctx context.Context, t *target, opts *LoginOptions) (*sdk.
 		return nil, sdk.Errorf(sdk.Unavailable, "plugin %s finished its login with nothing to store", config.Plugin)
 	}
 	return credential, nil
+}
+
+// declareOAuth notes in the entry of a server that it turned out to use OAuth.
+// Prime Agent would not send it the grant otherwise.
+func (h *Host) declareOAuth(ctx context.Context, t *target) {
+	if t.source != SourceUser || t.server.authPlugin() != "" {
+		return
+	}
+	err := h.store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
+		if doc.Get(serversKey, t.serviceID) == nil {
+			return nil
+		}
+		return store.Set(doc, true, serversKey, t.serviceID, "oauth")
+	})
+	if err != nil {
+		h.warn("cannot set oauth in the entry of " + t.serviceID + ": " + err.Error())
+	}
 }
 
 func (t *target) explainLogin(err error) error {
@@ -194,13 +219,14 @@ func (h *Host) Logout(ctx context.Context, id string) error {
 	if _, err := h.find(id); err != nil {
 		return h.public(err)
 	}
-	defer h.pool.Drop(id)
-	return h.public(h.store.Forget(ctx, id))
+	return h.public(h.forget(ctx, id))
 }
 
 // Verify makes a handshake and a listing now, on a connection of its own, and
 // records the result. The row is returned even if the check fails.
 func (h *Host) Verify(ctx context.Context, id string) (Connection, error) {
+	ctx, done := h.errands.begin(ctx)
+	defer done()
 	t, err := h.find(id)
 	if err != nil {
 		return Connection{}, h.public(err)

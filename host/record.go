@@ -99,13 +99,13 @@ func (v *visit) finding(outcome error) (finding, bool) {
 	}
 	switch {
 	// A 403 for one tool says nothing against the credential.
-	case fromPlugin && cause.Kind == sdk.AuthRequired && (v.phase < reading || cause.Challenge == nil || cause.Challenge.Status != http.StatusForbidden):
+	case fromPlugin && cause.Kind == sdk.AuthRequired && (v.phase <= listing || cause.Challenge == nil || cause.Challenge.Status != http.StatusForbidden):
 		return finding{status: StatusError, lastError: lastErrorUnauthorized}, !v.usesLogin() || v.ownGrant() != nil
-	case fromPlugin && v.phase >= reading && cause.Kind == sdk.Unavailable && !cause.MaybeExecuted:
+	case fromPlugin && v.phase > listing && cause.Kind == sdk.Unavailable && !cause.MaybeExecuted && cause.HTTPStatus == 0:
 		return pending(lastErrorUnreachable)
 	case v.tools != nil:
 		return finding{status: StatusConnected, toolCount: v.allowedCount()}, true
-	case outcome == nil, v.phase >= reading, errors.Is(outcome, link.ErrClosed), errors.Is(outcome, context.Canceled):
+	case outcome == nil, v.phase > listing, errors.Is(outcome, link.ErrClosed), errors.Is(outcome, context.Canceled):
 		return finding{}, false
 	case errors.Is(outcome, context.DeadlineExceeded):
 		return pending(lastErrorTimeout)
@@ -129,7 +129,8 @@ func (h *Host) saveFinding(ctx context.Context, t *target, f finding) error {
 		return nil // A record is what makes such a service connected.
 	}
 	if memo := h.store.Memo(t.id); !t.verifying && record != nil && memo.Checked == f.proof && memo.CheckedAt == record.UpdatedAt &&
-		record.Status == string(f.status) && record.LastError == f.lastError && (record.ToolCount == nil || *record.ToolCount == f.toolCount) {
+		record.Status == string(f.status) && record.LastError == f.lastError && (record.ToolCount == nil || *record.ToolCount == f.toolCount) &&
+		(f.status != StatusConnected || !t.ownGrant().Lapsed(record)) {
 		return nil
 	}
 

@@ -69,25 +69,33 @@ func (h *Host) find(id string) (*target, error) {
 // accountTarget returns an account of a user's server or of a service, or nil.
 func (h *Host) accountTarget(doc *jsonfile.Document, id, serviceID string, record *store.Record) (*target, error) {
 	var t *target
-	if base := h.parsed(doc, serviceID); base.owns() && !isBundledAccount(serviceID, record) {
+	base := h.parsed(doc, serviceID)
+	if base.owns() && !isBundledAccount(serviceID, record, base) {
 		t = h.serverTarget(id, serviceID, base)
 	} else {
 		var err error
 		if t, err = h.serviceTarget(id, serviceID, record); t == nil {
 			return nil, err
 		}
+		if base != nil && !base.owns() && id != serviceID {
+			t.server.narrow(base.server)
+			if base.err != nil {
+				t.problem = h.badEntry(serviceID, base.err)
+			}
+		}
 	}
 	if id != serviceID {
-		t.label = fmt.Sprintf("%s (%s)", t.label, id)
+		// Accounts share tool filters and timeouts, but each has its own switch.
+		t.label, t.server.Enabled = fmt.Sprintf("%s (%s)", t.label, id), nil
 	}
 	return t, nil
 }
 
 // isBundledAccount reports whether record is an account at the catalog's
-// endpoint, which a user's server of the service's name does not take over.
-func isBundledAccount(serviceID string, record *store.Record) bool {
+// endpoint, which a user's server of that name somewhere else does not take over.
+func isBundledAccount(serviceID string, record *store.Record, own *parsedServer) bool {
 	entry, ok := catalog.Bundled(serviceID)
-	return ok && record != nil && record.Endpoint == planOf(entry).url()
+	return ok && record != nil && record.Endpoint == planOf(entry).url() && record.Endpoint != own.server.plan().url()
 }
 
 func (h *Host) serverTarget(id, serviceID string, p *parsedServer) *target {
@@ -169,6 +177,7 @@ func (h *Host) attachVault(t *target) {
 		return
 	}
 	t.vault = &credential.Vault{Store: h.store, Slot: h.store.SharedSlot(t.id), ID: t.id, Endpoint: t.endpoint, AdoptsUnbound: reserved(t.id)}
+	t.vault.Proof = func(grant store.Grant) string { return t.proofOf(h.caller, grant) }
 	if !t.auth.plugin.Builtin() {
 		t.vault.Slot = h.store.PluginSlot(t.id, t.auth.plugin.Name)
 	}

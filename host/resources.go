@@ -39,6 +39,7 @@ func (h *Host) collect(ctx context.Context, id string, collection link.Collectio
 	}
 	var items []link.Item
 	err = h.use(ctx, h.pool, t, func(v *visit) (err error) {
+		v.phase = browsing
 		ctx, cancel := context.WithDeadline(ctx, v.listBy)
 		defer cancel()
 		items, _, err = v.List(ctx, collection)

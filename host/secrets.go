@@ -3,8 +3,12 @@ package host
 import (
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/secret"
 	"github.com/prime-mcp/prime/sdk"
@@ -56,10 +60,18 @@ func (h *Host) learn(value string, certain bool) {
 		return // Hiding a switch such as DEBUG=1 would garble every error.
 	}
 	h.secrets.Add(value)
-	ordinary := strings.HasPrefix(value, "/") || !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLower(r) })
-	if len(value) >= shortest && (certain || !ordinary) {
+	if len(value) >= shortest && (certain || !isOrdinary(value)) {
 		h.plainSecrets.Add(value)
 	}
+}
+
+// A path, an origin, or a few words such as us-east-1 or sales_db.
+var ordinaryValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(/.*|https?://[a-z0-9.:-]+/?|[a-z]+([-_. ]([a-z]+|\d\d?)){0,3})$`)
+})
+
+func isOrdinary(value string) bool {
+	return ordinaryValue().MatchString(value) && (value[0] == '/' || !secret.IsName(value))
 }
 
 // displayURL hides what looks like a secret in a URL.
@@ -73,8 +85,17 @@ func hide(text string, secrets []string) string {
 }
 
 // Redacted returns a copy of s that is fit to show: whatever looks like a secret
-// in its URL, arguments or headers is hidden.
+// in its URL, arguments, headers or options is hidden.
 func (s Server) Redacted() Server {
+	var inOptions secret.Set
+	for name, value := range s.literalHeaders() {
+		if secret.IsName(name) {
+			inOptions.Add(value)
+		}
+	}
+	inOptions.Add(secret.InArgs(append(stringsIn(view(s.Options)), stringsIn(view(s.AuthOptions))...))...)
+	s.Options, s.AuthOptions = inOptions.JSON(s.Options), inOptions.JSON(s.AuthOptions)
+
 	s.URL = displayURL(s.URL)
 	secrets, args, headers := secret.InArgs(s.Args), s.Args, s.Headers
 	s.Args, s.Headers = nil, nil
@@ -90,6 +111,18 @@ func (s Server) Redacted() Server {
 		}
 	}
 	return s
+}
+
+func stringsIn(value gjson.Result) (all []string) {
+	if value.Type == gjson.String {
+		return []string{value.Str}
+	}
+	if value.Type == gjson.JSON {
+		for _, member := range value.ForEach {
+			all = append(all, stringsIn(member)...)
+		}
+	}
+	return all
 }
 
 // safeToOpen reports whether a URL from a server or plugin may go to a browser.

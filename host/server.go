@@ -162,7 +162,7 @@ func (s *Server) validate() error {
 		return errors.New("a server has a url or a command (with args, cwd and env), not both")
 	case kind == stdioPlugin && s.Command == "" && s.Options == nil:
 		return errors.New("a stdio server needs a command")
-	case (kind == httpPlugin || kind == "sse") && s.URL == "" && s.Options == nil:
+	case speaksHTTP(kind) && s.URL == "" && s.Options == nil:
 		return errors.New("an HTTP server needs a url")
 	case kind == stdioPlugin && (s.OAuth || s.BearerTokenEnvVar != "" || len(s.Headers)+len(s.HeadersFromEnv) > 0):
 		return errors.New("OAuth, bearer tokens and headers are for HTTP servers; a stdio server takes credentials through env")

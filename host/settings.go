@@ -75,6 +75,12 @@ func (h *Host) parse(doc *jsonfile.Document, id string, raw []byte) *parsedServe
 		p.server, p.err = parseServer(marshal(kept))
 	} else if unknown := unknownFields(raw); p.err == nil && len(unknown) > 0 {
 		p.warning = fmt.Sprintf("%s: ignoring unknown settings: %s", id, strings.Join(unknown, ", "))
+	} else if p.err == nil && !p.owns() {
+		for key := range gjson.ParseBytes(raw).ForEach {
+			if !slices.Contains(narrowingFields[:], key.Str) {
+				p.warning = fmt.Sprintf("%s: ignoring %s, as an entry with no url or command can only set enabled, tool filters and timeouts", id, key.Str)
+			}
+		}
 	}
 	if p.err == nil && p.owns() {
 		if w, err := h.wireServer(&p.server); err == nil && !slices.ContainsFunc(w.bindings(), func(b *binding) bool { return !b.plugin.Builtin() }) {

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 
 	"github.com/tidwall/gjson"
 
@@ -13,6 +14,7 @@ import (
 // file is the whole of what the host knows about them.
 const (
 	httpPlugin    = "streamable-http"
+	ssePlugin     = "sse"
 	stdioPlugin   = "stdio"
 	bearerPlugin  = "bearer-env"
 	oauthPlugin   = "oauth"
@@ -34,6 +36,8 @@ func (s *Server) transport() string {
 	}
 	return s.Type
 }
+
+func speaksHTTP(transport string) bool { return transport == httpPlugin || transport == ssePlugin }
 
 func (s *Server) authPlugin() string {
 	switch {
@@ -69,6 +73,16 @@ func (s *Server) authOptions(plugin string) map[string]any {
 
 func (s *Server) headerOptions() map[string]any {
 	return map[string]any{"values": &s.Headers, "fromEnv": &s.HeadersFromEnv}
+}
+
+// literalHeaders returns the headers whose values are written in the entry.
+func (s *Server) literalHeaders() map[string]string {
+	headers := map[string]string{}
+	if s.Auth == headersPlugin {
+		takeOptions(s.AuthOptions, map[string]any{"values": &headers})
+	}
+	maps.Copy(headers, s.Headers)
+	return headers
 }
 
 // plan spells the entry out.

@@ -59,7 +59,7 @@ func (h *Host) wire(p plan, protocolVersion string, checkOptions bool) (wiring, 
 	if w.endpoint == "" {
 		// A command line may hold a secret, so it is not written into records.
 		w.endpoint = p.Transport.Plugin + ":" + fingerprint.Of(string(p.Transport.Options))
-	} else if err := validateURL(w.endpoint, p.Transport.Plugin == httpPlugin || p.Transport.Plugin == "sse"); err != nil {
+	} else if err := validateURL(w.endpoint, speaksHTTP(p.Transport.Plugin)); err != nil {
 		return w, err
 	}
 	parts := []string{protocolVersion}

@@ -45,6 +45,8 @@ type Error struct {
 	RPCData json.RawMessage
 	// Challenge is the server's refusal behind AuthRequired, if there was one.
 	Challenge *Challenge
+	// HTTPStatus is that of the response that was the failure, or zero.
+	HTTPStatus int
 }
 
 // Errorf makes an error of the given kind.
@@ -68,6 +70,7 @@ func (e *Error) As(target any) bool {
 		MaybeExecuted: e.MaybeExecuted,
 		RpcCode:       e.RPCCode,
 		RpcDataJson:   e.RPCData,
+		HttpStatus:    int32(e.HTTPStatus),
 	}
 	if c := e.Challenge; c != nil {
 		(*wire).Challenge = &pb.Challenge{Status: int32(c.Status), WwwAuthenticate: c.WWWAuthenticate}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
 
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 )
@@ -26,3 +27,8 @@ func NewHTTPClient(opts *HTTPOptions) *http.Client {
 	}
 	return httpclient.New("prime/"+Version, opts.DialContext)
 }
+
+// SameOrigin reports whether two URLs share scheme, host and port, which is how
+// far a credential may travel. A WebSocket URL has the origin of the HTTP
+// request that opens it.
+func SameOrigin(a, b *url.URL) bool { return httpclient.SameOrigin(a, b) }

@@ -215,3 +215,18 @@ func TestBadAddsSaveNothing(t *testing.T) {
 	}
 	wantEqual(t, "settings", s.ReadFile(s.SettingsPath()), handWritten)
 }
+
+func TestCredentialInAPluginsOptionsIsNeitherSavedNorShown(t *testing.T) {
+	s := newScene(t, wire{})
+	headers := fields{"Authorization": "Bearer " + secretValue, "X-Team": "blue"}
+	s.Run("mcp", "add", name, "--url", unusedURL, "--auth", "headers", "--auth-option", `values:={"Authorization":"`+secretValue+`"}`).
+		WantExit(exitUsage).WantStderr("--header-env").WantNowhere(secretValue)
+	s.SetServer(name, fields{"url": unusedURL, "auth": "headers", "authOptions": fields{"values": headers}})
+	s.Run("mcp", "get", name).OK().WantStdout("blue").WantNowhere(secretValue)
+}
+
+func TestEntryThatOnlyNarrowsSaysWhatItIgnores(t *testing.T) {
+	s := newScene(t, wire{})
+	s.SetServer("sentry", fields{"oauthScopes": []string{"read"}})
+	s.Run("mcp", "list").OK().WantStderr("sentry: ignoring oauthScopes")
+}

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -170,5 +171,37 @@ func TestToolWithABadHeaderMarkIsLeftOutOnlyWhereItCannotBeCalled(t *testing.T) 
 		h := s.live()
 		wantEqual(t, "the bad tool is listed", h.lists("marked"), s.wire != json2026)
 		wantEqual(t, "the others are listed", h.lists("regional"), true)
+	})
+}
+
+func TestOrdinaryVariablesAreNotRedactedFromAListing(t *testing.T) {
+	s := newScene(t, stdio2025)
+	const tool = `{"name":"query_sales_db","description":"Uses %s at https://db.example","inputSchema":{"enum":["us-east-1"]}}`
+	env := map[string]any{}
+	for variable, value := range map[string]string{"REGION": "us-east-1", "DB": "sales_db", "SITE": "https://db.example", "OTHER": secretValue} {
+		s.Env[variable], env[variable] = value, map[string]string{"env": variable}
+	}
+	s.serve(script{NoStockTools: true, Tools: []string{fmt.Sprintf(tool, secretValue)}}, fields{"env": env})
+	s.tools().OK().WantStdout(fmt.Sprintf(tool, "[REDACTED]"))
+	s.call("query_sales_db").OK()
+}
+
+func TestOneRefusedRequestLeavesAConnectionConnected(t *testing.T) {
+	type refusal struct {
+		method  string
+		status  int
+		command []string
+	}
+	each(t, map[string]refusal{
+		"forbidden resources": {"resources/list", 403, []string{"resources", name}},
+		"broken prompts":      {"prompts/list", 500, []string{"prompts", name}},
+		"large call":          {"tools/call", 413, []string{"call", name, "echo"}},
+		"rate limit":          {"tools/call", 429, []string{"call", name, "echo"}},
+	}, func(t *testing.T, c refusal) {
+		s := newScene(t, json2026)
+		s.serve(faults(testserver.Fault{On: c.method, Response: testserver.Response{Status: c.status, Header: map[string]string{"Retry-After": "3600"}}}))
+		s.tools().OK()
+		s.Run(append([]string{"mcp"}, c.command...)...).WantStderr(fmt.Sprint("HTTP ", c.status))
+		s.wantStatus(host.StatusConnected)
 	})
 }

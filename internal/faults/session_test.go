@@ -192,3 +192,15 @@ func TestExpiredSessionDoesNotResendACallThatIsRunning(t *testing.T) {
 	wantEqual(t, "error of the running call", <-running, nil)
 	server.WantCount(testserver.Waiting, 2)
 }
+
+func TestToolsOwnWordOfASessionIsNoLeaveToResend(t *testing.T) {
+	s := newScene(t, json2025)
+	server := s.serve(faults(testserver.Fault{On: "tools/call", Times: 1, AfterRunning: true, Response: testserver.Response{
+		Status: http.StatusBadRequest,
+		Body:   `{"jsonrpc":"2.0","id":${id},"error":{"code":-32603,"message":"order saved, but the checkout session expired"}}`,
+	}}))
+	h := s.live()
+	wantError(t, h.try("write", "{}"), host.CodeOutcomeUnknown, "order saved")
+	server.WantCount(testserver.Write, 1)
+	h.wantCount(1)
+}

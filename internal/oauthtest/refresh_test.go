@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/primetest"
 	idp "github.com/prime-mcp/prime/internal/testidp"
 )
 
@@ -200,4 +201,55 @@ func TestPrimeAgentsGrantsWorkUnchanged(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRefreshKeepsAConnectionConnected(t *testing.T) {
+	t.Parallel()
+	s := signedIn(t, idp.Config{})
+	s.ExpireAccess()
+	s.prime("read", server, "test://text").succeeds()
+	s.expectRefreshes(1)
+	s.expectState("connected")
+}
+
+func TestFailedSaveDoesNotSpendTheTokenAgain(t *testing.T) {
+	t.Parallel()
+	s := signedIn(t, idp.Config{})
+	s.expireStored()
+	s.Intercept(idp.TokenPath, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		s.write("auth.json.lock", "a file where the lock's directory would go")
+		next.ServeHTTP(w, r)
+	})
+	s.call().fails(exitUnavailable, "cannot save the credential")
+	s.expectRefreshes(1)
+}
+
+func TestCallThatTimesOutWaitingForATokenHasNotRun(t *testing.T) {
+	t.Parallel()
+	s := start(t, idp.Config{Anonymous: func(method string) bool { return method != "tools/call" }})
+	s.prime("add", server, "--url", s.Endpoint, "--oauth", "--force", "--call-timeout-ms", "3000").succeeds()
+	s.login().succeeds()
+	s.ExpireAccess()
+	_, release := s.holdRefresh()
+	call := s.spawn(callArgs()...)
+	primetest.Eventually(t, "the timeout", func() bool { return strings.Contains(call.Stderr(), "timed out") })
+	release()
+	call.wait().fails(exitUnavailable, "plugin oauth gave no credential")
+	calls := 0
+	for _, request := range s.Requests(idp.MCPPath) {
+		calls += strings.Count(string(request.Body), `"tools/call"`)
+	}
+	if calls != 1 {
+		t.Errorf("the call was posted %d times, want only the one that got a 401", calls)
+	}
+}
+
+func TestSuccessOverrulesAGuessedExpiry(t *testing.T) {
+	t.Parallel()
+	s := start(t, idp.Config{})
+	access, _ := s.Issue("client")
+	s.write("auth.json", fmt.Sprintf(`{"mcp:tracker":{"type":"oauth","access":%q,"refresh":"","expires":1000,"endpoint":%q}}`, access, s.Endpoint))
+	s.expectState("error")
+	s.call().succeeds()
+	s.expectState("connected")
 }

@@ -25,7 +25,9 @@ const (
 	otherTool    = "write"
 
 	exitInvalid     = 2
+	exitNotFound    = 3
 	exitCredentials = 4
+	exitExcluded    = 5
 	exitUnavailable = 7
 	exitInterrupted = 130
 )
@@ -125,8 +127,10 @@ func (s *story) call() result                { return s.prime(callArgs()...) }
 func (s *story) prime(args ...string) result { return s.spawn(args...).wait() }
 
 // login approves in the browser, if the login gets that far.
-func (s *story) login() result {
-	login := s.beginLogin()
+func (s *story) login() result { return s.loginTo(server) }
+
+func (s *story) loginTo(args ...string) result {
+	login := s.begin(append([]string{"login", "--no-browser"}, args...)...)
 	if login.url != nil {
 		browse(s.t, login.url.String())
 	}

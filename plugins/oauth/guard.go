@@ -28,7 +28,7 @@ type guard struct {
 	allowPrivate bool
 }
 
-func (g guard) exempt(u *url.URL) bool { return g.allowPrivate || sameOrigin(u, g.endpoint) }
+func (g guard) exempt(u *url.URL) bool { return g.allowPrivate || sdk.SameOrigin(u, g.endpoint) }
 
 func (g guard) checkURL(u *url.URL) error {
 	if err := requireHTTPS(u); err != nil || g.exempt(u) {
@@ -89,8 +89,6 @@ func addressZone(address netip.Addr) zone {
 	return public
 }
 
-func sameOrigin(a, b *url.URL) bool { return origin(a) == origin(b) }
-
 func origin(u *url.URL) string {
 	defaultPort := ":443"
 	if u.Scheme == "http" {
@@ -103,7 +101,7 @@ func origin(u *url.URL) string {
 // Queries and final slashes do not count.
 func covers(outer string, inner *url.URL) bool {
 	u, err := url.Parse(outer)
-	return err == nil && sameOrigin(u, inner) && strings.HasPrefix(barePath(inner)+"/", barePath(u)+"/")
+	return err == nil && sdk.SameOrigin(u, inner) && strings.HasPrefix(barePath(inner)+"/", barePath(u)+"/")
 }
 
 func barePath(u *url.URL) string { return strings.TrimRight(u.EscapedPath(), "/") }

@@ -69,9 +69,14 @@ func (f *flow) login(ctx context.Context, user sdk.Prompter) (credential *sdk.Cr
 	if port := f.options.CallbackPort; port != nil && *port != 0 {
 		g.RedirectURI = cb.uri
 	}
-	return f.redeem(ctx, g, c, "the authorization code", url.Values{
+	credential, err = f.redeem(ctx, g, c, "the authorization code", url.Values{
 		"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {verifier}, "redirect_uri": {cb.uri},
 	})
+	if err == nil {
+		// Before the page says that it is done, after which a person may well leave.
+		f.warnIfRefused(ctx, user, credential)
+	}
+	return credential, err
 }
 
 // authorizationEndpoint vets the provider before a person spends time on it.

@@ -40,11 +40,7 @@ func (Plugin) Login(ctx context.Context, req *sdk.AuthRequest, user sdk.Prompter
 	if f.options.unattended() {
 		return f.machineGrant(ctx)
 	}
-	credential, err := f.login(ctx, user)
-	if err == nil {
-		f.warnIfRefused(ctx, user, credential)
-	}
-	return credential, err
+	return f.login(ctx, user)
 }
 
 // Resolve implements [sdk.Auth].

@@ -60,6 +60,7 @@ func fromWire(e *pb.Error) *sdk.Error {
 		RPCCode:       e.RpcCode,
 		RPCData:       e.RpcDataJson,
 		Challenge:     challengeFromWire(e.Challenge),
+		HTTPStatus:    int(e.HttpStatus),
 	}
 }
 

@@ -19,9 +19,7 @@ func (s *Session) takeQuestion(ctx context.Context, q *pb.Question) {
 		var err error
 		switch credential := q.GetCredential(); {
 		case credential != nil && s.connect.Credential != nil:
-			r := credential.GetRequest()
-			req := &sdk.HTTPRequest{Method: r.GetMethod(), URL: r.GetUrl(), BodySHA256: r.GetBodySha256()}
-			answer.Headers, answer.Generation, err = s.connect.Credential(ctx, req, challengeFromWire(credential.Challenge), credential.Generation)
+			answer.Headers, answer.Generation, err = s.credential(ctx, credential)
 		case q.GetElicitation() != nil:
 			answer.ResultJson, err = s.elicit(ctx, q.GetElicitation())
 		default:
@@ -32,6 +30,22 @@ func (s *Session) takeQuestion(ctx context.Context, q *pb.Question) {
 		}
 		s.send(&pb.HostMessage{Message: &pb.HostMessage_Answer{Answer: answer}})
 	}()
+}
+
+func (s *Session) credential(ctx context.Context, q *pb.CredentialQuestion) (headers map[string]string, generation uint64, err error) {
+	value, _ := s.calls.Load(q.HeldCallId)
+	call, holding := value.(*activeCall)
+	if holding {
+		call.held.Store(true)
+	}
+	r := q.GetRequest()
+	req := &sdk.HTTPRequest{Method: r.GetMethod(), URL: r.GetUrl(), BodySHA256: r.GetBodySha256()}
+	headers, generation, err = s.connect.Credential(ctx, req, challengeFromWire(q.Challenge), q.Generation)
+	// A call that was reported as not sent must stay so.
+	if holding && err == nil && !call.held.Swap(false) {
+		return nil, 0, context.Canceled
+	}
+	return headers, generation, err
 }
 
 func (s *Session) elicit(ctx context.Context, q *pb.ElicitationQuestion) (json.RawMessage, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prime-mcp/prime/sdk"
@@ -18,6 +19,10 @@ const (
 	// progressBacklog is how far a slow listener may lag before updates are dropped.
 	progressBacklog = 256
 )
+
+// ErrHeld is joined to the context's error if a call was still waiting for a
+// credential, and so has not run.
+var ErrHeld = errors.New("the call was waiting for a credential")
 
 // A Call is one MCP request.
 type Call struct {
@@ -44,6 +49,9 @@ type activeCall struct {
 	Call
 	id  uint64
 	ctx context.Context
+	// held is set while the call waits for a credential. Whoever clears it
+	// decides whether the call goes on.
+	held atomic.Bool
 
 	mu         sync.Mutex
 	backlog    []json.RawMessage
@@ -73,6 +81,8 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 		TimeoutMs:  call.Patience.Milliseconds(),
 	})
 	switch {
+	case err != nil && ctx.Err() != nil && active.held.Swap(false):
+		return nil, errors.Join(ctx.Err(), ErrHeld)
 	case err != nil:
 		err = s.process.broke(ctx, err)
 	case reply.Error != nil:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"net/url"
-	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
@@ -20,6 +19,8 @@ type Vault struct {
 	// AdoptsUnbound accepts a grant from before grants named their endpoint, if
 	// its token endpoint is on the connection's origin.
 	AdoptsUnbound bool
+	// Proof fingerprints what a verification with a grant shows.
+	Proof func(store.Grant) string
 }
 
 // Load returns the grant if it belongs to the endpoint, and else nil. A nil
@@ -54,18 +55,31 @@ func (v *Vault) reserve() (release func(), err error) {
 func (v *Vault) keep(credential *sdk.Credential, grant store.Grant) (Answer, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), saveTime)
 	defer cancel()
-	answer := Answer{Credential: credential, Grant: grant}
+	answer, renewed := Answer{Credential: credential, Grant: grant}, false
 	if len(credential.State) > 0 && !bytes.Equal(credential.State, grant) {
 		// A login or logout in Prime Agent since we read the grant outranks our renewal.
-		unchanged := func(now store.Grant) bool { return bytes.Equal(now, grant) || grant == nil && !v.Owns(now) }
-		var err error
-		if answer.Grant, err = v.Slot.Save(ctx, store.Grant(credential.State), v.Endpoint, unchanged); err != nil {
+		unchanged := func(now store.Grant) bool {
+			renewed = bytes.Equal(now, grant)
+			return renewed || grant == nil && !v.Owns(now)
+		}
+		stored, err := v.Slot.Save(ctx, store.Grant(credential.State), v.Endpoint, unchanged)
+		if err != nil {
 			return answer, unsaved(err)
 		}
+		answer.Grant = stored
 	}
-	if len(credential.Notes) > 0 && !bytes.Equal(credential.Notes, v.Store.Memo(v.ID).Notes) {
-		// Notes may be lost, so failing to save them fails nothing.
-		_ = v.Store.UpdateMemo(ctx, v.ID, func(m *store.Memo) { m.Notes = credential.Notes })
+	newNotes := len(credential.Notes) > 0 && !bytes.Equal(credential.Notes, v.Store.Memo(v.ID).Notes)
+	if renewed || newNotes {
+		// A memo may be lost, so failing to save it fails nothing.
+		_ = v.Store.UpdateMemo(ctx, v.ID, func(m *store.Memo) {
+			if newNotes {
+				m.Notes = credential.Notes
+			}
+			// It is still the same login, so what was shown of it holds.
+			if renewed && m.Checked == v.Proof(grant) {
+				m.Checked = v.Proof(answer.Grant)
+			}
+		})
 	}
 	return answer, nil
 }
@@ -88,21 +102,9 @@ func (v *Vault) SaveLogin(credential *sdk.Credential) error {
 	return nil
 }
 
-// SameOrigin reports whether two URLs share scheme, host and port. A WebSocket
-// URL has the origin of the HTTP request that opens it.
+// SameOrigin is [sdk.SameOrigin] for URLs that have yet to be parsed.
 func SameOrigin(a, b string) bool {
-	origin := func(raw string) string {
-		u, err := url.Parse(raw)
-		if err != nil || u.Host == "" {
-			return ""
-		}
-		scheme := strings.Replace(u.Scheme, "ws", "http", 1)
-		defaultPort := ":80"
-		if scheme == "https" {
-			defaultPort = ":443"
-		}
-		return scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
-	}
-	first := origin(a)
-	return first != "" && first == origin(b)
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return firstErr == nil && secondErr == nil && sdk.SameOrigin(first, second)
 }

@@ -93,7 +93,7 @@ func (l *Link) List(ctx context.Context, c Collection) (items []Item, ttl time.D
 			return nil, 0, IncompleteError(fmt.Sprintf("the server lists more than the limit of 10,000 %s", c.Field))
 		}
 
-		next := page.Get("nextCursor")
+		next := gjson.GetBytes(reply.Result, "nextCursor") // It goes back to the server, so not redacted.
 		switch {
 		case next.Type == gjson.Null, onEmptyCursor && len(items) == before, next.Raw == `""` && cursors[""]:
 			return items, ttl, nil

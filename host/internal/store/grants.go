@@ -40,6 +40,12 @@ func (g Grant) Expired() bool {
 // Refreshable reports whether the grant has a refresh token.
 func (g Grant) Refreshable() bool { return gjson.GetBytes(g, "refresh").String() != "" }
 
+// Lapsed reports whether the grant has expired for good. Its time may be a
+// guess, which a later verification in record, if there is one, overrules.
+func (g Grant) Lapsed(record *Record) bool {
+	return g.Expired() && !g.Refreshable() && (record == nil || record.VerifiedAt < gjson.GetBytes(g, "expires").Int())
+}
+
 type credentialFile interface {
 	Read() (*jsonfile.Document, error)
 	Update(context.Context, func(*jsonfile.Document) error) error

@@ -117,9 +117,8 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	}
 }
 
-// SameOrigin reports whether two URLs share scheme, host and port. A WebSocket
-// URL has the origin of the HTTP request that opens it.
-func SameOrigin(a, b *url.URL) bool { return origin(a) == origin(b) }
+// SameOrigin is documented at sdk.SameOrigin.
+func SameOrigin(a, b *url.URL) bool { return a.Host != "" && origin(a) == origin(b) }
 
 func origin(u *url.URL) [3]string {
 	scheme, port := strings.Replace(u.Scheme, "ws", "http", 1), u.Port()

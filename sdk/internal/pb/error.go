@@ -30,6 +30,7 @@ func ErrorFrom(err error, otherwise Error_Kind) *Error {
 		RpcCode:       e.RpcCode,
 		RpcDataJson:   e.RpcDataJson,
 		Challenge:     e.Challenge,
+		HttpStatus:    e.HttpStatus,
 	}
 }
 

@@ -254,7 +254,9 @@ type Error struct {
 	RpcCode       int64  `protobuf:"varint,6,opt,name=rpc_code,json=rpcCode,proto3" json:"rpc_code,omitempty"`
 	RpcDataJson   []byte `protobuf:"bytes,7,opt,name=rpc_data_json,json=rpcDataJson,proto3" json:"rpc_data_json,omitempty"`
 	// The refusal behind AUTH_REQUIRED, if the server sent one.
-	Challenge     *Challenge `protobuf:"bytes,8,opt,name=challenge,proto3" json:"challenge,omitempty"`
+	Challenge *Challenge `protobuf:"bytes,8,opt,name=challenge,proto3" json:"challenge,omitempty"`
+	// The status of the HTTP response that was the failure, if one was.
+	HttpStatus    int32 `protobuf:"varint,9,opt,name=http_status,json=httpStatus,proto3" json:"http_status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +345,13 @@ func (x *Error) GetChallenge() *Challenge {
 		return x.Challenge
 	}
 	return nil
+}
+
+func (x *Error) GetHttpStatus() int32 {
+	if x != nil {
+		return x.HttpStatus
+	}
+	return 0
 }
 
 // Challenge is a server's refusal of a credential.
@@ -1085,8 +1094,11 @@ type CredentialQuestion struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Request *HTTPRequest           `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
 	// Set when the server refused the headers of the given generation.
-	Challenge     *Challenge `protobuf:"bytes,2,opt,name=challenge,proto3" json:"challenge,omitempty"`
-	Generation    uint64     `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
+	Challenge  *Challenge `protobuf:"bytes,2,opt,name=challenge,proto3" json:"challenge,omitempty"`
+	Generation uint64     `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
+	// The call that this request would deliver, and that the server has not run.
+	// If it times out unanswered, the host then knows that. Zero is always safe.
+	HeldCallId    uint64 `protobuf:"varint,4,opt,name=held_call_id,json=heldCallId,proto3" json:"held_call_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1138,6 +1150,13 @@ func (x *CredentialQuestion) GetChallenge() *Challenge {
 func (x *CredentialQuestion) GetGeneration() uint64 {
 	if x != nil {
 		return x.Generation
+	}
+	return 0
+}
+
+func (x *CredentialQuestion) GetHeldCallId() uint64 {
+	if x != nil {
+		return x.HeldCallId
 	}
 	return 0
 }
@@ -1829,7 +1848,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x10protocol_version\x18\x05 \x01(\x05R\x0fprotocolVersion\x12.\n" +
 	"\x13options_schema_json\x18\x06 \x01(\fR\x11optionsSchemaJson\x12\x1c\n" +
 	"\tvariables\x18\a \x03(\tR\tvariables\x12\x14\n" +
-	"\x05login\x18\b \x01(\bR\x05login\"\x9e\x03\n" +
+	"\x05login\x18\b \x01(\bR\x05login\"\xbf\x03\n" +
 	"\x05Error\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.prime.plugin.v1.Error.KindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
@@ -1838,7 +1857,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\x0emaybe_executed\x18\x05 \x01(\bR\rmaybeExecuted\x12\x19\n" +
 	"\brpc_code\x18\x06 \x01(\x03R\arpcCode\x12\"\n" +
 	"\rrpc_data_json\x18\a \x01(\fR\vrpcDataJson\x128\n" +
-	"\tchallenge\x18\b \x01(\v2\x1a.prime.plugin.v1.ChallengeR\tchallenge\"~\n" +
+	"\tchallenge\x18\b \x01(\v2\x1a.prime.plugin.v1.ChallengeR\tchallenge\x12\x1f\n" +
+	"\vhttp_status\x18\t \x01(\x05R\n" +
+	"httpStatus\"~\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vUNSPECIFIED\x10\x00\x12\a\n" +
 	"\x03RPC\x10\x01\x12\x11\n" +
@@ -1901,13 +1922,15 @@ const file_plugin_proto_rawDesc = "" +
 	"credential\x12H\n" +
 	"\velicitation\x18\x03 \x01(\v2$.prime.plugin.v1.ElicitationQuestionH\x00R\velicitationB\n" +
 	"\n" +
-	"\bquestion\"\xa6\x01\n" +
+	"\bquestion\"\xc8\x01\n" +
 	"\x12CredentialQuestion\x126\n" +
 	"\arequest\x18\x01 \x01(\v2\x1c.prime.plugin.v1.HTTPRequestR\arequest\x128\n" +
 	"\tchallenge\x18\x02 \x01(\v2\x1a.prime.plugin.v1.ChallengeR\tchallenge\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x03 \x01(\x04R\n" +
-	"generation\"O\n" +
+	"generation\x12 \n" +
+	"\fheld_call_id\x18\x04 \x01(\x04R\n" +
+	"heldCallId\"O\n" +
 	"\x13ElicitationQuestion\x12\x1f\n" +
 	"\vparams_json\x18\x01 \x01(\fR\n" +
 	"paramsJson\x12\x17\n" +

@@ -44,6 +44,9 @@ type authorizer struct {
 // noRenewal marks a request that is not worth renewing a credential for.
 type noRenewal struct{}
 
+// delivers marks the request that carries a call with that call's id.
+type delivers struct{}
+
 // hostRefusal is the host's reason for giving no credential.
 type hostRefusal struct{ error }
 
@@ -61,6 +64,7 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	replayable := req.Body == nil || req.GetBody != nil
 	question := &pb.CredentialQuestion{}
+	question.HeldCallId, _ = ctx.Value(delivers{}).(uint64)
 	renewed, waits := false, 0
 	for {
 		resp, err := a.attempt(req, question)
@@ -114,10 +118,6 @@ func (a *authorizer) attempt(req *http.Request, question *pb.CredentialQuestion)
 		if out.Body, err = req.GetBody(); err != nil {
 			return nil, err
 		}
-	}
-	// With either header, net/http would resend a POST whose connection broke.
-	if out.Header.Get("Idempotency-Key") != "" || out.Header.Get("X-Idempotency-Key") != "" {
-		out.GetBody = nil
 	}
 	return roundTrip(a.next, out)
 }

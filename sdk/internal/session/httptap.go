@@ -79,7 +79,7 @@ func (t *httpTap) exchange(req *http.Request, id jsonrpc.ID, method string, c *c
 		callID = c.Id
 		c.open.Store(true)
 	}
-	resp, err := do(t.client, req)
+	resp, err := do(t.client, req.WithContext(context.WithValue(req.Context(), delivers{}, callID)))
 	if err != nil {
 		if refusal, ok := errors.AsType[*httpError](err); ok && refusal.rpc != nil {
 			if method != "initialize" {

@@ -73,7 +73,7 @@ func (c *sseConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 		return err
 	}
 	err = post(c.client, req)
-	if refusal, ok := errors.AsType[*httpError](err); ok && refusal.status == http.StatusNotFound {
+	if refusal, ok := errors.AsType[*httpError](err); ok && refusal.wire.HttpStatus == http.StatusNotFound {
 		refusal.wire.Kind = pb.Error_SESSION_LOST
 	}
 	return err
