@@ -22,7 +22,7 @@ type ToolSearch struct {
 	Tools       []ToolMatch   `json:"tools"`
 	Searched    []string      `json:"searched"`
 	Unavailable []Unavailable `json:"unavailable"`
-	// Truncated is set if there were more matches, or more connections.
+	// Truncated is set if the matches reach the limit, or there were more connections.
 	Truncated bool `json:"truncated"`
 }
 
@@ -76,7 +76,7 @@ func (h *Host) searchTools(ctx context.Context, query, id string, limit int) (*T
 	found, failures := make([][]scoredTool, len(ids)), make([]error, len(ids))
 	var searching sync.WaitGroup
 	for i, id := range ids {
-		searching.Go(func() { found[i], failures[i] = h.searchConnection(each, id, query, limit+1) })
+		searching.Go(func() { found[i], failures[i] = h.searchConnection(each, id, query, limit) })
 	}
 	searching.Wait()
 	for i, failure := range failures {
@@ -92,7 +92,7 @@ func (h *Host) searchTools(ctx context.Context, query, id string, limit int) (*T
 
 	matches := slices.Concat(found...)
 	slices.SortStableFunc(matches, func(a, b scoredTool) int { return cmp.Compare(b.score, a.score) })
-	if len(matches) > limit {
+	if len(matches) >= limit {
 		matches, search.Truncated = matches[:limit], true
 	}
 	for _, match := range matches {
