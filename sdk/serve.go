@@ -48,9 +48,9 @@ func Serve(p Plugin) {
 	level := hclog.LevelFromString(os.Getenv(handshake.LogLevelVariable))
 	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true}))
 
-	lost := hostLost()
+	go pb.Prepare()
 	go func() {
-		<-lost
+		<-hostLost()
 		exit(shutdown)
 	}()
 	plugin.Serve(&plugin.ServeConfig{

@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/internal/child"
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
 // processRunner runs a plugin for go-plugin. The stock runner would hand it the
@@ -51,6 +52,7 @@ func (r *processRunner) Start(context.Context) error {
 	}
 	r.started = context.AfterFunc(r.ctx, r.process.Kill)
 
+	pb.Prepare()
 	stdout := bufio.NewReader(r.process.Stdout)
 	line, _ := stdout.ReadSlice('\n') // go-plugin judges whatever came.
 	r.firstLine = strings.TrimSpace(string(line))

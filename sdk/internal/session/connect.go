@@ -111,7 +111,7 @@ func (s *session) handshake(transport mcp.Transport, revision string) error {
 	if overHTTP != nil {
 		s.mirrorsParams = negotiated >= modernRevision
 		if negotiated < modernRevision {
-			overHTTP.startListening(cs.ID(), negotiated)
+			s.listening = overHTTP.startListening(cs.ID(), negotiated)
 		}
 	}
 	return nil

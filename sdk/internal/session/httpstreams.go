@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -23,8 +22,8 @@ const (
 	maxSilentResumes    = 5
 	resumeDelay         = 250 * time.Millisecond
 
-	// listenHeadStart is how long a new session waits for its listening stream,
-	// so that early notices are heard. Some servers hold back its headers.
+	// listenHeadStart is how long a first call waits for the listening stream,
+	// so that its notices are heard. Some servers hold back its headers.
 	listenHeadStart = 50 * time.Millisecond
 	minListenDelay  = time.Second
 	maxListenDelay  = time.Minute
@@ -104,17 +103,15 @@ func finish(body io.ReadCloser) {
 	_ = body.Close()
 }
 
-// startListening opens the stream on which an older server speaks unasked.
-func (t *httpTap) startListening(sessionID, revision string) {
+// startListening opens the stream on which an older server speaks unasked. The
+// channel is closed once that has had its head start.
+func (t *httpTap) startListening(sessionID, revision string) <-chan struct{} {
 	like := &http.Request{Header: http.Header{}}
 	like.Header.Set(sessionHeader, sessionID)
 	like.Header.Set(versionHeader, revision)
-	tried := make(chan struct{})
-	go t.listen(like, sync.OnceFunc(func() { close(tried) }))
-	select {
-	case <-tried:
-	case <-time.After(listenHeadStart):
-	}
+	headStart, tried := context.WithTimeout(context.Background(), listenHeadStart)
+	go t.listen(like, tried)
+	return headStart.Done()
 }
 
 // listen keeps that stream open. Its health is not the session's: losing it

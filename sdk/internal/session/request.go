@@ -73,6 +73,10 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 		return &pb.Reply{Error: s.failure(nil, false)}
 	}
 
+	if s.listening != nil && req.Method != "tools/list" {
+		<-s.listening
+	}
+
 	c := &call{Call: req, cancelled: make(chan struct{})}
 	c.markCancelled = sync.OnceFunc(func() { close(c.cancelled) })
 	if req.TimeoutMs > 0 {

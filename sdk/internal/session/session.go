@@ -31,7 +31,8 @@ type session struct {
 	// These are set by connect, and read only once ready is closed.
 	ready         chan struct{}
 	client        *mcp.ClientSession
-	mirrorsParams bool // whether tool arguments are copied into HTTP headers
+	mirrorsParams bool            // whether tool arguments are copied into HTTP headers
+	listening     <-chan struct{} // nil without a listening stream
 
 	// inFlight is read-locked by each request, so that closing can wait for
 	// their cancellations to reach the server.
