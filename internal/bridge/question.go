@@ -26,7 +26,6 @@ func (r *request) ask(ctx context.Context, question host.Elicitation) (host.Answ
 		}
 		return *m.Result, nil
 	case <-ctx.Done():
-	case <-r.ctx.Done():
 	}
 	r.conn.mu.Lock()
 	defer r.conn.mu.Unlock()

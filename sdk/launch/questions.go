@@ -62,6 +62,6 @@ func (s *Session) elicit(ctx context.Context, q *pb.ElicitationQuestion) (json.R
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(asker.ctx, cancel)()
+	defer context.AfterFunc(asker.waiting, cancel)()
 	return asker.Elicit(ctx, q.ParamsJson)
 }

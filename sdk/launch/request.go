@@ -47,8 +47,10 @@ type Reply struct {
 
 type activeCall struct {
 	Call
-	id  uint64
-	ctx context.Context
+	id uint64
+	// waiting ends the call's questions once it has returned. Any sooner, and the
+	// server's reply to an abandoned question could overtake the cancellation.
+	waiting context.Context
 	// held is set while the call waits for a credential. Whoever clears it
 	// decides whether the call goes on.
 	held atomic.Bool
@@ -66,9 +68,9 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 		return nil, sdk.Errorf(sdk.Closed, "%v", s.err)
 	default:
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	active := &activeCall{Call: call, id: s.lastCallID.Add(1), ctx: ctx}
+	waiting, returned := context.WithCancel(context.Background())
+	defer returned()
+	active := &activeCall{Call: call, id: s.lastCallID.Add(1), waiting: waiting}
 	s.calls.Store(active.id, active)
 	defer active.finishProgress()
 	defer s.calls.Delete(active.id)
