@@ -97,6 +97,20 @@ func TestClosingTheHostCancelsItsCallsAtTheServer(t *testing.T) {
 	})
 }
 
+func TestACancelledCallStartsNothing(t *testing.T) {
+	w := primetest.New(t)
+	server := w.AddStdio("s", testserver.Script{})
+	h := newHost(t, w)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 2 { // On an open host, then on a closed one.
+		_, err := h.Call(ctx, "s", "echo", nil, nil)
+		wantCode(t, err, host.CodeInterrupted)
+		_ = h.Close()
+	}
+	server.WantCount(testserver.Started, 0)
+}
+
 func TestResourcesAndPrompts(t *testing.T) {
 	onEveryWire(t, func(t *testing.T, h *host.Host, _ *primetest.Server) {
 		ctx := t.Context()

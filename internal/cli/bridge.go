@@ -26,5 +26,6 @@ func runBridge(inv *invocation) error {
 		inv.notef(`Type one request a line, such as {"id":1,"method":"connections"}. Ctrl-D ends the bridge.`)
 	}
 	server := bridge.Server{Host: inv.host, AllowLogin: inv.flags.Bool("allow-login")}
-	return server.ServeStdio()
+	// An interrupt is meant for the client, which cancels what it wants to.
+	return server.ServeStdio(inv.terminated)
 }

@@ -6,12 +6,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -25,28 +21,10 @@ type NewHost func(opts host.Options) (*host.Host, error)
 // Main runs the command line in words, which omits the program's name, and
 // returns the exit status. By then every process that it started has ended.
 func Main(words []string, newHost NewHost) int {
-	inv := newInvocation(catchSignals(), newHost)
+	inv := newInvocation(newHost)
 	defer inv.close()
 	err := inv.dispatch(rootCommand(), words)
 	return inv.report(cmp.Or(err, inv.flush()))
-}
-
-// catchSignals returns a context that a signal to end cancels. Each signal costs a
-// round trip to another thread, so they are set up beside the command's own start.
-func catchSignals() context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		caught := make(chan os.Signal, 1)
-		signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
-		if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-			signal.Notify(caught, syscall.SIGHUP)
-		}
-		// A closed pipe then fails the write, and does not kill us before we clean up.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		<-caught
-		cancel()
-	}()
-	return ctx
 }
 
 func globalFlags() []urfave.Flag {

@@ -19,8 +19,9 @@ import (
 
 // An invocation is one run of one command.
 type invocation struct {
-	// ctx ends at SIGINT, SIGTERM or SIGHUP.
-	ctx   context.Context
+	// terminated ends at SIGTERM or SIGHUP, and ctx also at SIGINT.
+	terminated, ctx context.Context
+
 	path  commandPath
 	line  argv.Line
 	args  []string // the positional arguments, on both sides of any "--"
@@ -44,15 +45,17 @@ type invocation struct {
 	saved   int
 }
 
-func newInvocation(ctx context.Context, newHost NewHost) *invocation {
+func newInvocation(newHost NewHost) *invocation {
+	terminated, ctx := catchSignals()
 	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 	return &invocation{
-		ctx:       ctx,
-		newHost:   newHost,
-		out:       bufio.NewWriterSize(abandonableWriter{ctx, os.Stdout}, 32<<10),
-		stdinTTY:  isTerminal(os.Stdin),
-		stdoutTTY: isTerminal(os.Stdout),
-		stderrTTY: isTerminal(os.Stderr),
+		terminated: terminated,
+		ctx:        ctx,
+		newHost:    newHost,
+		out:        bufio.NewWriterSize(abandonableWriter{ctx, os.Stdout}, 32<<10),
+		stdinTTY:   isTerminal(os.Stdin),
+		stdoutTTY:  isTerminal(os.Stdout),
+		stderrTTY:  isTerminal(os.Stderr),
 	}
 }
 

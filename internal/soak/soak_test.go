@@ -52,8 +52,11 @@ type soak struct {
 	due chan struct{}
 
 	mu       sync.Mutex
-	outcomes map[string]string // by tag: "ok", or an error's code
+	outcomes map[string]outcome // by tag
 }
+
+// An outcome is "ok" with the reply, or an error's code with its message.
+type outcome struct{ code, text string }
 
 func TestSoak(t *testing.T) {
 	s := newSoak(t)
@@ -89,7 +92,7 @@ func TestSoak(t *testing.T) {
 
 func newSoak(t *testing.T) *soak {
 	w := primetest.New(t)
-	s := &soak{t: t, world: w, due: make(chan struct{}), outcomes: map[string]string{}}
+	s := &soak{t: t, world: w, due: make(chan struct{}), outcomes: map[string]outcome{}}
 	s.journal = testserver.Journal(filepath.Join(t.TempDir(), "journal"))
 	script := testserver.Script{Journal: s.journal}
 	w.AddStdio("local", script)
@@ -145,35 +148,35 @@ func (s *soak) keepCalling(hostIndex int) {
 			s.due <- struct{}{}
 		}
 		tag := fmt.Sprint("call-", n)
-		text, outcome := s.write(hostIndex, connections[n%int64(len(connections))], tag)
-		if outcome == "ok" && text != tag {
-			s.t.Errorf("%s was given the reply to %s", tag, text)
+		told := s.write(hostIndex, connections[n%int64(len(connections))], tag)
+		if told.code == "ok" && told.text != tag {
+			s.t.Errorf("%s was given the reply to %s", tag, told.text)
 		}
 		s.mu.Lock()
-		s.outcomes[tag] = outcome
+		s.outcomes[tag] = told
 		s.mu.Unlock()
 	}
 }
 
-func (s *soak) write(hostIndex int, id, tag string) (text, outcome string) {
+func (s *soak) write(hostIndex int, id, tag string) outcome {
 	arguments := `{"tag":"` + tag + `"}`
 	if hostIndex == bridges {
 		result, err := s.embedded.Call(context.Background(), id, "write", []byte(arguments), nil)
 		if e, ok := errors.AsType[*host.Error](err); ok {
-			return "", string(e.Code)
+			return outcome{string(e.Code), e.Message}
 		}
-		return result.Text(), "ok"
+		return outcome{"ok", result.Text()}
 	}
 	reply, err := s.bridges[hostIndex].Load().request("call", `{"connection":"`+id+`","tool":"write","arguments":`+arguments+`}`)
 	switch {
 	case errors.Is(err, errHostGone):
-		return "", "host killed"
+		return outcome{code: "host killed"}
 	case err != nil:
-		return "", err.Error()
+		return outcome{code: err.Error()}
 	case reply.Get("error").Exists():
-		return "", reply.Get("error.data.code").Str
+		return outcome{reply.Get("error.data.code").Str, reply.Get("error.message").Str}
 	}
-	return reply.Get("result.content.0.text").Str, "ok"
+	return outcome{"ok", reply.Get("result.content.0.text").Str}
 }
 
 // checkCalls holds what each caller was told against what the servers did.
@@ -182,19 +185,22 @@ func (s *soak) checkCalls() {
 	for _, entry := range s.journal.Entries(testserver.Write) {
 		runs[entry.Detail]++
 	}
-	for tag, outcome := range s.outcomes {
-		totals[outcome]++
+	for tag, told := range s.outcomes {
+		totals[told.code]++
 		var truthful bool
-		switch host.Code(outcome) {
+		switch host.Code(told.code) {
 		case "ok":
 			truthful = runs[tag] == 1
 		case host.CodeOutcomeUnknown, host.CodeInterrupted, "host killed":
 			truthful = runs[tag] <= 1
 		case host.CodeStartup, host.CodeDiscovery, host.CodeDisabled:
 			truthful = runs[tag] == 0
+		case host.CodeCredentials:
+			// A call renews its token once, and the new one can be revoked too.
+			truthful = runs[tag] == 0 && strings.Contains(told.text, "answered HTTP 401")
 		}
 		if !truthful {
-			s.t.Errorf("%s ran %d times, and its caller was told: %s", tag, runs[tag], outcome)
+			s.t.Errorf("%s ran %d times, and its caller was told: %v", tag, runs[tag], told)
 		}
 	}
 	s.t.Logf("%d calls: %v; %d refreshes", *calls, totals, s.provider.Refreshes())

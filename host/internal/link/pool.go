@@ -51,6 +51,9 @@ type Lease struct {
 // the lease still tells which grant was used, but must not be released.
 func (p *Pool) Acquire(ctx context.Context, key Key, spec func() Spec) (Lease, error) {
 	for {
+		if err := ctx.Err(); err != nil {
+			return Lease{}, err
+		}
 		lease, err := p.join(key, spec)
 		if err != nil {
 			return lease, err
