@@ -61,6 +61,11 @@ func report(work string, ours, beside figure, limit float64) {
 	fmt.Printf("| %s | %v | %v | %.2f | %g | %s |\n", work, ours, beside, ratio, limit, verdict)
 }
 
+// reportFloor prints a row that has no target, but bounds the row above it.
+func reportFloor(work string, floor, beside figure) {
+	fmt.Printf("| *%s* | %v | %v | %.2f | | |\n", work, floor, beside, floor.value/beside.value)
+}
+
 // interleave runs the sides in turn and returns the median of each. A first
 // round, which warms caches, is thrown away.
 func interleave(rounds int, sides ...func() float64) []float64 {

@@ -1,10 +1,12 @@
 """One measurement from inside Python: probe.py WORK CLIENT SERVER.
 
-CLIENT is prime, with a connection's id for SERVER, or sdk, with a URL or a command.
+CLIENT is prime, with a connection's id for SERVER, or sdk, with a URL or a command,
+or bare, with a command.
 """
 
 import asyncio
 import contextlib
+import itertools
 import json
 import os
 import statistics
@@ -12,6 +14,7 @@ import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
@@ -37,6 +40,27 @@ async def sdk(target: str) -> AsyncIterator[Call]:
             block: Any = (await client.call_tool(tool, arguments)).content[0]
             return block.text
 
+        yield call
+
+
+@contextlib.asynccontextmanager
+async def bare(command: str) -> AsyncIterator[Call]:
+    """No client at all: a line to the server's input, and a line from its output."""
+    with Popen([command], stdin=PIPE, stdout=PIPE) as server:
+
+        def request(method: str, params: dict[str, Any]) -> Any:
+            assert server.stdin and server.stdout
+            message = {"jsonrpc": "2.0", "id": next(ids), "method": method, "params": params}
+            server.stdin.write(json.dumps(message).encode() + b"\n")
+            server.stdin.flush()
+            return json.loads(server.stdout.readline())["result"]
+
+        async def call(tool: str, arguments: dict[str, Any]) -> Any:
+            result = request("tools/call", {"name": tool, "arguments": arguments})
+            return result["content"][0]["text"]
+
+        ids = itertools.count()
+        request("initialize", {"protocolVersion": "2025-11-25"})
         yield call
 
 
@@ -80,7 +104,7 @@ async def memory(call: Call) -> dict[str, float]:
 
 async def measure(work: str, client: str, server: str) -> Any:
     start = time.perf_counter()
-    async with {"prime": prime, "sdk": sdk}[client](server) as call:
+    async with {"prime": prime, "sdk": sdk, "bare": bare}[client](server) as call:
         await median_ms(call, 1, "echo", {"message": "hello"}, 5)
         if work == "first":
             result: Any = (time.perf_counter() - start) * 1000

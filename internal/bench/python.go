@@ -13,21 +13,24 @@ func (w *world) probe(agentDir string, result any, args ...string) {
 
 func (w *world) benchPython() {
 	agentDir := w.agent("python", nil, nil)
-	compare := func(label, work, connection, target string, limit float64) {
-		side := func(client, server string) func() float64 {
-			return func() (elapsed float64) {
-				w.probe(agentDir, &elapsed, work, client, server)
-				return elapsed
-			}
+	side := func(work, client, server string) func() float64 {
+		return func() (elapsed float64) {
+			w.probe(agentDir, &elapsed, work, client, server)
+			return elapsed
 		}
-		m := interleave(max(w.rounds/2, 1), side("prime", connection), side("sdk", target))
+	}
+	compare := func(label, work, connection, target string, limit float64) {
+		m := interleave(w.rounds, side(work, "prime", connection), side(work, "sdk", target))
 		report("Python: "+label+", "+connection, ms(m[0], ""), ms(m[1], "official SDK"), limit)
 	}
 	compare("import, connect, first call", "first", "stdio", w.server, 0.25)
 	compare("import, connect, first call", "first", "http", w.url, 0.25)
 	compare("warm call", "warm", "stdio", w.server, 2)
 	compare("warm call", "warm", "http", w.url, 0.7)
-	compare("8 MiB result", "large", "stdio", w.server, 0.5)
+
+	m := interleave(w.rounds, side("large", "prime", "stdio"), side("large", "sdk", w.server), side("large", "bare", w.server))
+	report("Python: 8 MiB result, stdio", ms(m[0], ""), ms(m[1], "official SDK"), 0.5)
+	reportFloor("Floor: a bare pipe to the server", ms(m[2], ""), ms(m[1], "official SDK"))
 }
 
 func (w *world) benchMemory() {
