@@ -2,10 +2,12 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
@@ -94,6 +96,25 @@ func TestClosingTheHostCancelsItsCallsAtTheServer(t *testing.T) {
 		_ = h.Close()
 		wantCode(t, <-failed, host.CodeOutcomeUnknown)
 		server.Await(testserver.Cancelled, 1)
+	})
+}
+
+// A lateContext ends some time after its deadline, as any does on a busy machine.
+type lateContext struct{ context.Context }
+
+func (c lateContext) Deadline() (time.Time, bool) {
+	deadline, _ := c.Context.Deadline()
+	return deadline.Add(-300 * time.Millisecond), true
+}
+
+func TestADeadlineIsNotTakenForALostServer(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, h *host.Host, _ *primetest.Server) {
+		must(h.Tools(t.Context(), "s"))(t)
+		ctx, cancel := context.WithTimeout(t.Context(), 400*time.Millisecond)
+		defer cancel()
+		if _, err := h.Call(lateContext{ctx}, "s", "slow", nil, nil); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
 	})
 }
 

@@ -18,11 +18,6 @@ const lastWordsTime = 500 * time.Millisecond
 
 // broke explains a failed RPC: the plugin died, or does not keep the contract.
 func (p *Process) broke(ctx context.Context, err error) error {
-	if status.Code(err) == codes.DeadlineExceeded {
-		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < lastWordsTime {
-			<-ctx.Done() // The plugin's copy of the deadline can pass first.
-		}
-	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

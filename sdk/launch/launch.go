@@ -100,6 +100,8 @@ func dialOptions() []grpc.DialOption {
 		grpc.WithStaticStreamWindowSize(handshake.Window),
 		grpc.WithStaticConnWindowSize(handshake.Window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(handshake.MaxRPCBytes), grpc.ForceCodecV2(pb.Codec())),
+		grpc.WithUnaryInterceptor(hideCallDeadline),
+		grpc.WithStreamInterceptor(hideStreamDeadline),
 		grpc.WithDisableRetry(), // Retrying would keep a copy of every request.
 	}
 }
