@@ -49,7 +49,8 @@ async def bare(command: str) -> AsyncIterator[Call]:
     with Popen([command], stdin=PIPE, stdout=PIPE) as server:
 
         def request(method: str, params: dict[str, Any]) -> Any:
-            assert server.stdin and server.stdout
+            assert server.stdin
+            assert server.stdout
             message = {"jsonrpc": "2.0", "id": next(ids), "method": method, "params": params}
             server.stdin.write(json.dumps(message).encode() + b"\n")
             server.stdin.flush()
