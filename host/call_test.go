@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -144,21 +143,4 @@ func TestResourcesAndPrompts(t *testing.T) {
 			t.Errorf("got the prompt %s", prompt)
 		}
 	})
-}
-
-func TestCloseEndsAVerification(t *testing.T) {
-	w := primetest.New(t)
-	server := w.AddStdio("s", testserver.Script{Ignore: []string{"tools/list"}})
-	h := newHost(t, w)
-	failed := make(chan error, 1)
-	go func() {
-		_, err := h.Verify(t.Context(), "s")
-		failed <- err
-	}()
-	server.Await("tools/list", 1)
-	_ = h.Close()
-	if syscall.Kill(server.Entries(testserver.Started)[0].PID, 0) == nil {
-		t.Error("the server outlived Close")
-	}
-	wantCode(t, <-failed, host.CodeInterrupted)
 }

@@ -65,6 +65,8 @@ type Diagnosis struct {
 // signs in, and sends nothing to a service that nobody has connected. What it
 // finds is not an error; an unknown id is.
 func (h *Host) Doctor(ctx context.Context, id string) (*Diagnosis, error) {
+	ctx, done := h.errands.begin(ctx)
+	defer done()
 	var (
 		mu       sync.Mutex
 		warnings []string

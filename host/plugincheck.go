@@ -36,6 +36,8 @@ type PluginCheck struct {
 // rights. subject is its path, or the name of a built-in or installed plugin.
 // If a check fails, it returns all the results and an error. opts may be nil.
 func (h *Host) CheckPlugin(ctx context.Context, subject string, opts *CheckOptions) ([]PluginCheck, error) {
+	ctx, done := h.errands.begin(ctx)
+	defer done()
 	if opts == nil {
 		opts = &CheckOptions{}
 	}

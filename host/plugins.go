@@ -48,6 +48,8 @@ func (h *Host) Plugins() ([]Plugin, error) {
 // describe itself, and will run with the user's rights. It replaces an installed
 // plugin of the same name.
 func (h *Host) InstallPlugin(ctx context.Context, path, sha256 string) (Plugin, error) {
+	ctx, done := h.errands.begin(ctx)
+	defer done()
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(h.caller.dir(), path)
 	}
