@@ -1,11 +1,14 @@
 package host
 
 import (
+	"net/netip"
+	"net/url"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"syscall"
+	"unicode"
 
 	"github.com/prime-mcp/prime/internal/termtext"
 	"github.com/prime-mcp/prime/sdk"
@@ -70,4 +73,14 @@ func (h *Host) OpenBrowser(url string) error {
 	}
 	go cmd.Wait() //nolint:errcheck // Only reaps it: the URL has been shown in any case.
 	return nil
+}
+
+// safeToOpen reports whether a URL from a server or plugin may go to a browser.
+func safeToOpen(raw string) bool {
+	u, err := url.Parse(raw)
+	if err != nil || u.Hostname() == "" || strings.ContainsFunc(raw, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' }) {
+		return false
+	}
+	ip, err := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || err == nil && ip.IsLoopback())
 }

@@ -212,5 +212,5 @@ func (p plan) display() string {
 	if s = s.Redacted(); s.Command == "" {
 		return termtext.Line(s.URL)
 	}
-	return termtext.Line(shellJoin(append([]string{s.Command}, s.Args...)))
+	return termtext.Line(termtext.ShellJoin(append([]string{s.Command}, s.Args...)...))
 }

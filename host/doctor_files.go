@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 const (
@@ -99,7 +100,7 @@ func (h *Host) checkCatalog() (faults []Check) {
 	for _, problem := range c.Problems() {
 		faults = append(faults, h.failed(catalogStep, problem, "Mend that file, or take it out of "+catalogSourcesKey+"."))
 	}
-	return orPassed(faults, catalogStep, counted(len(c.Entries()), "service"))
+	return orPassed(faults, catalogStep, termtext.Count(len(c.Entries()), "service"))
 }
 
 func (h *Host) checkPlugins() (faults []Check) {
@@ -114,11 +115,4 @@ func (h *Host) checkPlugins() (faults []Check) {
 	}
 	builtin := len(h.plugins.Builtins)
 	return orPassed(faults, pluginsStep, fmt.Sprintf("%d built in, %d installed", builtin, len(all)-builtin))
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

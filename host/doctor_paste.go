@@ -77,7 +77,7 @@ func tildeHome(text string) string {
 // shellPath quotes a path for a shell, which expands ~ only outside quotes.
 func shellPath(path string) string {
 	if rest, ok := strings.CutPrefix(tildeHome(path), "~/"); ok {
-		return "~/" + shellJoin([]string{rest})
+		return "~/" + termtext.ShellJoin(rest)
 	}
-	return shellJoin([]string{path})
+	return termtext.ShellJoin(path)
 }

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 const (
@@ -30,18 +29,18 @@ func (h *Host) checkup(ctx context.Context, t *target) (checks []Check) {
 		check.Detail = strings.TrimPrefix(check.Detail, t.id+": ")
 		return append(checks, check)
 	}
-	unusable, lacksPlugin := h.checkSettings(t), h.lacksPlugin(t)
+	unusable := h.checkSettings(t)
 	switch {
 	case t.server.disabled():
 		check := stop(settingsStep, unusable, "")[0]
 		check.Verdict = VerdictDisabled
 		return []Check{check}
-	case t.problem != nil && !lacksPlugin, t.needsSetup:
+	case t.problem != nil && !t.lacksPlugin, t.needsSetup:
 		return stop(settingsStep, unusable, "")
 	}
 	checks = append(checks, passed(settingsStep, map[Source]string{SourceUser: "your own entry", SourceCatalog: "from the catalog"}[t.source]))
 
-	if lacksPlugin {
+	if t.lacksPlugin {
 		return stop(pluginsStep, unusable, "")
 	}
 	var plugins, variables []string
@@ -86,18 +85,9 @@ func (h *Host) checkup(ctx context.Context, t *target) (checks []Check) {
 	}
 	detail := "succeeded"
 	if row.ToolCount != nil {
-		detail = counted(*row.ToolCount, "tool")
+		detail = termtext.Count(*row.ToolCount, "tool")
 	}
 	return append(checks, passed(handshakeStep, detail))
-}
-
-// lacksPlugin reports whether t's problem is a plugin that cannot be found.
-func (h *Host) lacksPlugin(t *target) bool {
-	lacks := func(b catalog.Binding, kind sdk.Kind) bool {
-		_, err := h.findPlugin(b.Plugin, kind)
-		return err != nil && strings.Contains(t.problem.Error(), err.Error())
-	}
-	return t.problem != nil && (lacks(t.plan.Transport, sdk.KindTransport) || t.plan.Auth != nil && lacks(*t.plan.Auth, sdk.KindAuth))
 }
 
 // spelledOut returns t's plan as a settings entry, which a service does not have.
@@ -119,7 +109,7 @@ func (t *target) reachCheck() Check {
 	case len(s.Args) == 0:
 		return passed(commandStep, s.Command)
 	}
-	return passed(commandStep, s.Command+" with "+counted(len(s.Args), "argument"))
+	return passed(commandStep, s.Command+" with "+termtext.Count(len(s.Args), "argument"))
 }
 
 // reachFix returns a fix if a check failed for want of getting to the server at

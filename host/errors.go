@@ -3,9 +3,9 @@ package host
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/rank"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 // A Code says what sort of failure an [Error] is, and so what to do about it.
@@ -81,19 +81,4 @@ func (e *Error) suggest(name string, candidates []string) *Error {
 }
 
 // command writes a prime command for a hint, safe to paste into a shell.
-func command(args ...string) string { return "prime mcp " + shellJoin(args) }
-
-func shellJoin(args []string) string {
-	special := func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-./:=@,", r) }
-	words := make([]string, len(args))
-	for i, arg := range args {
-		if words[i] = arg; arg == "" || strings.ContainsFunc(arg, special) {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-func isWordRune(r rune) bool {
-	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-}
+func command(args ...string) string { return "prime mcp " + termtext.ShellJoin(args...) }

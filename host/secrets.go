@@ -1,12 +1,9 @@
 package host
 
 import (
-	"net/netip"
-	"net/url"
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -123,14 +120,4 @@ func stringsIn(value gjson.Result) (all []string) {
 		}
 	}
 	return all
-}
-
-// safeToOpen reports whether a URL from a server or plugin may go to a browser.
-func safeToOpen(raw string) bool {
-	u, err := url.Parse(raw)
-	if err != nil || u.Hostname() == "" || strings.ContainsFunc(raw, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' }) {
-		return false
-	}
-	ip, err := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || err == nil && ip.IsLoopback())
 }

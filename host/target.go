@@ -44,6 +44,8 @@ type wiring struct {
 	transport, auth, headers *binding
 	// settings changes whenever the connection would have to be opened anew.
 	settings string
+	// lacksPlugin is set if the wiring stopped at a plugin that cannot be found.
+	lacksPlugin bool
 }
 
 type binding struct {
@@ -71,7 +73,11 @@ func (h *Host) wire(p plan, protocolVersion string, checkOptions bool) (wiring, 
 		if slot.from == nil {
 			continue
 		}
-		b, err := h.bind(*slot.from, slot.kind, checkOptions)
+		plugin, err := h.findPlugin(slot.from.Plugin, slot.kind)
+		if w.lacksPlugin = err != nil; w.lacksPlugin {
+			return w, err
+		}
+		b, err := bind(plugin, slot.from.Options, checkOptions)
 		if err != nil {
 			return w, err
 		}
@@ -82,19 +88,15 @@ func (h *Host) wire(p plan, protocolVersion string, checkOptions bool) (wiring, 
 	return w, nil
 }
 
-func (h *Host) bind(wanted catalog.Binding, kind sdk.Kind, checkOptions bool) (*binding, error) {
-	plugin, err := h.findPlugin(wanted.Plugin, kind)
-	if err != nil {
-		return nil, err
-	}
-	b := &binding{plugin: plugin, options: wanted.Options, references: launch.References(plugin.Info, wanted.Options)}
+func bind(plugin registry.Plugin, options []byte, checkOptions bool) (*binding, error) {
+	b := &binding{plugin: plugin, options: options, references: launch.References(plugin.Info, options)}
 	for _, ref := range b.references {
 		if !isVariableName(ref.Variable) || len(secret.InArgs([]string{ref.Variable})) > 0 {
 			return nil, fmt.Errorf("%s of plugin %s takes the name of an environment variable, never its value", ref.Field, plugin.Name)
 		}
 	}
 	if checkOptions || !plugin.Builtin() {
-		return b, launch.ValidateOptions(plugin.Info, wanted.Options)
+		return b, launch.ValidateOptions(plugin.Info, options)
 	}
 	return b, nil
 }

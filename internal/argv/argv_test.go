@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/kballard/go-shellquote"
@@ -91,18 +90,6 @@ func FuzzSplit(f *testing.F) {
 		app := App(&urfave.Command{Name: "x", Flags: testFlags(), Action: func(*urfave.Context) error { return nil }})
 		if err := app.Run(append([]string{"x"}, line.Flags...)); err != nil {
 			t.Fatalf("%q: %v", line.Flags, err)
-		}
-	})
-}
-
-// A shell reads back the words that Join wrote.
-func FuzzJoin(f *testing.F) {
-	f.Add("plain", "")
-	f.Add("it's", `a "b" $c; \d`)
-	f.Fuzz(func(t *testing.T, a, b string) {
-		got, err := shellquote.Split(Join(a, b))
-		if utf8.ValidString(a) && utf8.ValidString(b) && (err != nil || !slices.Equal(got, []string{a, b})) {
-			t.Fatalf("%s reads as %q, %v", Join(a, b), got, err)
 		}
 	})
 }

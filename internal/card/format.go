@@ -3,11 +3,12 @@ package card
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 func formatDuration(d time.Duration) string {
@@ -28,24 +29,12 @@ func formatDuration(d time.Duration) string {
 func formatSize(bytes int) string {
 	switch {
 	case bytes < 1<<10:
-		return count(bytes, "byte")
+		return termtext.Count(bytes, "byte")
 	case bytes < 1<<20:
 		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
 	default:
 		return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 	}
-}
-
-// count gives "1 line" or "12,345 lines".
-func count(n int, noun string) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if n != 1 {
-		noun += "s"
-	}
-	return digits + " " + noun
 }
 
 func capitalize(s string) string {

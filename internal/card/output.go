@@ -88,12 +88,12 @@ func (o output) leftOut(shown extent, hiddenAttachments int) string {
 	var parts []string
 	switch lines, bytes := o.total.lines-shown.lines, o.total.bytes-shown.bytes; {
 	case lines > 0:
-		parts = append(parts, count(lines, "more line")+" ("+formatSize(bytes)+")")
+		parts = append(parts, termtext.Count(lines, "more line")+" ("+formatSize(bytes)+")")
 	case bytes > 0:
 		parts = append(parts, formatSize(bytes)+" of long lines")
 	}
 	if blocks := o.moreBlocks + hiddenAttachments; blocks > 0 {
-		parts = append(parts, count(blocks, "more block"))
+		parts = append(parts, termtext.Count(blocks, "more block"))
 	}
 	if len(parts) == 0 {
 		return ""

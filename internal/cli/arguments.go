@@ -12,6 +12,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/params"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 // arguments are what the command line gave a tool, before its schema is known.
@@ -120,7 +121,7 @@ func (a *arguments) typed(id string, tool host.Tool, warn func(string)) (json.Ra
 
 // wordAdvice gives the way round a word that did not fit, as the schema may be the one that is wrong.
 func wordAdvice(schema params.Schema, word params.Word) string {
-	name := argv.Join(word.Name)
+	name := termtext.ShellJoin(word.Name)
 	switch _, err := schema.Member(word.Name).Value(word.Value); {
 	case word.Form == params.JSON || err == nil || !utf8.ValidString(word.Value):
 		return ""

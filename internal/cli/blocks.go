@@ -82,7 +82,7 @@ func (inv *invocation) save(source string, c content) (err error) {
 	if err := os.WriteFile(path, c.data, 0o600); err != nil {
 		return err
 	}
-	inv.notef("Saved %s (%s) to %s", safeName(c.kind), count(len(c.data), "byte"), path)
+	inv.notef("Saved %s (%s) to %s", safeName(c.kind), termtext.Count(len(c.data), "byte"), path)
 	return nil
 }
 

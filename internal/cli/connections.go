@@ -41,7 +41,7 @@ func (inv *invocation) printConnections(connections []host.Connection) error {
 	for _, c := range connections {
 		tools := ""
 		if c.ToolCount != nil {
-			tools = count(*c.ToolCount, "tool")
+			tools = termtext.Count(*c.ToolCount, "tool")
 		}
 		rows = append(rows, []cell{
 			{c.ID, sgrBold}, statusCell(c.Status), {text: tools}, {text: c.Account}, {text: c.Transport},

@@ -72,7 +72,7 @@ func (inv *invocation) deliver(file *outputFile, data []byte) (err error) {
 	if file != nil {
 		_, err = abandonable(inv.ctx, 2*time.Second, func() (any, error) { return nil, file.replace(data) })
 		if file.written = err == nil; file.written {
-			inv.notef("Wrote %s to %s", count(len(data), "byte"), file.Name())
+			inv.notef("Wrote %s to %s", termtext.Count(len(data), "byte"), file.Name())
 			return nil
 		}
 		err = fmt.Errorf("cannot write %s: %w; the result went to stdout", file.Name(), withoutPath(err))

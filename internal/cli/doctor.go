@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 func doctorCommand() *command {
@@ -57,7 +58,7 @@ func (inv *invocation) printDiagnosis(d *host.Diagnosis) {
 		}
 	}
 	if len(d.Connections) > 1 {
-		inv.printf("\n%s: %s\n", count(len(d.Connections), "connection"), strings.Join(summary, ", "))
+		inv.printf("\n%s: %s\n", termtext.Count(len(d.Connections), "connection"), strings.Join(summary, ", "))
 	} else if len(d.Connections) == 0 && !d.Broken {
 		inv.printf("\nThere are no connections. Run \"%s\" or \"%s\".\n", commandLine("import"), commandLine("catalog"))
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -23,7 +22,7 @@ type shown struct{ error }
 func (s shown) Unwrap() error { return s.error }
 
 // commandLine writes a command for a hint.
-func commandLine(words ...string) string { return "prime mcp " + argv.Join(words...) }
+func commandLine(words ...string) string { return "prime mcp " + termtext.ShellJoin(words...) }
 
 // hintRPC gives a server's JSON-RPC error the next command, which only the caller knows.
 func hintRPC(err error, purpose string, words ...string) {

@@ -58,10 +58,10 @@ func runImport(inv *invocation) error {
 	case save:
 	case !inv.interactive() || !inv.stdoutTTY:
 		again := append(append([]string{"import"}, inv.args...), "--yes")
-		inv.notef("Nothing was saved. Run \"%s\" to add %s.", commandLine(again...), count(len(ready), "server"))
+		inv.notef("Nothing was saved. Run \"%s\" to add %s.", commandLine(again...), termtext.Count(len(ready), "server"))
 		return nil
 	default:
-		if save, err = inv.confirm("Add " + count(len(ready), "server") + "?"); !save || err != nil {
+		if save, err = inv.confirm("Add " + termtext.Count(len(ready), "server") + "?"); !save || err != nil {
 			return cmp.Or(err, errors.New("nothing was saved"))
 		}
 	}
@@ -101,7 +101,7 @@ func (inv *invocation) printImportEntry(e *importer.Entry) {
 	}
 	endpoint := e.Endpoint
 	if s := e.Server; s != nil && s.Command != "" {
-		endpoint = argv.Join(append([]string{s.Command}, s.Args...)...)
+		endpoint = termtext.ShellJoin(append([]string{s.Command}, s.Args...)...)
 	}
 	// The user agrees to this command, so none of it is clipped or cleaned away.
 	if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
@@ -144,7 +144,7 @@ func (inv *invocation) printImported(plan *importer.Plan, ready []*importer.Entr
 	if len(added) == 0 {
 		return
 	}
-	inv.printf("Added %s.\n", count(len(added), "server"))
+	inv.printf("Added %s.\n", termtext.Count(len(added), "server"))
 	if wanted := variablesToSet(plan); len(wanted) > 0 {
 		inv.printf("\nNo value was copied. Export these variables where prime runs:\n")
 		inv.table([]string{"VARIABLE", "SERVER", "VALUE"}, wanted)

@@ -119,7 +119,7 @@ func newLogger(flag string) (hclog.Logger, error) {
 	level := hclog.LevelFromString(name)
 	switch level {
 	case hclog.NoLevel:
-		return nil, usageError("there is no log level "+argv.Join(name),
+		return nil, usageError("there is no log level "+termtext.ShellJoin(name),
 			"Set --log-level or $PRIME_MCP_LOG to trace, debug, info, warn, error or off.")
 	case hclog.Off:
 		return hclog.NewNullLogger(), nil

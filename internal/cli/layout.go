@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -108,14 +107,6 @@ func (inv *invocation) table(heading []string, rows [][]cell) {
 		line += inv.styled(row[last].sgr, termtext.Clip(row[last].text, max(room, 20)))
 		inv.printf("%s\n", strings.TrimRight(line, " "))
 	}
-}
-
-// count writes a number of things: "1 tool", "2 tools".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // firstSentence shortens a server's description to one clean line.

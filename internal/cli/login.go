@@ -70,7 +70,7 @@ func (inv *invocation) printConnected(c host.Connection) {
 		line += " as " + c.Account
 	}
 	if c.ToolCount != nil {
-		line += ": " + count(*c.ToolCount, "tool")
+		line += ": " + termtext.Count(*c.ToolCount, "tool")
 	}
 	inv.printf("%s.\n", termtext.Line(line))
 }

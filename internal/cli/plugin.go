@@ -168,7 +168,7 @@ func runPluginNew(inv *invocation) error {
 	if p.Checkout == "" {
 		inv.notef("The sdk is not published, so %s builds only against a clone of prime. Put its path in place of CLONE, or use --sdk next time.", p.Name)
 	}
-	steps := []string{argv.Join("cd", dir)}
+	steps := []string{termtext.ShellJoin("cd", dir)}
 	if p.Checkout == "" {
 		steps = append(steps, "go mod edit -replace "+scaffold.Module+"=CLONE", "go mod tidy")
 	}

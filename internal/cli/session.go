@@ -131,7 +131,7 @@ func (inv *invocation) printSession(status session.Status, state string) error {
 	case status.Outdated:
 		text += fmt.Sprintf(` (pid %d), but on another build of prime. Run "%s" to replace it.`, status.PID, commandLine("session", "start"))
 	case status.Clients > 0:
-		text += fmt.Sprintf(" (pid %d), in use by %s.", status.PID, count(status.Clients, "command"))
+		text += fmt.Sprintf(" (pid %d), in use by %s.", status.PID, termtext.Count(status.Clients, "command"))
 	default:
 		left := time.Until(time.UnixMilli(status.IdleSince).Add(idle))
 		text += fmt.Sprintf(" (pid %d). It ends in %s unless a command uses it.", status.PID, roughly(left))

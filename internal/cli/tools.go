@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/params"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
@@ -144,7 +143,7 @@ func exampleCall(id, tool string, input params.Schema) string {
 	line := commandLine("call", id, tool)
 	for _, p := range input.Properties() {
 		if p.Required {
-			line += " " + argv.Join(p.Name) + "=..."
+			line += " " + termtext.ShellJoin(p.Name) + "=..."
 		}
 	}
 	return line

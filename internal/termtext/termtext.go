@@ -1,4 +1,4 @@
-// Package termtext makes text from servers and users safe to show on a terminal.
+// Package termtext makes text from servers and users fit to show on a terminal.
 package termtext
 
 import (

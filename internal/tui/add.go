@@ -164,7 +164,7 @@ func (s *screen) reviewServer(words []string) error {
 func wholeCommand(server host.Server) string {
 	words := append([]string{server.Command}, server.Args...)
 	for i, word := range words {
-		if words[i] = argv.Join(word); termtext.Line(word) != word {
+		if words[i] = termtext.ShellJoin(word); termtext.Line(word) != word {
 			words[i] = strconv.Quote(word)
 		}
 	}

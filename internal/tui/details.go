@@ -74,7 +74,7 @@ func (s *sheet) accounts(accounts []host.Connection) {
 		s.row(spread(termtext.Line(c.ID), s.badge(c.Status), min(s.width, 60)))
 		facts := []string{c.Account}
 		if c.ToolCount != nil {
-			facts = append(facts, count(*c.ToolCount, "tool"))
+			facts = append(facts, termtext.Count(*c.ToolCount, "tool"))
 		}
 		if about := strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · "); about != "" {
 			s.text(s.muted, "  "+about)
@@ -91,7 +91,7 @@ func (s *sheet) state(c host.Connection) {
 	s.field("Name", c.ID)
 	s.field("Account", c.Account)
 	if c.ToolCount != nil {
-		s.field("Offers", count(*c.ToolCount, "tool"))
+		s.field("Offers", termtext.Count(*c.ToolCount, "tool"))
 	}
 	if c.VerifiedAt != 0 {
 		s.field("Verified", time.UnixMilli(c.VerifiedAt).Format("2 Jan 2006, 15:04"))

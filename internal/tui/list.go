@@ -197,11 +197,11 @@ func (l *list) cards(width, height int) (lines []string) {
 func summary(service host.Service) string {
 	var facts []string
 	if service.ToolCount != nil {
-		facts = append(facts, count(*service.ToolCount, "tool"))
+		facts = append(facts, termtext.Count(*service.ToolCount, "tool"))
 	}
 	switch accounts := service.Accounts; {
 	case len(accounts) > 1:
-		facts = append(facts, count(len(accounts), "account"))
+		facts = append(facts, termtext.Count(len(accounts), "account"))
 	case len(accounts) == 1 && accounts[0].Account != "":
 		facts = append(facts, accounts[0].Account)
 	case service.Source == host.SourceUser:

@@ -37,7 +37,7 @@ func (p *panel) layout(body, controls []string, width, height int) []string {
 	p.offset = min(p.offset, p.hidden)
 	more := ""
 	if p.unread() {
-		more = margin + p.theme.warning.Styled("↓ "+count(p.hidden-p.offset, "more line"))
+		more = margin + p.theme.warning.Styled("↓ "+termtext.Count(p.hidden-p.offset, "more line"))
 	}
 	return slices.Concat(head, body[p.offset:min(len(body), p.offset+p.room)], []string{more}, controls)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/primetest"
+	"github.com/prime-mcp/prime/internal/termtext"
 	"github.com/prime-mcp/prime/internal/testidp"
 	"github.com/prime-mcp/prime/internal/testserver"
 )
@@ -26,7 +26,7 @@ func TestAddInspectAndRemoveAServer(t *testing.T) {
 	words := append([]string{"--disabled-tools", "chop", "--"}, server.Command...)
 	term := open(t, w, "mcp")
 
-	term.press(ctrlN, paste("prime mcp add yard "+argv.Join(words...)+" 'two words' ~/logs"), enter)
+	term.press(ctrlN, paste("prime mcp add yard "+termtext.ShellJoin(words...)+" 'two words' ~/logs"), enter)
 	term.see("Add yard?", "runs this command on your machine")
 	server.WantCount(testserver.Started, 0)
 	term.press(enter).see("✓ yard is connected, with 2 tools.", "▌ 2 tools · your server")

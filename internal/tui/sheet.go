@@ -2,14 +2,12 @@ package tui
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -91,7 +89,7 @@ func (s *sheet) command(command string) {
 		for n < len(words) && !strings.HasPrefix(words[n], "--") {
 			n++
 		}
-		part := argv.Join(words[:n]...)
+		part := termtext.ShellJoin(words[:n]...)
 		switch {
 		case line == "":
 			line = part
@@ -166,11 +164,4 @@ func pad(line string, width int) string {
 // spread puts two styled texts at the ends of a line. The left one gives way.
 func spread(left, right string, width int) string {
 	return pad(left, width-ansi.StringWidth(right)-1) + " " + right
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/termtext"
 )
 
 const (
@@ -39,7 +40,7 @@ func (s *screen) verify(c host.Connection) {
 func (s *screen) checked(c host.Connection, err error) outcome {
 	switch {
 	case err == nil && c.ToolCount != nil:
-		return outcome{success: c.Label + " is connected, with " + count(*c.ToolCount, "tool") + "."}
+		return outcome{success: c.Label + " is connected, with " + termtext.Count(*c.ToolCount, "tool") + "."}
 	case err == nil:
 		return outcome{success: c.Label + " answered."}
 	case wantsLogin(c):
@@ -62,7 +63,7 @@ func (s *screen) listTools(c host.Connection, from []page) {
 		}
 		return outcome{next: action{do: func() {
 			s.pages = from
-			s.show(c.Label+" · "+count(len(tools), "tool"), func(out *sheet) { out.tools(tools) })
+			s.show(c.Label+" · "+termtext.Count(len(tools), "tool"), func(out *sheet) { out.tools(tools) })
 		}}}
 	})
 }
