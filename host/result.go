@@ -49,8 +49,11 @@ func (r Result) Blocks() []json.RawMessage {
 func (r Result) Text() string {
 	var texts []string
 	for _, block := range r.Blocks() {
-		if view(block).Get("type").Str == "text" {
-			texts = append(texts, view(block).Get("text").Str)
+		if view(block).Get("type").Str != "text" {
+			continue
+		}
+		if text := view(block).Get("text"); text.Type == gjson.String {
+			texts = append(texts, text.Str)
 		}
 	}
 	return strings.Join(texts, "\n")

@@ -19,7 +19,7 @@ import (
 func (inv *invocation) saveBlocks(source string, blocks []json.RawMessage) error {
 	var failure error
 	for _, raw := range blocks {
-		if gjson.GetBytes(raw, "type").Str == "text" {
+		if isText(raw) {
 			continue
 		}
 		if err := inv.save(source, blockContent(gjson.ParseBytes(raw))); err != nil {
@@ -29,6 +29,10 @@ func (inv *invocation) saveBlocks(source string, blocks []json.RawMessage) error
 		}
 	}
 	return failure
+}
+
+func isText(block json.RawMessage) bool {
+	return gjson.GetBytes(block, "type").Str == "text" && gjson.GetBytes(block, "text").Type == gjson.String
 }
 
 // A content is the bytes of a block or resource.
@@ -41,10 +45,7 @@ type content struct {
 // blockContent decodes a block. One that holds no data that we know is kept as its JSON.
 func blockContent(block gjson.Result) content {
 	kind := cmp.Or(block.Get("type").Str, "block")
-	switch kind {
-	case "text":
-		return content{kind, "text/plain", []byte(block.Get("text").Str), false}
-	case "resource":
+	if kind == "resource" {
 		return resourceContent(block.Get("resource"))
 	}
 	if data, ok := decodeBase64(block.Get("data")); ok && (kind == "image" || kind == "audio") {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -143,15 +144,29 @@ func (inv *invocation) printResult(call card.Call, format string, file *outputFi
 	case flagged != nil:
 		// The text is the error's message, and no payload for the next program.
 		err = inv.saveBlocks(call.Tool, result.Blocks())
-	case result.Structured() != nil:
-		err = cmp.Or(inv.deliverJSON(file, result.Structured()), inv.saveBlocks(call.Tool, result.Blocks()))
-	case file != nil && len(result.Blocks()) == 1 && result.Text() == "":
-		// The block is the whole result, as a screenshot often is.
-		err = inv.deliver(file, blockContent(gjson.ParseBytes(result.Blocks()[0])).data)
 	default:
-		err = cmp.Or(inv.deliverText(file, result.Text()), inv.saveBlocks(call.Tool, result.Blocks()))
+		err = inv.deliverPayload(call.Tool, result, file)
 	}
 	return cmp.Or(flagged, err)
+}
+
+// deliverPayload gives the next program the part of a result that it is most
+// likely to want, or all of it if no part will do.
+func (inv *invocation) deliverPayload(tool string, result host.Result, file *outputFile) (err error) {
+	structured, blocks := result.Structured(), result.Blocks()
+	onlyData := len(blocks) > 0 && !slices.ContainsFunc(blocks, isText)
+	switch {
+	case structured != nil:
+		err = inv.deliverJSON(file, structured)
+	case file != nil && onlyData && len(blocks) == 1:
+		// The block is the whole result, as a screenshot often is.
+		return inv.deliver(file, blockContent(gjson.ParseBytes(blocks[0])).data)
+	case file != nil && onlyData, len(blocks) == 0 && !gjson.GetBytes(result, "content").IsArray():
+		err = inv.deliverJSON(file, result)
+	default:
+		err = inv.deliverText(file, result.Text())
+	}
+	return cmp.Or(err, inv.saveBlocks(tool, blocks))
 }
 
 // toolError is the error of a result that the server flagged, or nil.

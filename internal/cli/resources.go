@@ -95,10 +95,11 @@ func runRead(inv *invocation) error {
 	if inv.json {
 		return inv.deliverJSON(file, result)
 	}
-	return inv.printContents(file, gjson.GetBytes(result, "contents").Array())
+	return inv.printContents(file, result)
 }
 
-func (inv *invocation) printContents(file *outputFile, resources []gjson.Result) (failure error) {
+func (inv *invocation) printContents(file *outputFile, result json.RawMessage) (failure error) {
+	resources := gjson.GetBytes(result, "contents").Array()
 	if len(resources) == 1 && (file != nil || !inv.stdoutTTY) {
 		return inv.deliver(file, resourceContent(resources[0]).data)
 	}
@@ -109,6 +110,9 @@ func (inv *invocation) printContents(file *outputFile, resources []gjson.Result)
 		} else {
 			texts = append(texts, string(c.data))
 		}
+	}
+	if file != nil && texts == nil {
+		return cmp.Or(inv.deliverJSON(file, result), failure)
 	}
 	return cmp.Or(inv.deliverText(file, strings.Join(texts, "\n")), failure)
 }
