@@ -77,7 +77,7 @@ func (f *Form) read(h *host.Host, c *urfave.Context, line argv.Line) error {
 		return err
 	}
 	if c.IsSet("service") && s.Command != "" {
-		f.Command = termtext.Line(termtext.ShellJoin(append([]string{s.Command}, s.Args...)...))
+		f.Command = termtext.WholeCommand(s.Command, s.Args)
 	}
 	return nil
 }

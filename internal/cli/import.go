@@ -99,15 +99,14 @@ func (inv *invocation) printImportEntry(e *importer.Entry) {
 	if e.OriginalName != "" {
 		name += fmt.Sprintf(" (was %q)", e.OriginalName)
 	}
+	// The user agrees to this endpoint, so none of it is clipped or cleaned away.
 	endpoint := e.Endpoint
 	if s := e.Server; s != nil && s.Command != "" {
-		endpoint = termtext.ShellJoin(append([]string{s.Command}, s.Args...)...)
-	}
-	// The user agrees to this command, so none of it is clipped or cleaned away.
-	if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		endpoint = termtext.WholeCommand(s.Command, s.Args)
+	} else if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		endpoint = strconv.Quote(endpoint)
 	}
-	inv.printf("  %s  %s  %s\n", inv.styled(sgr, fmt.Sprintf("%-6s", verb)), name, termtext.Line(cmp.Or(endpoint, "("+e.Reason+")")))
+	inv.printf("  %s  %s  %s\n", inv.styled(sgr, fmt.Sprintf("%-6s", verb)), name, cmp.Or(endpoint, "("+termtext.Line(e.Reason)+")"))
 	if endpoint != "" && e.Reason != "" {
 		inv.importRemark(indent, "", "Left out: "+e.Reason+".")
 	}

@@ -104,3 +104,10 @@ func TestImportAsksOnATerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestImportShowsTheCommandThatItWouldSave(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	writeCursorFile(t, w, map[string]primetest.Fields{"spaced": {"command": "sh", "args": []string{"-c", "echo  a    b"}}})
+	w.Run("mcp", "import").OK().WantStdout(`sh -c "echo  a    b"`)
+}

@@ -29,3 +29,15 @@ func ShellJoin(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// WholeCommand writes a command for a person to agree to. It hides nothing: a
+// word that cannot be shown as it is, is spelled out.
+func WholeCommand(program string, args []string) string {
+	words := append([]string{program}, args...)
+	for i, word := range words {
+		if words[i] = ShellJoin(word); Line(word) != word || strings.ContainsFunc(word, func(r rune) bool { return !strconv.IsPrint(r) }) {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
+}

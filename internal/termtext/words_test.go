@@ -27,3 +27,10 @@ func FuzzShellJoin(f *testing.F) {
 		}
 	})
 }
+
+func TestWholeCommandHidesNothing(t *testing.T) {
+	got := WholeCommand("run", []string{"two words", "a\nb", "\x1b[8mc", "d  e", "f\u200bg"})
+	if want := `run 'two words' "a\nb" "\x1b[8mc" "d  e" "f\u200bg"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -137,7 +136,7 @@ func (s *screen) reviewServer(words []string) error {
 	write := func(out *sheet) {
 		if server.Command != "" {
 			out.text(out.warning, "Using it runs this command on your machine, with your rights:")
-			out.paragraph(out.strong, wholeCommand(server))
+			out.paragraph(out.strong, termtext.WholeCommand(server.Command, server.Args))
 		}
 		out.gap()
 		out.field("Endpoint", server.Redacted().URL)
@@ -158,17 +157,6 @@ func (s *screen) reviewServer(words []string) error {
 		s.ask(title, write, actions...)
 	}
 	return nil
-}
-
-// wholeCommand hides nothing: what cannot be shown as it is, is spelled out.
-func wholeCommand(server host.Server) string {
-	words := append([]string{server.Command}, server.Args...)
-	for i, word := range words {
-		if words[i] = termtext.ShellJoin(word); termtext.Line(word) != word {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 func (s *screen) save(added addform.Form, connect bool) {

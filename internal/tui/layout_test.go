@@ -146,13 +146,6 @@ func TestEditor(t *testing.T) {
 	}
 }
 
-func TestWholeCommandHidesNothing(t *testing.T) {
-	got := wholeCommand(host.Server{Command: "run", Args: []string{"two words", "a\nb", "\x1b[8mc"}})
-	if want := `run 'two words' "a\nb" "\x1b[8mc"`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 // BenchmarkKey is the work between a key and its frame. Deleting the only
 // letter is the worst case, since it lists every service.
 func BenchmarkKey(b *testing.B) {
