@@ -51,6 +51,7 @@ func TestAdd(t *testing.T) {
 		{`{}`, `query=a query=b`, `query is given twice`},
 		{`{}`, "caf\xe9=1", `the name "caf\xe9" is not UTF-8 text, which JSON needs`},
 		{`{}`, `page=two`, `page takes integer`},
+		{`{}`, `page=1e-3`, `page takes integer`},
 		{`{}`, `page:=`, `page is empty, where JSON was expected`},
 	} {
 		if got := outcome(build(c.start, c.words)); got != c.want {

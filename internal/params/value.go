@@ -70,7 +70,7 @@ func typeOf(raw string) string {
 		return "string"
 	}
 	_, fraction, _ := strings.Cut(raw, ".")
-	if strings.Trim(fraction, "0") == "" {
+	if strings.Trim(fraction, "0") == "" && !strings.ContainsAny(raw, "eE") {
 		return "integer"
 	}
 	return "number"

@@ -47,14 +47,14 @@ func (s *screen) addServer() {
 	})
 }
 
-// splitWords reads quotes and ~/ as a shell does. Nothing else is expanded.
+// splitWords reads quotes and ~ as a shell does. Nothing else is expanded.
 func splitWords(line string) ([]string, error) {
 	words, err := shellquote.Split(strings.TrimPrefix(strings.TrimSpace(line), addCommand+" "))
 	if err != nil {
 		return nil, fmt.Errorf("the line cannot be read: %s", strings.ToLower(err.Error()))
 	}
 	for i, word := range words {
-		if strings.HasPrefix(word, "~/") {
+		if word == "~" || strings.HasPrefix(word, "~/") {
 			home, err := os.UserHomeDir()
 			if err != nil {
 				return nil, err

@@ -160,3 +160,11 @@ func BenchmarkKey(b *testing.B) {
 		})
 	}
 }
+
+func TestATypedTildeIsTheHomeDirectory(t *testing.T) {
+	t.Setenv("HOME", "/home/user")
+	got, err := splitWords("~ ~/logs a~")
+	if want := []string{"/home/user", "/home/user/logs", "a~"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
