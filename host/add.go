@@ -165,3 +165,7 @@ func namesRelativeFile(dir, command string, args []string) bool {
 		return arg != "" && !filepath.IsAbs(arg) && (err == nil || strings.HasPrefix(arg, "./") || strings.HasPrefix(arg, "../"))
 	})
 }
+
+func isWordRune(r rune) bool {
+	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+}

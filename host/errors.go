@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/prime-mcp/prime/host/internal/rank"
+	"github.com/prime-mcp/prime/internal/rank"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 

@@ -15,6 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/prime-mcp/prime/internal/secret"
 )
 
 const defaultTimeout = time.Minute
@@ -176,7 +178,7 @@ func (s *Server) validate() error {
 		return errors.New("a timeout must be positive")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		if !isVariableName(name) {
+		if !secret.IsVariableName(name) {
 			return fmt.Errorf("env: %q is not a variable's name", name)
 		}
 	}
@@ -199,12 +201,4 @@ func validateURL(raw string, httpOnly bool) error {
 		return errors.New("the url must not hold a user name or password")
 	}
 	return nil
-}
-
-func isVariableName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) })
-}
-
-func isWordRune(r rune) bool {
-	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }

@@ -91,7 +91,7 @@ func (h *Host) wire(p plan, protocolVersion string, checkOptions bool) (wiring, 
 func bind(plugin registry.Plugin, options []byte, checkOptions bool) (*binding, error) {
 	b := &binding{plugin: plugin, options: options, references: launch.References(plugin.Info, options)}
 	for _, ref := range b.references {
-		if !isVariableName(ref.Variable) || len(secret.InArgs([]string{ref.Variable})) > 0 {
+		if !secret.IsVariableName(ref.Variable) || len(secret.InArgs([]string{ref.Variable})) > 0 {
 			return nil, fmt.Errorf("%s of plugin %s takes the name of an environment variable, never its value", ref.Field, plugin.Name)
 		}
 	}

@@ -11,7 +11,8 @@ import (
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
-	"github.com/xrash/smetrics"
+
+	"github.com/prime-mcp/prime/internal/rank"
 )
 
 // ErrNoSuchFlag is the error for a flag that is unknown, and near no known one.
@@ -113,7 +114,7 @@ func unknownFlag(flags []urfave.Flag, written string) error {
 	for _, flag := range flags {
 		names = append(names, flag.Names()[0])
 	}
-	if near := Nearest(strings.TrimLeft(written, "-"), names); near != "" {
+	if near := rank.Nearest(strings.TrimLeft(written, "-"), names); near != "" {
 		return fmt.Errorf("there is no flag %s; did you mean --%s?", written, near)
 	}
 	// A value may follow a short flag's letter, or a space within quotes.
@@ -138,19 +139,4 @@ func Find(flags []urfave.Flag, word string) urfave.Flag {
 		}
 	}
 	return nil
-}
-
-// Nearest returns the candidate that word most likely misspells or abbreviates, or "".
-func Nearest(word string, candidates []string) string {
-	best, least := "", min(len(word)/2, 2)+1
-	for _, candidate := range candidates {
-		distance := smetrics.WagnerFischer(strings.ToLower(word), strings.ToLower(candidate), 1, 1, 1)
-		if len(word) > 2 && strings.HasPrefix(candidate, word) {
-			distance = 1
-		}
-		if distance < least {
-			best, least = candidate, distance
-		}
-	}
-	return best
 }

@@ -65,14 +65,6 @@ func TestAppKeepsValuesWhole(t *testing.T) {
 	}
 }
 
-func TestNearest(t *testing.T) {
-	for word, want := range map[string]string{"lsit": "list", "LIST": "list", "desc": "describe", "logn": "login", "x": "", "banana": "", "": ""} {
-		if got := Nearest(word, []string{"list", "login", "logout", "describe"}); got != want {
-			t.Errorf("%q: got %q, want %q", word, got, want)
-		}
-	}
-}
-
 // Whatever Split accepts, urfave/cli accepts too, and splitting it again changes nothing.
 func FuzzSplit(f *testing.F) {
 	f.Add("a\n--force\n-o\nx\n--\n--limit")

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/params"
+	"github.com/prime-mcp/prime/internal/rank"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -145,7 +145,7 @@ func (a *arguments) misspelt(schema params.Schema) (name, near string) {
 	}
 	for _, name := range names {
 		if !slices.Contains(declared, name) {
-			if near := argv.Nearest(name, unused); near != "" {
+			if near := rank.Nearest(name, unused); near != "" {
 				return name, near
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/internal/argv"
+	"github.com/prime-mcp/prime/internal/rank"
 )
 
 // A command is a word of the command line, and what it does.
@@ -120,7 +121,7 @@ func (p commandPath) unknownCommand(word string) error {
 		}
 	}
 	names, lines = append(names, "version"), append(lines, "--version")
-	if near := argv.Nearest(cmp.Or(otherNames[word], word), names); near != "" {
+	if near := rank.Nearest(cmp.Or(otherNames[word], word), names); near != "" {
 		hint = fmt.Sprintf(`Did you mean "%s %s"? %s`, p, lines[slices.Index(names, near)], hint)
 	}
 	return usageError(fmt.Sprintf("%q has no command %q", p, word), hint)

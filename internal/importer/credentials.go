@@ -43,7 +43,7 @@ func (d *draft) want(origin, suffix, value string, fill func(string)) {
 // refer adds a slot for a field that holds a variable's name, unless it is empty.
 func (d *draft) refer(origin, suffix, variable string, fill func(string)) {
 	// People do paste the token itself there.
-	if variable != "" && (!isVariableName(variable) || looksSecret(variable)) {
+	if variable != "" && (!secret.IsVariableName(variable) || looksSecret(variable)) {
 		d.want(origin, suffix, variable, fill)
 	} else if variable != "" {
 		d.slots = append(d.slots, slot{variable: variable, suffix: suffix, origin: origin, fill: fill})
@@ -63,7 +63,7 @@ func (d *draft) convertEnv(f fields) {
 	}
 	for _, name := range env.names() {
 		switch own := env.left[name].Get("env"); {
-		case !isVariableName(name):
+		case !secret.IsVariableName(name):
 			d.refuse("a name in env is not a variable's name", "Mend the entry, and import it again.")
 		case env.left[name].IsObject() && own.Type == gjson.String: // prime's own form
 			d.refer("env."+name, name, own.Str, d.setEnv(name))

@@ -13,12 +13,7 @@ import (
 	"github.com/prime-mcp/prime/internal/secret"
 )
 
-var (
-	placeholderPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]+\}|\$[A-Za-z_]\w*`) })
-	variablePattern    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
-)
-
-func isVariableName(name string) bool { return variablePattern().MatchString(name) }
+var placeholderPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]+\}|\$[A-Za-z_]\w*`) })
 
 // A placeholder is $NAME, ${NAME}, ${env:NAME}, ${NAME:-default}, or one that
 // only its client can fill, such as ${input:id}.
@@ -60,7 +55,7 @@ func (d *draft) reference(value, key string) string {
 		return ""
 	}
 	p := parsePlaceholder(value)
-	if _, isPlace := d.place(p.name); isPlace && p.name != "HOME" || !isVariableName(p.name) || looksSecret(p.name) {
+	if _, isPlace := d.place(p.name); isPlace && p.name != "HOME" || !secret.IsVariableName(p.name) || looksSecret(p.name) {
 		return ""
 	}
 	// A password can begin with a dollar sign, and must not be shown as a name.
@@ -117,7 +112,7 @@ func (d *draft) expandScript(script string) string {
 		switch {
 		case d.client == codex, p.bare && !d.expandsBare(p.name):
 			return match
-		case isPlace || p.hasFallback || !isVariableName(p.name):
+		case isPlace || p.hasFallback || !secret.IsVariableName(p.name):
 			return d.expand(match, "args")
 		case !d.passes(p.name):
 			d.refer("args", p.name, p.name, d.setEnv(p.name))

@@ -84,3 +84,10 @@ func isDescriptor(word string) bool {
 		"timeout", "ttl", "type", "uri", "url", "var",
 	}, word)
 }
+
+// IsVariableName reports whether name can be that of an environment variable,
+// which is how settings refer to a secret.
+func IsVariableName(name string) bool {
+	const digits, others = "0123456789", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return name != "" && !strings.Contains(digits, name[:1]) && strings.Trim(name, digits+others) == ""
+}

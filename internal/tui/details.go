@@ -61,11 +61,7 @@ func (s *sheet) endpoint(endpoint string) {
 
 func (s *sheet) cautions(service host.Service) {
 	s.paragraph(s.plain, service.Note)
-	if service.Caution != "" {
-		s.paragraph(s.warning, service.Caution)
-	} else if service.Unverified {
-		s.paragraph(s.muted, "Unverified: this entry has not been tried against the service.")
-	}
+	s.paragraph(s.warning, service.Caution)
 }
 
 func (s *sheet) accounts(accounts []host.Connection) {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/secret"
 )
 
 // Fill returns a copy of e that is ready to connect: Setup is nil, and each
@@ -67,17 +69,13 @@ func unknownField(service, id string, fields []Field) error {
 }
 
 func (f Field) checkValue(value string) error {
-	if f.Secret && (!isVariableName(value) || looksLikeToken(value)) {
+	if f.Secret && (!secret.IsVariableName(value) || looksLikeToken(value)) {
 		return errors.New("takes the name of an environment variable that holds the secret, not the secret itself")
 	}
 	if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
 		return errors.New("must be one line of text")
 	}
 	return nil
-}
-
-func isVariableName(s string) bool {
-	return consistsOf(s, letters+digits+"_") && !consistsOf(s[:1], digits)
 }
 
 // looksLikeToken catches keys such as ghp_… that happen to be legal variable

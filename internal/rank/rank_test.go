@@ -178,3 +178,11 @@ func BenchmarkIndex10000Tools(b *testing.B) {
 		NewIndex(docs)
 	}
 }
+
+func TestNearestCommand(t *testing.T) {
+	for word, want := range map[string]string{"lsit": "list", "LIST": "list", "desc": "describe", "logn": "login", "gte": "get", "x": "", "banana": "", "": ""} {
+		if got := Nearest(word, []string{"list", "get", "login", "logout", "describe"}); got != want {
+			t.Errorf("%q: got %q, want %q", word, got, want)
+		}
+	}
+}
