@@ -87,6 +87,9 @@ func (h *Host) addServer(ctx context.Context, name string, s Server, opts AddOpt
 	if held.any && held.endpoint != w.endpoint {
 		elsewhere = append(elsewhere, name)
 	}
+	if len(elsewhere) > 0 && (held.account || len(held.furtherAccounts) > 0) {
+		notes = append(notes, fmt.Sprintf("The endpoint has changed, so any login of %s is forgotten.", strings.Join(elsewhere, ", ")))
+	}
 	return notes, h.forget(ctx, elsewhere...)
 }
 
@@ -132,6 +135,9 @@ func (h *Host) prepare(s *Server) (w wiring, notes []string, err error) {
 	}
 	if err = s.validate(); err == nil {
 		w, err = h.wire(s.plan(), s.ProtocolVersion, true)
+	}
+	if len(secret.InURL(s.URL))+len(secret.InArgs(s.Args))+len(secret.InArgs(slices.Collect(maps.Values(s.Headers)))) > 0 {
+		notes = append(notes, "The entry holds what looks like a secret, and whoever reads the settings can see it. A variable would be safer.")
 	}
 	if added := s.additions(); len(added) > 0 {
 		notes = append(notes, fmt.Sprintf("Prime Agent itself cannot read this entry, as it uses %s.", strings.Join(added, ", ")))

@@ -29,6 +29,20 @@ func TestAddWritesPrimeAgentsShapeWhereThereIsOne(t *testing.T) {
 	}
 }
 
+func TestAddWarnsOfASecretThatItSaves(t *testing.T) {
+	const secret = "ghp_0123456789abcdefghijklmnopqrstuvwxyz"
+	for name, server := range map[string]host.Server{
+		"a query":     {URL: "https://birch.example/?api_key=" + secret},
+		"an argument": {Command: "x", Args: []string{"--token", secret}},
+		"a header":    {URL: "https://birch.example/", Headers: map[string]string{"X-Team": "Bearer " + secret}},
+	} {
+		notes := strings.Join(must(newHost(t, primetest.New(t)).AddServer(t.Context(), "birch", server, nil))(t), " ")
+		if !strings.Contains(notes, "looks like a secret") || strings.Contains(notes, secret) {
+			t.Errorf("%s has the notes %q", name, notes)
+		}
+	}
+}
+
 func TestAddRefusesSecretsWithoutEchoingThem(t *testing.T) {
 	const secret = "ghp_0123456789abcdefghijklmnopqrstuvwxyz"
 	for name, server := range map[string]host.Server{

@@ -62,7 +62,7 @@ func TestReplacingAServerKeepsItsAccountsOnlyAtTheSameEndpoint(t *testing.T) {
 	s := withTwoAccounts(t, false)
 	s.configure()
 	s.expectGrants(`["mcp:tracker","mcp:tracker-2"]`)
-	s.prime("add", server, "--url", s.Endpoint+"/other", "--oauth", "--force").succeeds()
+	s.prime("add", server, "--url", s.Endpoint+"/other", "--oauth", "--force").succeeds("is forgotten", "tracker-2")
 	s.expectGrants(`[]`)
 }
 
