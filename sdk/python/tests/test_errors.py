@@ -77,6 +77,22 @@ async def test_a_flagged_result_raises_with_the_whole_result(world: World, raw: 
         assert (str(error), error.result) == ("no such team\ntry again", result)
 
 
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        ({"content": [{"type": "text", "text": "\x1b]0;title\x07\u202ebad"}]}, "bad"),
+        ({"structuredContent": {"why": "quota"}}, '{"why":"quota"}'),
+    ],
+)
+async def test_a_flagged_result_reads_as_in_the_shell(
+    world: World, result: dict[str, object], message: str
+) -> None:
+    world.add_stdio("s")
+    with pytest.raises(mcp.McpToolError) as caught:
+        await mcp.call_tool("s", "raw", {"result": {"isError": True, **result}})
+    assert (str(caught.value), caught.value.code) == (message, "tool_error")
+
+
 async def test_a_json_rpc_error_keeps_its_code_and_data(world: World) -> None:
     world.add_stdio("s")
     with pytest.raises(RuntimeError, match="over quota") as caught:

@@ -6,6 +6,7 @@ from typing import Any
 class McpToolError(RuntimeError):
     """The tool ran and reported a failure. Read the message before trying other arguments."""
 
+    code = "tool_error"
     result: dict[str, Any]
     """The whole result, as the server sent it."""
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ._errors import McpToolError
+from ._json import encode
 
 
 def text(parameter: str, value: object) -> str:
@@ -59,7 +60,9 @@ def tool_result(result: Any, raw: bool) -> Any:
     blocks = content if isinstance(content, list) else []
     texts = [block["text"] for block in blocks if _is_text(block)]
     if result.get("isError") is True:
-        error = McpToolError(_printable("\n".join(texts)) or "the tool failed; see .result")
+        structured = result.get("structuredContent")
+        message = "\n".join(texts) or ("" if structured is None else encode(structured))
+        error = McpToolError(_printable(message) or "the tool failed; see .result")
         error.result = result
         raise error
     if raw:
@@ -92,4 +95,6 @@ def _add_mime_type(block: object) -> None:
 
 def _printable(message: str) -> str:
     """Drop colours and control codes, since a traceback may go to a terminal."""
-    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", message)
+    sequences = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(f"{sequences}|{controls}", "", message)
