@@ -126,10 +126,7 @@ func wordAdvice(schema params.Schema, word params.Word) string {
 	case word.Form == params.JSON || err == nil || !utf8.ValidString(word.Value):
 		return ""
 	case slices.Contains(schema.Member(word.Name).Types(), "array"):
-		if strings.HasPrefix(word.Value, "[") {
-			return fmt.Sprintf(`A value that begins with [ is read as JSON, so write such an item as %s:='["ITEM"]'. `, name)
-		}
-		return fmt.Sprintf("Repeat %s=ITEM for each item, or write %[1]s:=JSON. ", name)
+		return fmt.Sprintf("Repeat %s=ITEM for each item, or write %[1]s:=JSON, as an item that begins with [ needs. ", name)
 	}
 	return fmt.Sprintf("%s:=JSON sends a value unchecked. ", name)
 }

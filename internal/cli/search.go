@@ -18,7 +18,7 @@ func searchCommand() *command {
 		examples: []string{"prime mcp search create issue", "prime mcp search documents --connection notion"},
 		flags: []urfave.Flag{
 			argv.Text("connection", "search only `NAME`"),
-			argv.Number("limit", "show at most `N` tools (20)"),
+			argv.Number("limit", "show at most `N` tools (20; never more than 50)"),
 		},
 		run: runSearch,
 	}
@@ -53,7 +53,7 @@ func runSearch(inv *invocation) error {
 		inv.notef("No tool of %s matches.", strings.Join(found.Searched, ", "))
 	}
 	if found.Truncated {
-		inv.notef("There may be more: raise --limit, or name one connection with --connection.")
+		inv.notef("There may be more: raise --limit (up to 50), add a word, or name one connection with --connection.")
 	}
 	return nil
 }
