@@ -51,6 +51,7 @@
 //
 // The resources are test://text, test://blob and any generated ones. The
 // template is test://items/{id}. The prompt greeting takes a name.
+// test://blobs, which is not listed, has two binary parts.
 //
 // # The journal
 //

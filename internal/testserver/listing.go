@@ -125,6 +125,8 @@ func readResource(c *call) {
 		body = `"mimeType":"text/plain","text":"hello from a resource"`
 	case uri.Str == "test://blob":
 		body = `"mimeType":"application/octet-stream","blob":"AAEC/w=="`
+	case uri.Str == "test://blobs":
+		body = `"blob":"AAEC"},{"uri":"test://blobs","blob":"/w=="`
 	case c.modern():
 		c.fail(codeInvalidParams, "Resource not found")
 		return
