@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -13,6 +15,13 @@ import (
 	"testing"
 	"time"
 )
+
+// Under nohup, every command would inherit an ignored SIGHUP. A caught one is not inherited.
+func init() {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+}
 
 // Command returns a prime command that is set to run in the world. Change it as
 // needed and give it to [World.StartCommand].
