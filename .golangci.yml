@@ -52,6 +52,7 @@ linters:
             - github.com/prime-mcp/prime/internal/rank
             - github.com/prime-mcp/prime/internal/secret
             - github.com/prime-mcp/prime/internal/termtext
+            - github.com/prime-mcp/prime/internal/tilde
             - github.com/prime-mcp/prime/sdk
           deny:
             - {pkg: github.com/prime-mcp/prime, desc: the host knows no plugin and no front end}

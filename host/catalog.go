@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 const catalogSourcesKey = "mcpCatalogSources"
@@ -27,15 +28,22 @@ func (h *Host) catalogSources() (paths []string) {
 	if err != nil {
 		return nil // Whoever needs the settings reports that.
 	}
-	if raw := doc.Get(catalogSourcesKey); raw != nil && json.Unmarshal(raw, &paths) != nil {
+	var named []string
+	if raw := doc.Get(catalogSourcesKey); raw != nil && json.Unmarshal(raw, &named) != nil {
 		h.warn(catalogSourcesKey + " must be an array of file names; ignoring it")
-		paths = nil
+		named = nil
 	}
-	for i, path := range paths {
-		// Never the working directory, or a repository could add a service.
-		if paths[i], _ = expandHome(path); !filepath.IsAbs(paths[i]) {
-			paths[i] = filepath.Join(h.store.Dir, paths[i])
+	for _, name := range named {
+		path, err := tilde.Expand(name)
+		if err != nil {
+			h.warn("catalog file skipped: " + err.Error())
+			continue
 		}
+		// Never the working directory, or a repository could add a service.
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(h.store.Dir, path)
+		}
+		paths = append(paths, path)
 	}
 	implicit := filepath.Join(h.store.Dir, "mcp-services.json")
 	if _, err := os.Stat(implicit); err == nil && !slices.Contains(paths, implicit) {

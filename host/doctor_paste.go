@@ -11,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/secret"
 	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 // learnForReport notes what a server may echo of t's settings. A report is
@@ -71,12 +72,12 @@ func tildeHome(text string) string {
 	if home = filepath.Clean(home); err != nil || home == "/" {
 		return text
 	}
-	return regexp.MustCompile(regexp.QuoteMeta(home)+`([^\w-]|$)`).ReplaceAllString(text, "~$1")
+	return regexp.MustCompile(`\B`+regexp.QuoteMeta(home)+`([^\w-]|$)`).ReplaceAllString(text, "~$1")
 }
 
 // shellPath quotes a path for a shell, which expands ~ only outside quotes.
 func shellPath(path string) string {
-	if rest, ok := strings.CutPrefix(tildeHome(path), "~/"); ok {
+	if rest, ok := strings.CutPrefix(tilde.Shorten(path), "~/"); ok {
 		return "~/" + termtext.ShellJoin(rest)
 	}
 	return termtext.ShellJoin(path)

@@ -12,7 +12,6 @@ package host
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -22,6 +21,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/secret"
 	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/tilde"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -113,19 +113,11 @@ func agentDir(dir string) (string, error) {
 	if dir == "" {
 		dir = "~/.prime/agent"
 	}
-	dir, err := expandHome(dir)
+	dir, err := tilde.Expand(dir)
 	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(dir)
-}
-
-func expandHome(path string) (string, error) {
-	if path != "~" && !strings.HasPrefix(path, "~/") {
-		return path, nil
-	}
-	home, err := os.UserHomeDir()
-	return home + path[1:], err
 }
 
 // AgentDir is the absolute path of the agent directory.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 // lines delivers the lines of stdin, and is closed at its end.
@@ -70,7 +70,9 @@ func (inv *invocation) readFile(path string) ([]byte, error) {
 	return abandonable(inv.ctx, 0, func() (data []byte, err error) {
 		file := os.Stdin
 		if path != "-" {
-			if file, err = os.Open(expandHome(path)); err != nil {
+			// The shell leaves ~ alone after "@" or "@=".
+			name, _ := tilde.Expand(path)
+			if file, err = os.Open(name); err != nil {
 				return nil, err
 			}
 			defer file.Close()
@@ -81,15 +83,6 @@ func (inv *invocation) readFile(path string) ([]byte, error) {
 		}
 		return data, err
 	})
-}
-
-// expandHome does what the shell does not after "@" or "@=".
-func expandHome(path string) string {
-	rest, found := strings.CutPrefix(path, "~/")
-	if home, err := os.UserHomeDir(); found && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return path
 }
 
 // foregroundLines is lines, or nil in a background job, which reading the

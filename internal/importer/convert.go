@@ -13,6 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 const addByHand = `Add it with "prime mcp add".`
@@ -108,7 +109,7 @@ func (d *draft) convertCommand(command string, f fields) {
 	s.Type = "stdio"
 	d.convertEnv(f)
 	words := append(d.splitCommand(command), f.list("args")...)
-	s.Command = expandTilde(d.expand(words[0], "command"))
+	s.Command, _ = tilde.Expand(d.expand(words[0], "command"))
 	for i, arg := range words[1:] {
 		if isShell(s.Command) && strings.HasPrefix(words[i], "-") && strings.HasSuffix(words[i], "c") {
 			s.Args = append(s.Args, d.expandScript(arg))
@@ -116,7 +117,7 @@ func (d *draft) convertCommand(command string, f fields) {
 			s.Args = append(s.Args, d.expand(arg, "args"))
 		}
 	}
-	s.Cwd = expandTilde(d.expand(f.text("cwd"), "cwd"))
+	s.Cwd, _ = tilde.Expand(d.expand(f.text("cwd"), "cwd"))
 }
 
 // splitCommand takes apart a whole command line given as the command, which

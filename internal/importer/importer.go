@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 // An Outcome is what becomes of an entry.
@@ -84,7 +85,8 @@ type Variable struct {
 func Preview(ctx context.Context, h *host.Host, path string) (*Plan, error) {
 	sources := slices.DeleteFunc(userFiles(), func(s source) bool { return !s.exists() })
 	if path != "" {
-		absolute, err := filepath.Abs(expandTilde(path))
+		expanded, _ := tilde.Expand(path)
+		absolute, err := filepath.Abs(expanded)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +95,7 @@ func Preview(ctx context.Context, h *host.Host, path string) (*Plan, error) {
 	p := &Plan{Files: []*File{}}
 	for _, s := range sources {
 		entries, note, err := s.read()
-		file := &File{Client: s.client, Path: shortPath(s.path), Note: note, Entries: []*Entry{}}
+		file := &File{Client: s.client, Path: tilde.Shorten(s.path), Note: note, Entries: []*Entry{}}
 		if err != nil && s.named {
 			return nil, &host.Error{Code: host.CodeInvalidSettings, Message: fmt.Sprintf("%s: %v", file.Path, err), Hint: "Nothing was imported."}
 		} else if err != nil {
@@ -164,7 +166,7 @@ func (p *Plan) name() {
 			e.Name, e.OriginalName = name, e.Name
 		}
 		if holder != e.draft {
-			e.Outcome, e.Reason = Duplicate, "the same as in "+shortPath(holder.path)
+			e.Outcome, e.Reason = Duplicate, "the same as in "+tilde.Shorten(holder.path)
 		}
 	}
 }

@@ -126,10 +126,3 @@ func (d *draft) expandScript(script string) string {
 func (d *draft) passes(name string) bool {
 	return slices.ContainsFunc(d.slots, func(s slot) bool { return s.suffix == name && s.variable != name })
 }
-
-func expandTilde(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
-}

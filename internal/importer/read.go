@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/prime-mcp/prime/internal/jsonc"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 // maxSize is above the limit for settings, as Claude Code keeps history in its file.
@@ -104,10 +105,10 @@ func (s source) projectEntries(projects gjson.Result) (entries []rawEntry, note 
 	}
 	var dirs []string
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
-		dirs = append(dirs, shortPath(dir))
+		dirs = append(dirs, tilde.Shorten(dir))
 	}
 	return entries, fmt.Sprintf(`It also has servers meant for one project only (%s). To take those for every project, run "prime mcp import %s" in that project.`,
-		strings.Join(dirs, ", "), shortPath(s.path))
+		strings.Join(dirs, ", "), tilde.Shorten(s.path))
 }
 
 // members returns an object's members. Of two with one name the last counts,

@@ -87,12 +87,3 @@ func namedFile(path string) source {
 }
 
 func (s source) isTOML() bool { return strings.EqualFold(filepath.Ext(s.path), ".toml") }
-
-// shortPath writes the home directory as ~.
-func shortPath(path string) string {
-	home, _ := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(path, filepath.Clean(home)+"/"); ok {
-		return "~/" + rest
-	}
-	return path
-}

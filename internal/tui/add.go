@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/prime-mcp/prime/internal/addform"
 	"github.com/prime-mcp/prime/internal/argv"
 	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/tilde"
 )
 
 const addCommand = "prime mcp add"
@@ -54,12 +54,8 @@ func splitWords(line string) ([]string, error) {
 		return nil, fmt.Errorf("the line cannot be read: %s", strings.ToLower(err.Error()))
 	}
 	for i, word := range words {
-		if word == "~" || strings.HasPrefix(word, "~/") {
-			home, err := os.UserHomeDir()
-			if err != nil {
-				return nil, err
-			}
-			words[i] = home + word[1:]
+		if words[i], err = tilde.Expand(word); err != nil {
+			return nil, err
 		}
 	}
 	return words, nil
