@@ -49,6 +49,7 @@ linters:
             - github.com/prime-mcp/prime/catalog-data
             - github.com/prime-mcp/prime/host
             - github.com/prime-mcp/prime/internal/jsonc
+            - github.com/prime-mcp/prime/internal/plainjson
             - github.com/prime-mcp/prime/internal/rank
             - github.com/prime-mcp/prime/internal/secret
             - github.com/prime-mcp/prime/internal/termtext

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+
+	"github.com/prime-mcp/prime/internal/plainjson"
 )
 
 // bufferSize is what a pipe holds.
@@ -137,13 +139,11 @@ func restoreBreaks(raw []byte) []byte {
 	return bytes.ReplaceAll(raw, []byte(exactCR), []byte("\r"))
 }
 
-// marshal encodes one of our own values, leaving <, > and & as they are.
+// marshal encodes one of our own values.
 func marshal(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	raw, err := plainjson.Marshal(value)
+	if err != nil {
 		return json.RawMessage("null") // A raw member that a plugin mangled.
 	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	return raw
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/plainjson"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -49,11 +50,8 @@ func (inv *invocation) printRaw(raw []byte) error {
 
 // encode marshals a value that cannot fail to.
 func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes())
+	raw, _ := plainjson.Marshal(value)
+	return raw
 }
 
 // jsonArray joins JSON values without re-encoding them.

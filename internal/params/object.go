@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/plainjson"
 )
 
 // A Form is how a [Word] gives its value.
@@ -142,7 +144,7 @@ func (o *Object) JSON() json.RawMessage {
 		if i > 0 {
 			parts = append(parts, []byte(","))
 		}
-		parts = append(parts, Quote(name), []byte(":"), o.values[name])
+		parts = append(parts, plainjson.Quote(name), []byte(":"), o.values[name])
 	}
 	return slices.Concat(append(parts, []byte("}"))...)
 }

@@ -1,7 +1,6 @@
 package params
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/plainjson"
 )
 
 // Value reads text as the kind of value that the schema wants, keeping every
@@ -33,7 +34,7 @@ func (s Schema) Value(text string) (json.RawMessage, error) {
 func (s Schema) scalar(text string) json.RawMessage {
 	types, choices := s.Types(), s.Choices()
 	if slices.ContainsFunc(choices, func(c Choice) bool { return c.Value.Type == gjson.String && c.Value.Str == text }) {
-		return Quote(text)
+		return plainjson.Quote(text)
 	}
 	// A value outside the choices is the server's to refuse: its list may be stale.
 	for _, choice := range choices {
@@ -50,7 +51,7 @@ func (s Schema) scalar(text string) json.RawMessage {
 		}
 	}
 	if allowsText {
-		return Quote(text)
+		return plainjson.Quote(text)
 	}
 	return nil
 }
@@ -74,13 +75,4 @@ func typeOf(raw string) string {
 		return "integer"
 	}
 	return "number"
-}
-
-// Quote returns text as a JSON string, escaping no more than JSON needs.
-func Quote(text string) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return out.Bytes()[:out.Len()-1]
 }

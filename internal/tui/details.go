@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/plainjson"
 	"github.com/prime-mcp/prime/internal/termtext"
 )
 
@@ -133,15 +133,13 @@ func explainFailure(lastError string) string {
 // settings writes a server's entry, but for the parts that make up its endpoint.
 func (s *sheet) settings(server host.Server) {
 	server.Type, server.URL, server.Command, server.Args = "", "", "", nil
-	var entry strings.Builder
-	encoder := json.NewEncoder(&entry)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(server); err != nil {
+	entry, err := plainjson.Marshal(server)
+	if err != nil {
 		s.failure(err)
 		return
 	}
 	s.gap()
-	for key, value := range gjson.Parse(entry.String()).ForEach {
+	for key, value := range gjson.ParseBytes(entry).ForEach {
 		s.text(s.muted, key.Str+": "+string(termtext.JSON([]byte(value.Raw))))
 	}
 }

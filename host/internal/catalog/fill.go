@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/plainjson"
 	"github.com/prime-mcp/prime/internal/secret"
 )
 
@@ -113,7 +114,7 @@ func (f *filler) options(raw json.RawMessage) json.RawMessage {
 func (f *filler) value(option string, v gjson.Result) (raw string, keep bool) {
 	if v.Type == gjson.String {
 		text, keep := f.text(option, v.Str)
-		return quote(text), keep
+		return string(plainjson.Quote(text)), keep
 	}
 	if v.Type != gjson.JSON {
 		return v.Raw, true
@@ -160,13 +161,4 @@ func (f *filler) text(option, template string) (text string, keep bool) {
 		out.WriteByte(template[i])
 	}
 	return out.String(), true
-}
-
-// quote is json.Marshal without the HTML escapes, which would reach settings.
-func quote(s string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -5,7 +5,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/internal/plainjson"
 )
 
 // A Store is an agent directory. Its methods may be called concurrently.
@@ -103,11 +103,9 @@ func (v Versioned) check(doc *jsonfile.Document) error {
 
 // Set stores value in doc as JSON, with no HTML escapes to trouble a reader.
 func Set(doc *jsonfile.Document, value any, path ...string) error {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	raw, err := plainjson.Marshal(value)
+	if err != nil {
 		return err
 	}
-	return doc.Set(bytes.TrimSpace(buf.Bytes()), path...)
+	return doc.Set(raw, path...)
 }
