@@ -178,7 +178,7 @@ func (h *Host) setState(row *Connection, t *target, record *store.Record, memo s
 	case t.usesLogin() && t.grant == nil:
 		row.Status = StatusNotConnected
 	case t.usesLogin() && grant == nil:
-		row.Status, row.LastError = StatusError, lastErrorUnbound
+		row.Status, row.LastError = StatusError, LastErrorUnbound
 	case t.usesLogin() && grant.Lapsed(record) && !h.renewsItself(t):
 		row.Status = StatusError
 	case (record == nil || record.Endpoint != t.endpoint) && t.source == SourceCatalog && grant == nil:

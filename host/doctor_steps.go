@@ -117,7 +117,7 @@ func (t *target) reachCheck() Check {
 func (h *Host) reachFix(t *target, row Connection) string {
 	s := t.spelledOut()
 	if s.Command == "" {
-		if row.LastError != lastErrorUnreachable {
+		if row.LastError != LastErrorUnreachable {
 			return ""
 		}
 		return "Check the address, that the server is up, and your network and proxy."

@@ -19,15 +19,15 @@ const (
 	recheckAfter = time.Second
 )
 
-// The values of lastError are Prime Agent's. None holds text from a server.
+// The values of [Connection.LastError] are Prime Agent's. None holds text from a server.
 const (
-	lastErrorUnauthorized = "http-unauthorized"
-	lastErrorUnbound      = "credential-unbound"
-	lastErrorTimeout      = "verification-timeout"
-	lastErrorUnreachable  = "network-unreachable"
-	lastErrorHandshake    = "server-rejected-handshake"
-	lastErrorInvalid      = "invalid-response"
-	lastErrorFailed       = "verification-failed"
+	LastErrorUnauthorized = "http-unauthorized"
+	LastErrorUnbound      = "credential-unbound"
+	LastErrorTimeout      = "verification-timeout"
+	LastErrorUnreachable  = "network-unreachable"
+	LastErrorHandshake    = "server-rejected-handshake"
+	LastErrorInvalid      = "invalid-response"
+	LastErrorFailed       = "verification-failed"
 )
 
 // A finding is what one use of a connection showed.
@@ -100,23 +100,23 @@ func (v *visit) finding(outcome error) (finding, bool) {
 	switch {
 	// A 403 for one tool says nothing against the credential.
 	case fromPlugin && cause.Kind == sdk.AuthRequired && (v.phase <= listing || cause.Challenge == nil || cause.Challenge.Status != http.StatusForbidden):
-		return finding{status: StatusError, lastError: lastErrorUnauthorized}, !v.usesLogin() || v.ownGrant() != nil
+		return finding{status: StatusError, lastError: LastErrorUnauthorized}, !v.usesLogin() || v.ownGrant() != nil
 	case fromPlugin && v.phase > listing && cause.Kind == sdk.Unavailable && !cause.MaybeExecuted && cause.HTTPStatus == 0:
-		return pending(lastErrorUnreachable)
+		return pending(LastErrorUnreachable)
 	case v.tools != nil:
 		return finding{status: StatusConnected, toolCount: v.allowedCount()}, true
 	case outcome == nil, v.phase > listing, errors.Is(outcome, link.ErrClosed), errors.Is(outcome, context.Canceled):
 		return finding{}, false
 	case errors.Is(outcome, context.DeadlineExceeded):
-		return pending(lastErrorTimeout)
+		return pending(LastErrorTimeout)
 	case incomplete:
-		return pending(lastErrorInvalid)
+		return pending(LastErrorInvalid)
 	case fromPlugin && cause.Kind == sdk.RPC:
-		return pending(lastErrorHandshake)
+		return pending(LastErrorHandshake)
 	case fromPlugin && cause.Kind == sdk.Unavailable && v.plan.url() != "":
-		return pending(lastErrorUnreachable)
+		return pending(LastErrorUnreachable)
 	}
-	return pending(lastErrorFailed)
+	return pending(LastErrorFailed)
 }
 
 // saveFinding writes f to t's record, unless that already says the same.

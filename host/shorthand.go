@@ -27,6 +27,9 @@ type plan struct {
 	Auth, Headers *catalog.Binding
 }
 
+// Plugins returns the plugins that the entry names or implies. Auth may be empty.
+func (s *Server) Plugins() (transport, auth string) { return s.transport(), s.authPlugin() }
+
 func (s *Server) transport() string {
 	switch {
 	case s.Type == "http", s.Type == "" && s.URL != "":

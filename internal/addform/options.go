@@ -28,25 +28,12 @@ func readPlugins(h *host.Host, s *host.Server, c *urfave.Context) error {
 		}
 		return params.Schema{}
 	}
-	transport, auth := pluginNames(s)
+	transport, auth := s.Plugins()
+	auth = cmp.Or(auth, "oauth") // What a later login would use.
 	return cmp.Or(
 		ReadOptions(c, "option", schema(transport), &s.Options),
 		ReadOptions(c, "auth-option", schema(auth), &s.AuthOptions),
 	)
-}
-
-// pluginNames returns the plugins that a server names or implies.
-func pluginNames(s *host.Server) (transport, auth string) {
-	switch transport = s.Type; {
-	case transport == "http", transport == "" && s.URL != "":
-		transport = "streamable-http"
-	case transport == "":
-		transport = "stdio"
-	}
-	if s.BearerTokenEnvVar != "" {
-		return transport, cmp.Or(s.Auth, "bearer-env")
-	}
-	return transport, cmp.Or(s.Auth, "oauth")
 }
 
 // ReadOptions adds the values of a flag to into, typed by a plugin's schema.

@@ -112,19 +112,19 @@ func explainState(c host.Connection) string {
 
 func explainFailure(lastError string) string {
 	switch lastError {
-	case "http-unauthorized":
+	case host.LastErrorUnauthorized:
 		return "The server refused its credentials."
-	case "credential-unbound":
+	case host.LastErrorUnbound:
 		return "Its login was issued for another endpoint."
-	case "verification-timeout":
+	case host.LastErrorTimeout:
 		return "It did not answer the last check in time."
-	case "network-unreachable":
+	case host.LastErrorUnreachable:
 		return "The last check could not reach it."
-	case "server-rejected-handshake":
+	case host.LastErrorHandshake:
 		return "It answered the last check with an error."
-	case "invalid-response":
+	case host.LastErrorInvalid:
 		return "It did not list all its tools."
-	case "verification-failed":
+	case host.LastErrorFailed:
 		return "The last check failed."
 	}
 	return "The last check failed: " + termtext.Line(lastError) + "."
