@@ -29,7 +29,7 @@ func readPlugins(h *host.Host, s *host.Server, c *urfave.Context) error {
 		return params.Schema{}
 	}
 	transport, auth := s.Plugins()
-	auth = cmp.Or(auth, "oauth") // What a later login would use.
+	auth = cmp.Or(auth, "oauth") // With none, a mistyped OAuth option is still named.
 	return cmp.Or(
 		ReadOptions(c, "option", schema(transport), &s.Options),
 		ReadOptions(c, "auth-option", schema(auth), &s.AuthOptions),
