@@ -48,18 +48,20 @@ linters:
           allow:
             - github.com/prime-mcp/prime/catalog-data
             - github.com/prime-mcp/prime/host
-            - github.com/prime-mcp/prime/internal/jsonc
-            - github.com/prime-mcp/prime/internal/plainjson
-            - github.com/prime-mcp/prime/internal/rank
-            - github.com/prime-mcp/prime/internal/secret
-            - github.com/prime-mcp/prime/internal/termtext
-            - github.com/prime-mcp/prime/internal/tilde
+            - github.com/prime-mcp/prime/internal/base
             - github.com/prime-mcp/prime/sdk
           deny:
             - {pkg: github.com/prime-mcp/prime, desc: the host knows no plugin and no front end}
-        front-ends:
-          files: ["**/internal/{cli,tui,bridge,card}/**", "!$test"]
+        base:
+          files: ["**/internal/base/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/prime-mcp/prime/internal/base]
           deny:
+            - {pkg: github.com/prime-mcp/prime, desc: base holds only leaves}
+        front-ends:
+          files: ["**/internal/frontend/**", "!$test"]
+          deny:
+            - {pkg: github.com/prime-mcp/prime/internal/testkit, desc: the test kit never ships}
             - {pkg: github.com/prime-mcp/prime/plugins, desc: front ends go through the host}
             - {pkg: github.com/prime-mcp/prime/catalog-data, desc: front ends go through the host}
             - {pkg: github.com/prime-mcp/prime/sdk, desc: front ends go through the host}

@@ -13,7 +13,7 @@ GOLANGCI_LINT_VERSION := v2.12.2
 BUILD := CGO_ENABLED=0 go build -trimpath -tags grpcnotrace,urfave_cli_no_docs -ldflags '-s -w'
 GOLANGCI_LINT := $(or $(shell command -v golangci-lint),$(TOOLS)/golangci-lint)
 EXAMPLES := $(dir $(wildcard sdk/examples/*/go.mod))
-NODE_MODULES := internal/interop/node_modules
+NODE_MODULES := internal/e2e/interop/node_modules
 
 TEST_ENV := PRIME_TEST_BIN=$(CURDIR)/bin/prime PRIME_TEST_SERVER=$(TOOLS)/testserver PRIME_TEST_PYTHON=$(VENV)/bin/python
 
@@ -27,7 +27,7 @@ install: build ## Install prime in $(PREFIX)/bin
 	install -m 755 bin/prime '$(DESTDIR)$(PREFIX)/bin/prime'
 
 demo: build ## Add, list and call an example server in a scratch agent directory
-	$(BUILD) -o bin/example-server ./internal/exampleserver
+	$(BUILD) -o bin/example-server ./internal/testkit/exampleserver
 	@set -e; export PRIME_AGENT_CODING_AGENT_DIR="$$(mktemp -d)"; trap 'rm -rf "$$PRIME_AGENT_CODING_AGENT_DIR"' EXIT; \
 	run() { printf '\n$$ prime mcp %s\n' "$$*"; bin/prime mcp "$$@"; }; \
 	run add example -- bin/example-server; \
@@ -47,14 +47,14 @@ lint: $(GOLANGCI_LINT) $(VENV)/ready ## Run golangci-lint, ruff and mypy
 	$(VENV)/bin/mypy --strict $$(git ls-files '*.py' | grep -vE '/(tests|testdata)/')
 
 interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other people's programs; needs Node 24 and Chromium
-	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/interop/...
+	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/e2e/interop/...
 	@$(MAKE) --no-print-directory conformance
 
 conformance: build $(NODE_MODULES) ## Run the official MCP conformance suite
-	@$(TEST_ENV) go run ./internal/conformance
+	@$(TEST_ENV) go run ./internal/e2e/conformance
 
 soak: build testserver ## Make 100,000 calls while processes are killed and tokens rotate
-	$(TEST_ENV) go test -count=1 -v -timeout 30m ./internal/soak -calls 100000 -seed $(SEED)
+	$(TEST_ENV) go test -count=1 -v -timeout 30m ./internal/e2e/soak -calls 100000 -seed $(SEED)
 
 dist: $(VENV)/ready ## Build archives, wheels and their checksums in $(DIST)
 	mkdir -p '$(DIST)'
@@ -68,8 +68,8 @@ dist: $(VENV)/ready ## Build archives, wheels and their checksums in $(DIST)
 	cd '$(DIST)' && $(SHA256SUM) *.tar.gz *.whl > SHA256SUMS
 
 bench: build testserver $(VENV)/ready $(NODE_MODULES) ## Measure prime beside other clients; needs Linux and Node 24
-	$(BUILD) -o $(TOOLS)/ ./internal/bench/minimal ./internal/bench/server
-	@$(TEST_ENV) go run ./internal/bench $(BENCH)
+	$(BUILD) -o $(TOOLS)/ ./internal/e2e/bench/minimal ./internal/e2e/bench/server
+	@$(TEST_ENV) go run ./internal/e2e/bench $(BENCH)
 
 generate: ## Regenerate the gRPC code; needs buf
 	cd sdk/proto && buf generate
@@ -78,15 +78,15 @@ clean:
 	rm -rf bin dist $(TOOLS) $(NODE_MODULES)
 
 testserver:
-	$(BUILD) -o $(TOOLS)/testserver ./internal/testserver/cmd/testserver
+	$(BUILD) -o $(TOOLS)/testserver ./internal/testkit/testserver/cmd/testserver
 
 $(VENV)/ready: sdk/python/requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install -q -r $<
 	touch $@
 
-$(NODE_MODULES): internal/interop/package-lock.json
-	cd internal/interop && npm ci --ignore-scripts --no-audit --no-fund
+$(NODE_MODULES): internal/e2e/interop/package-lock.json
+	cd internal/e2e/interop && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
 $(TOOLS)/golangci-lint:

@@ -13,7 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/sdk"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 )
 
 func TestAddWritesPrimeAgentsShapeWhereThereIsOne(t *testing.T) {

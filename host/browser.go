@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"unicode"
 
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/sdk"
 )
 

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 // onEveryWire runs test against a server called "s" on each transport, in each era.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/internal/tilde"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
 const catalogSourcesKey = "mcpCatalogSources"

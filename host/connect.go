@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/credential"
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
-	"github.com/prime-mcp/prime/host/internal/link"
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/launch"
 )
@@ -18,12 +18,12 @@ import (
 // A visit is one operation's use of an open connection.
 type visit struct {
 	*target
-	link.Lease
+	conn.Lease
 	// listBy is when the startup timeout ends, for the listing that follows a start.
 	listBy time.Time
 	phase  phase
 	// tools is the listing that the operation used, if any.
-	tools *link.Listing
+	tools *conn.Listing
 }
 
 // usable finds a connection that an operation may go ahead on.
@@ -83,11 +83,11 @@ func (h *Host) checkCredentials(t *target) error {
 
 // use runs op on an open link to t, and records what that shows. If the link
 // turns out to be lost, op runs once more on a new one, unless a call may have run.
-func (h *Host) use(ctx context.Context, pool *link.Pool, t *target, op func(*visit) error) error {
+func (h *Host) use(ctx context.Context, pool *conn.Pool, t *target, op func(*visit) error) error {
 	for retried := false; ; retried = true {
 		v := &visit{target: t, listBy: time.Now().Add(t.server.startupTimeout())}
 		var err error
-		if v.Lease, err = pool.Acquire(ctx, h.linkKey(t), func() link.Spec { return h.linkSpec(t) }); err == nil {
+		if v.Lease, err = pool.Acquire(ctx, h.linkKey(t), func() conn.Spec { return h.linkSpec(t) }); err == nil {
 			v.phase = listing
 			err = op(v)
 			if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && v.Frozen() {
@@ -111,7 +111,7 @@ func (h *Host) use(ctx context.Context, pool *link.Pool, t *target, op func(*vis
 
 func (v *visit) worthRetrying(err error) bool {
 	e, ok := errors.AsType[*sdk.Error](err)
-	if !ok || v.phase == starting || !link.Lost(err) || errors.Is(err, context.DeadlineExceeded) {
+	if !ok || v.phase == starting || !conn.Lost(err) || errors.Is(err, context.DeadlineExceeded) {
 		return false
 	}
 	mayHaveRun := v.phase == calling && e.MaybeExecuted
@@ -120,31 +120,31 @@ func (v *visit) worthRetrying(err error) bool {
 }
 
 // listTools returns the tools, listing them anew unless the last listing suffices.
-func (v *visit) listTools(ctx context.Context, suffices func(*link.Listing) bool) (err error) {
+func (v *visit) listTools(ctx context.Context, suffices func(*conn.Listing) bool) (err error) {
 	ctx, cancel := context.WithDeadline(ctx, v.listBy)
 	defer cancel()
 	v.tools, err = v.Tools(ctx, v.ownGrant(), suffices)
 	return err
 }
 
-func (h *Host) linkKey(t *target) link.Key {
+func (h *Host) linkKey(t *target) conn.Key {
 	parts := slices.Concat(t.variables(h.caller), sdk.Ambient(h.caller.environ()))
 	slices.Sort(parts)
 	parts = append(parts, strconv.FormatBool(h.caller.Elicitation))
 	if t.plan.url() == "" && !strings.HasPrefix(t.server.Cwd, "/") {
 		parts = append(parts, h.caller.dir())
 	}
-	key := link.Key{ID: t.id, Settings: t.settings, Caller: fingerprint.Of(parts...)}
+	key := conn.Key{ID: t.id, Settings: t.settings, Caller: fingerprint.Of(parts...)}
 	if t.grant != nil {
 		key.Settings += h.store.Memo(t.id).Login // Another account must not inherit a session.
 	}
 	return key
 }
 
-func (h *Host) linkSpec(t *target) link.Spec {
+func (h *Host) linkSpec(t *target) conn.Spec {
 	h.log.Debug("opening", "connection", t.id, "transport", t.transport.plugin.Name)
 	h.learnSettings(t)
-	return link.Spec{
+	return conn.Spec{
 		Endpoint: t.endpoint,
 		Plugin:   t.transport.plugin.Name,
 		Start:    h.starter(t, t.transport),

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 // Status is the state of a connection or a service.

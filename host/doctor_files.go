@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 const (

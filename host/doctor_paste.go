@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prime-mcp/prime/internal/secret"
-	"github.com/prime-mcp/prime/internal/termtext"
-	"github.com/prime-mcp/prime/internal/tilde"
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
 // learnForReport notes what a server may echo of t's settings. A report is

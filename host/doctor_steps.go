@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 // closeDuring closes h once the errand has started a process.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/prime-mcp/prime/internal/rank"
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/rank"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 // A Code says what sort of failure an [Error] is, and so what to do about it.

@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 // jsonText draws compact JSON of the kinds that decoding would change: long

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 	"github.com/prime-mcp/prime/plugins/builtin"
 )
 

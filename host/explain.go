@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
-	"github.com/prime-mcp/prime/host/internal/link"
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -103,7 +103,7 @@ func (t *target) explain(err error, p phase) *Error {
 	}
 	e := classify(err)
 	cause, fromPlugin := errors.AsType[*sdk.Error](err)
-	_, incomplete := errors.AsType[link.IncompleteError](err)
+	_, incomplete := errors.AsType[conn.IncompleteError](err)
 	switch {
 	case e.Code == CodeInterrupted:
 		if p == calling {

@@ -16,12 +16,12 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/prime-mcp/prime/host/internal/link"
+	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/registry"
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/secret"
-	"github.com/prime-mcp/prime/internal/termtext"
-	"github.com/prime-mcp/prime/internal/tilde"
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -64,7 +64,7 @@ type Host struct {
 type core struct {
 	store   *store.Store
 	plugins *registry.Registry
-	pool    *link.Pool
+	pool    *conn.Pool
 	errands errands
 	log     hclog.Logger
 
@@ -100,7 +100,7 @@ func New(opts *Options) (*Host, error) {
 	return &Host{onWarn: o.Warn, warned: &sync.Map{}, core: &core{
 		store:     s,
 		plugins:   &registry.Registry{Store: s, Builtins: o.Builtins, Executable: o.Executable},
-		pool:      &link.Pool{Shared: o.Shared},
+		pool:      &conn.Pool{Shared: o.Shared},
 		log:       o.Logger,
 		recording: make(chan struct{}, 1),
 	}}, nil

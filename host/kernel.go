@@ -7,7 +7,7 @@ import (
 	"maps"
 
 	"github.com/prime-mcp/prime/host/internal/credential"
-	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // KernelConfig returns what Prime Agent's kernel, which has an MCP client of its

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
-	"github.com/prime-mcp/prime/host/internal/link"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -235,10 +235,10 @@ func (h *Host) Verify(ctx context.Context, id string) (Connection, error) {
 		err = h.checkCredentials(t)
 	}
 	if err == nil {
-		var pool link.Pool
+		var pool conn.Pool
 		defer pool.Close()
 		t.verifying = true
-		err = h.use(ctx, &pool, t, func(v *visit) error { return v.listTools(ctx, (*link.Listing).Fresh) })
+		err = h.use(ctx, &pool, t, func(v *visit) error { return v.listTools(ctx, (*conn.Listing).Fresh) })
 	}
 	row, rowErr := h.Connection(id)
 	return row, h.public(cmp.Or(err, rowErr))

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/plugins/builtin"
 )
 

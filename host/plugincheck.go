@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/registry"
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/launch"
 	"github.com/prime-mcp/prime/sdk/plugintest"

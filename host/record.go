@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/prime-mcp/prime/host/internal/link"
+	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -42,7 +42,7 @@ type finding struct {
 // proof is the last success that this host knows to be on record.
 type proof struct {
 	fingerprint string
-	tools       *link.Listing
+	tools       *conn.Listing
 	at          time.Time
 }
 
@@ -93,7 +93,7 @@ func (h *Host) record(ctx context.Context, v *visit, outcome error) {
 // finding says what state the outcome of a visit calls for, if any.
 func (v *visit) finding(outcome error) (finding, bool) {
 	cause, fromPlugin := errors.AsType[*sdk.Error](outcome)
-	_, incomplete := errors.AsType[link.IncompleteError](outcome)
+	_, incomplete := errors.AsType[conn.IncompleteError](outcome)
 	pending := func(lastError string) (finding, bool) {
 		return finding{status: StatusPending, lastError: lastError}, true
 	}
@@ -105,7 +105,7 @@ func (v *visit) finding(outcome error) (finding, bool) {
 		return pending(LastErrorUnreachable)
 	case v.tools != nil:
 		return finding{status: StatusConnected, toolCount: v.allowedCount()}, true
-	case outcome == nil, v.phase > listing, errors.Is(outcome, link.ErrClosed), errors.Is(outcome, context.Canceled):
+	case outcome == nil, v.phase > listing, errors.Is(outcome, conn.ErrClosed), errors.Is(outcome, context.Canceled):
 		return finding{}, false
 	case errors.Is(outcome, context.DeadlineExceeded):
 		return pending(LastErrorTimeout)
@@ -186,7 +186,7 @@ func (v *visit) allowedCount() (count int) {
 	return count
 }
 
-func toolNames(tools []link.Item) []string {
+func toolNames(tools []conn.Item) []string {
 	names := make([]string, len(tools))
 	for i, tool := range tools {
 		names[i] = tool.Key

@@ -4,22 +4,22 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/prime-mcp/prime/host/internal/link"
+	"github.com/prime-mcp/prime/host/internal/conn"
 )
 
 // Resources returns all of a connection's resources, as the server sent them.
 func (h *Host) Resources(ctx context.Context, id string) ([]json.RawMessage, error) {
-	return h.collect(ctx, id, link.Resources)
+	return h.collect(ctx, id, conn.Resources)
 }
 
 // ResourceTemplates returns all of a connection's resource templates.
 func (h *Host) ResourceTemplates(ctx context.Context, id string) ([]json.RawMessage, error) {
-	return h.collect(ctx, id, link.Templates)
+	return h.collect(ctx, id, conn.Templates)
 }
 
 // Prompts returns all of a connection's prompts.
 func (h *Host) Prompts(ctx context.Context, id string) ([]json.RawMessage, error) {
-	return h.collect(ctx, id, link.Prompts)
+	return h.collect(ctx, id, conn.Prompts)
 }
 
 // ReadResource returns the result of reading uri, as the server sent it. opts may be nil.
@@ -32,12 +32,12 @@ func (h *Host) GetPrompt(ctx context.Context, id, name string, arguments map[str
 	return h.read(ctx, id, "prompts/get", map[string]any{"name": name, "arguments": arguments}, opts)
 }
 
-func (h *Host) collect(ctx context.Context, id string, collection link.Collection) ([]json.RawMessage, error) {
+func (h *Host) collect(ctx context.Context, id string, collection conn.Collection) ([]json.RawMessage, error) {
 	t, err := h.usable(id)
 	if err != nil {
 		return nil, h.public(err)
 	}
-	var items []link.Item
+	var items []conn.Item
 	err = h.use(ctx, h.pool, t, func(v *visit) (err error) {
 		v.phase = browsing
 		ctx, cancel := context.WithDeadline(ctx, v.listBy)

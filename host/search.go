@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prime-mcp/prime/host/internal/link"
+	"github.com/prime-mcp/prime/host/internal/conn"
 )
 
 const (
@@ -102,7 +102,7 @@ func (h *Host) searchTools(ctx context.Context, query, id string, limit int) (*T
 }
 
 func (h *Host) searchConnection(ctx context.Context, id, query string, most int) (found []scoredTool, err error) {
-	t, listing, err := h.listing(ctx, id, (*link.Listing).Fresh)
+	t, listing, err := h.listing(ctx, id, (*conn.Listing).Fresh)
 	if err != nil {
 		return nil, err
 	}

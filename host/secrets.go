@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/sdk"
 )
 

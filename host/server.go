@@ -16,7 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 const defaultTimeout = time.Minute

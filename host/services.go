@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/internal/rank"
+	"github.com/prime-mcp/prime/internal/base/rank"
 )
 
 // A Service is a catalog entry or a user's server, with the state of its

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 func TestStateIsReadFromFilesAlone(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/registry"
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/launch"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/host/internal/link"
+	"github.com/prime-mcp/prime/host/internal/conn"
 )
 
 // A Tool is a tool's definition, as its server sent it. It must not be modified.
@@ -42,7 +42,7 @@ func member(object []byte, name string) json.RawMessage {
 // Tools returns all the tools of a connection that its settings allow, in the
 // server's order. The list is complete, or there is an error.
 func (h *Host) Tools(ctx context.Context, id string) ([]Tool, error) {
-	t, listing, err := h.listing(ctx, id, (*link.Listing).Fresh)
+	t, listing, err := h.listing(ctx, id, (*conn.Listing).Fresh)
 	if err != nil {
 		return nil, h.public(err)
 	}
@@ -57,7 +57,7 @@ func (h *Host) Tools(ctx context.Context, id string) ([]Tool, error) {
 
 // Tool returns one tool.
 func (h *Host) Tool(ctx context.Context, id, name string) (Tool, error) {
-	t, listing, err := h.listing(ctx, id, func(l *link.Listing) bool { return l.Fresh() && has(name)(l) })
+	t, listing, err := h.listing(ctx, id, func(l *conn.Listing) bool { return l.Fresh() && has(name)(l) })
 	if err != nil {
 		return nil, h.public(err)
 	}
@@ -75,7 +75,7 @@ func (h *Host) KnownTools(id string) []string {
 	return t.allowed(h.store.ToolNames(id))
 }
 
-func (h *Host) listing(ctx context.Context, id string, suffices func(*link.Listing) bool) (t *target, tools *link.Listing, err error) {
+func (h *Host) listing(ctx context.Context, id string, suffices func(*conn.Listing) bool) (t *target, tools *conn.Listing, err error) {
 	if t, err = h.usable(id); err != nil {
 		return nil, nil, err
 	}
@@ -88,14 +88,14 @@ func (h *Host) listing(ctx context.Context, id string, suffices func(*link.Listi
 }
 
 // has accepts a listing with that tool. A tool that is not there may be new.
-func has(name string) func(*link.Listing) bool {
-	return func(l *link.Listing) bool {
+func has(name string) func(*conn.Listing) bool {
+	return func(l *conn.Listing) bool {
 		_, ok := l.Find(name)
 		return ok
 	}
 }
 
-func (t *target) pick(listing *link.Listing, name string) (Tool, error) {
+func (t *target) pick(listing *conn.Listing, name string) (Tool, error) {
 	tool, ok := listing.Find(name)
 	if !ok {
 		return nil, errorf(CodeNotFound, "%s has no tool %q", t.id, name).

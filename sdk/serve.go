@@ -17,8 +17,8 @@ import (
 
 	"github.com/prime-mcp/prime/sdk/internal/child"
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/mcpclient"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/session"
 )
 
 // BuiltinArg is the hidden first argument with which a host runs its own
@@ -87,11 +87,11 @@ func services(p Plugin, info Info) (register func(*grpc.Server), shutdown func()
 		}, func() {}
 	}
 
-	server := &session.Server{
+	server := &mcpclient.Server{
 		Client:     &mcp.Implementation{Name: "prime", Version: Version},
 		HTTPClient: NewHTTPClient(nil),
 		Ambient:    Ambient(os.Environ()),
-		Dial: func(ctx context.Context, t session.Target) (mcp.Transport, error) {
+		Dial: func(ctx context.Context, t mcpclient.Target) (mcp.Transport, error) {
 			return transport.Dial(ctx, &Target{Options: t.Options, Env: t.Env, ChildEnv: t.ChildEnv, HTTPClient: t.HTTPClient})
 		},
 	}

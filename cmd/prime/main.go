@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/cli"
+	"github.com/prime-mcp/prime/internal/frontend/cli"
 	"github.com/prime-mcp/prime/plugins/builtin"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 func TestAServersQuestionIsPutToThePerson(t *testing.T) {

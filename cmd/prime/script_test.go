@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 // TestStories runs each file in testdata through the real binary. A story has

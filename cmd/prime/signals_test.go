@@ -9,7 +9,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/prime-mcp/prime/internal/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 )
 
 // A bridge greets a terminal before it serves, so a full stderr holds it just there.

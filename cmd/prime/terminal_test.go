@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 
-	"github.com/prime-mcp/prime/internal/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 )
 
 const (

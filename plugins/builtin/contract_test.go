@@ -5,8 +5,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/prime-mcp/prime/internal/primetest"
-	"github.com/prime-mcp/prime/internal/testserver"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 	"github.com/prime-mcp/prime/plugins/builtin"
 	"github.com/prime-mcp/prime/sdk/plugintest"
 )

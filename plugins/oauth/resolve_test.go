@@ -17,7 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/testidp"
+	"github.com/prime-mcp/prime/internal/testkit/testidp"
 	"github.com/prime-mcp/prime/sdk"
 )
 

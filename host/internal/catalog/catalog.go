@@ -10,7 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/prime-mcp/prime/internal/rank"
+	"github.com/prime-mcp/prime/internal/base/rank"
 )
 
 // A Catalog is an immutable set of services, safe for concurrent use.

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
-	"github.com/prime-mcp/prime/internal/termtext"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 // A file is one of the user's catalog files as it was read.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/plainjson"
-	"github.com/prime-mcp/prime/internal/secret"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // Fill returns a copy of e that is ready to connect: Setup is nil, and each

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/rank"
+	"github.com/prime-mcp/prime/internal/base/rank"
 )
 
 // A node is a value in a user's file that knows where it is, so that a fault

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prime-mcp/prime/internal/jsonc"
+	"github.com/prime-mcp/prime/internal/base/jsonc"
 )
 
 type failer interface {

@@ -1,6 +1,6 @@
 package jsonfile
 
-import "github.com/prime-mcp/prime/internal/jsonc"
+import "github.com/prime-mcp/prime/internal/base/jsonc"
 
 const bom = jsonc.BOM
 

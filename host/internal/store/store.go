@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
-	"github.com/prime-mcp/prime/internal/plainjson"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
 )
 
 // A Store is an agent directory. Its methods may be called concurrently.

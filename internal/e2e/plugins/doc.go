@@ -1,0 +1,3 @@
+// Package plugins writes, checks, installs and breaks third-party plugins
+// through the prime binary. It holds only tests.
+package plugins

@@ -1,0 +1,149 @@
+package bridge
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+)
+
+// bufferSize is what a pipe holds.
+const bufferSize = 64 << 10
+
+var errLineTooLong = errors.New("line too long")
+
+// readLine returns the next whole line, which is valid until the next read. Of
+// one that is over limit it returns only the start, with errLineTooLong. A last
+// line with no line feed was cut short by its sender's death, and is dropped.
+func readLine(r *bufio.Reader, limit int) ([]byte, error) {
+	var parts [][]byte
+	for size := 0; ; {
+		part, err := r.ReadSlice('\n')
+		size += len(part)
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			if size <= limit || parts == nil {
+				parts = append(parts, bytes.Clone(part))
+			}
+		case err != nil:
+			return nil, err
+		case size-1 > limit:
+			releaseMemoryAfter(size)
+			return append(parts, part)[0], errLineTooLong
+		case parts == nil:
+			return part, nil
+		default:
+			return slices.Concat(append(parts, part)...), nil
+		}
+	}
+}
+
+// A line is a message to be written: raw JSON that is only passed on, between
+// a head and a tail of our own.
+type line struct {
+	head string
+	raw  []json.RawMessage // separated by commas
+	tail string
+	// exact is set if the line breaks in raw have to be recoverable.
+	exact bool
+}
+
+const (
+	envelopeStart = `{"jsonrpc":"2.0",`
+	replyStart    = envelopeStart + `"id":`
+	resultStart   = `,"result":`
+)
+
+// A list is a result that is an array of raw values.
+type list []json.RawMessage
+
+func resultLine(to id, result any) line {
+	head := replyStart + string(to) + resultStart
+	switch result := result.(type) {
+	case list:
+		return line{head: head + "[", raw: result, tail: "]}"}
+	case json.RawMessage:
+		return lastMember(head, result)
+	}
+	return lastMember(head, marshal(result))
+}
+
+func errorLine(to id, err error) line {
+	return lastMember(replyStart+string(marshal(to))+`,"error":`, marshal(asFailure(err)))
+}
+
+// requestLine is a notification if it has no id.
+func requestLine(i id, method string, params any) line {
+	head := envelopeStart
+	if i != "" {
+		head = replyStart + string(i) + ","
+	}
+	return lastMember(head+`"method":"`+method+`","params":`, marshal(params))
+}
+
+func lastMember(head string, value json.RawMessage) line {
+	return line{head: head, raw: list{value}, tail: "}"}
+}
+
+// writeTo leaves any error for Flush to report. A small line is gathered for
+// one system call, and the bulk of a large one bypasses the buffer.
+func (l line) writeTo(w *bufio.Writer) {
+	_, _ = w.WriteString(l.head)
+	size := 0
+	for i, raw := range l.raw {
+		size += len(raw)
+		if i > 0 {
+			_ = w.WriteByte(',')
+		}
+		writeUnbroken(w, raw, "\n\r", l.exact)
+	}
+	_, _ = w.WriteString(l.tail)
+	_ = w.WriteByte('\n')
+	releaseMemoryAfter(size)
+}
+
+// writeUnbroken writes raw with something else for each of breaks. In valid JSON
+// they can only be white space. One pass for each is far quicker than one for any.
+func writeUnbroken(w *bufio.Writer, raw []byte, breaks string, exact bool) {
+	if breaks == "" {
+		_, _ = w.Write(raw)
+		return
+	}
+	standIn := " "
+	if exact && breaks[0] == '\n' {
+		standIn = exactLF
+	} else if exact {
+		standIn = exactCR
+	}
+	for more := true; more; {
+		var part []byte
+		part, raw, more = bytes.Cut(raw, []byte{breaks[0]})
+		writeUnbroken(w, part, breaks[1:], exact)
+		if more {
+			_, _ = w.WriteString(standIn)
+		}
+	}
+}
+
+// White space that stands for a line break, for a client that wants them back.
+const exactLF, exactCR = "\r ", "\r\t"
+
+func restoreBreaks(raw []byte) []byte {
+	if bytes.IndexByte(raw, '\r') < 0 {
+		return raw
+	}
+	raw = bytes.ReplaceAll(raw, []byte(exactLF), []byte("\n"))
+	return bytes.ReplaceAll(raw, []byte(exactCR), []byte("\r"))
+}
+
+// marshal encodes one of our own values.
+func marshal(value any) json.RawMessage {
+	raw, err := plainjson.Marshal(value)
+	if err != nil {
+		return json.RawMessage("null") // A raw member that a plugin mangled.
+	}
+	return raw
+}

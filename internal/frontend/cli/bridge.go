@@ -1,0 +1,31 @@
+package cli
+
+import (
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/prime-mcp/prime/internal/frontend/argv"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
+)
+
+func bridgeCommand() *command {
+	return &command{
+		name:    "bridge",
+		summary: "Serve another program, as JSON-RPC on stdin and stdout",
+		details: "This is what the Python module starts. Each line is one message; docs/bridge.md has the protocol. " +
+			"The bridge and its servers end when its input does.",
+		examples: []string{"prime mcp bridge", "prime mcp bridge --allow-login"},
+		flags: []urfave.Flag{
+			argv.Switch("allow-login", "let mcp.begin_login open a browser, because a person is behind every such request"),
+		},
+		run: runBridge,
+	}
+}
+
+func runBridge(inv *invocation) error {
+	if inv.stdinTTY {
+		inv.notef(`Type one request a line, such as {"id":1,"method":"connections"}. Ctrl-D ends the bridge.`)
+	}
+	server := bridge.Server{Host: inv.host, AllowLogin: inv.flags.Bool("allow-login")}
+	// An interrupt is meant for the client, which cancels what it wants to.
+	return server.ServeStdio(inv.terminated)
+}

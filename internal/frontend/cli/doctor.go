@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
+
+func doctorCommand() *command {
+	return &command{
+		name:    "doctor",
+		args:    "[NAME]",
+		summary: "Find the broken step of a connection, and its fix",
+		details: "Checks the files, and then each connection's settings, plugins, variables, command or URL, sign-in and handshake. " +
+			"It exits with 1 if anything is broken. The output is safe to paste into a bug report.",
+		examples: []string{"prime mcp doctor", "prime mcp doctor linear --json"},
+		run:      runDoctor,
+	}
+}
+
+func runDoctor(inv *invocation) error {
+	id := cmp.Or(inv.args...)
+	d, err := await(inv, "Checking "+cmp.Or(id, "connections"), func() (*host.Diagnosis, error) { return inv.host.Doctor(inv.ctx, id) })
+	if err != nil {
+		return err
+	}
+	if inv.json {
+		err = inv.printJSON(d)
+	} else {
+		inv.printDiagnosis(d)
+	}
+	if d.Broken {
+		return shown{errors.New("at least one check is broken")}
+	}
+	return err
+}
+
+func (inv *invocation) printDiagnosis(d *host.Diagnosis) {
+	inv.printf("%s %s on %s, in %s\n", inv.bold("prime"), d.Version, d.Platform, d.AgentDir)
+	inv.printChecks(d.Checks)
+	tally := map[host.Verdict]int{}
+	for _, c := range d.Connections {
+		tally[c.Verdict]++
+		inv.printf("\n%s\n", inv.bold(c.ID))
+		if c.Verdict == host.VerdictOK && len(inv.args) == 0 {
+			c.Checks = c.Checks[len(c.Checks)-1:] // Among many, the broken ones should stand out.
+		}
+		inv.printChecks(c.Checks)
+	}
+	var summary []string
+	for _, verdict := range []host.Verdict{host.VerdictOK, host.VerdictBroken, host.VerdictDisabled} {
+		if tally[verdict] > 0 {
+			summary = append(summary, fmt.Sprintf("%d %s", tally[verdict], verdict))
+		}
+	}
+	if len(d.Connections) > 1 {
+		inv.printf("\n%s: %s\n", termtext.Count(len(d.Connections), "connection"), strings.Join(summary, ", "))
+	} else if len(d.Connections) == 0 && !d.Broken {
+		inv.printf("\nThere are no connections. Run \"%s\" or \"%s\".\n", commandLine("import"), commandLine("catalog"))
+	}
+}
+
+func (inv *invocation) printChecks(checks []host.Check) {
+	styles := map[host.Verdict]string{host.VerdictOK: sgrGreen, host.VerdictWarning: sgrYellow, host.VerdictBroken: sgrRed, host.VerdictDisabled: sgrFaint}
+	const format = "  %-8s  %-10s  "
+	indent := fmt.Sprintf(format, "", "")
+	for _, c := range checks {
+		text := c.Detail
+		if c.Fix != "" {
+			text += "\nFix: " + c.Fix
+		}
+		head := strings.Replace(fmt.Sprintf(format, c.Verdict, c.Step), string(c.Verdict), inv.styled(styles[c.Verdict], string(c.Verdict)), 1)
+		inv.printf("%s%s\n", head, strings.TrimPrefix(wrap(text, indent, inv.width()), indent))
+	}
+}

@@ -1,0 +1,68 @@
+package cli
+
+import "github.com/prime-mcp/prime/internal/base/termtext"
+
+func removeCommand() *command {
+	return &command{
+		name:     "remove",
+		args:     "NAME",
+		summary:  "Delete a server or an account, with its credential",
+		examples: []string{"prime mcp remove tracker"},
+		run: func(inv *invocation) error {
+			name := inv.args[0]
+			if err := inv.host.Remove(inv.ctx, name); err != nil {
+				return err
+			}
+			if inv.json {
+				return inv.printJSON(map[string]string{"removed": name})
+			}
+			inv.printf("Removed %s.\n", termtext.Line(name))
+			return nil
+		},
+	}
+}
+
+func enableCommand() *command {
+	return &command{
+		name:     "enable",
+		args:     "NAME",
+		summary:  "Switch a connection back on",
+		examples: []string{"prime mcp enable tracker"},
+		run:      func(inv *invocation) error { return setEnabled(inv, true, "Enabled") },
+	}
+}
+
+func disableCommand() *command {
+	return &command{
+		name:     "disable",
+		args:     "NAME",
+		summary:  "Switch a connection off, keeping its credential",
+		examples: []string{"prime mcp disable tracker"},
+		run:      func(inv *invocation) error { return setEnabled(inv, false, "Disabled") },
+	}
+}
+
+func setEnabled(inv *invocation, enabled bool, done string) error {
+	if err := inv.host.SetEnabled(inv.ctx, inv.args[0], enabled); err != nil {
+		return err
+	}
+	return inv.printChange(done, inv.args[0])
+}
+
+// printChange says what was done to a connection, and what to do next.
+func (inv *invocation) printChange(done, id string) error {
+	c, err := inv.host.Connection(id)
+	if err == nil && inv.json {
+		return inv.printJSON(c)
+	}
+	// The change stands even if there is no row to show, as after the last logout of an account.
+	if inv.json {
+		return inv.printJSON(map[string]string{"connectionId": id})
+	}
+	next := ""
+	if err == nil {
+		next = nextStep(c)
+	}
+	inv.printf("%s\n", termtext.Line(done+" "+id+". "+next))
+	return nil
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
+
+func usageError(message, hint string) *host.Error {
+	return &host.Error{Code: host.CodeUsage, Message: message, Hint: hint}
+}
+
+// shown wraps an error that the command has already put before the user. It
+// only sets the exit status.
+type shown struct{ error }
+
+func (s shown) Unwrap() error { return s.error }
+
+// commandLine writes a command for a hint.
+func commandLine(words ...string) string { return "prime mcp " + termtext.ShellJoin(words...) }
+
+// hintRPC gives a server's JSON-RPC error the next command, which only the caller knows.
+func hintRPC(err error, purpose string, words ...string) {
+	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC && e.Hint == "" {
+		e.Hint = fmt.Sprintf(`Run "%s" to %s.`, commandLine(words...), purpose)
+	}
+}
+
+// report prints err, if any, and returns the exit status.
+func (inv *invocation) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	e := inv.classify(err)
+	if e.Code == host.CodeUsage && e.Hint == "" {
+		e.Hint = inv.path.helpHint()
+	}
+	_, alreadyShown := errors.AsType[shown](err)
+	switch {
+	case inv.json:
+		_ = inv.flush() // The error at hand matters more.
+		fmt.Fprintf(os.Stderr, "%s\n", termtext.JSON(encode(map[string]*host.Error{"error": e})))
+	case !alreadyShown:
+		inv.notef("%s", strings.TrimSpace("prime: "+strings.TrimSpace(e.Message)+"\n"+e.Hint))
+	}
+	return exitStatus(e.Code)
+}
+
+func (inv *invocation) classify(err error) *host.Error {
+	if e, ok := errors.AsType[*host.Error](err); ok {
+		return e
+	}
+	if errors.Is(err, context.Canceled) || inv.ctx.Err() != nil {
+		return &host.Error{Code: host.CodeInterrupted, Message: "interrupted"}
+	}
+	return &host.Error{Code: host.CodeFailed, Message: err.Error()}
+}
+
+func exitStatus(code host.Code) int {
+	switch code {
+	case host.CodeUsage, host.CodeInvalidSettings:
+		return 2
+	case host.CodeNotFound:
+		return 3
+	case host.CodeCredentials:
+		return 4
+	case host.CodeExcluded, host.CodeDisabled:
+		return 5
+	case host.CodeTool:
+		return 6
+	case host.CodeStartup, host.CodeDiscovery:
+		return 7
+	case host.CodeOutcomeUnknown:
+		return 8
+	case host.CodeInterrupted:
+		return 130
+	default:
+		return 1
+	}
+}

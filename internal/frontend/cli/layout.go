@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"math"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
+
+// proseWidth is the longest line of running text.
+const proseWidth = 100
+
+// width is the number of columns of stdout. A pipe has no limit.
+func (inv *invocation) width() int {
+	if !inv.stdoutTTY {
+		return math.MaxInt32
+	}
+	return terminalWidth(os.Stdout)
+}
+
+func terminalWidth(f *os.File) int {
+	if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+func colorWanted() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }
+
+// color reports whether stdout is styled.
+func (inv *invocation) color() bool { return inv.stdoutTTY && colorWanted() }
+
+// The terminal's own palette reads on light and dark backgrounds alike.
+const (
+	sgrBold   = "1"
+	sgrFaint  = "2"
+	sgrRed    = "31"
+	sgrGreen  = "32"
+	sgrYellow = "33"
+)
+
+func (inv *invocation) styled(sgr, text string) string {
+	if sgr == "" || text == "" || !inv.color() {
+		return text
+	}
+	return "\x1b[" + sgr + "m" + text + "\x1b[0m"
+}
+
+func (inv *invocation) bold(text string) string  { return inv.styled(sgrBold, text) }
+func (inv *invocation) faint(text string) string { return inv.styled(sgrFaint, text) }
+
+// wrap breaks clean text at spaces, and indents each line.
+func wrap(text, indent string, width int) string {
+	var out []string
+	for line := range strings.SplitSeq(text, "\n") {
+		words := strings.Split(strings.TrimRight(line, " "), " ")
+		current, used := indent+words[0], len(indent)+ansi.StringWidth(words[0])
+		for _, word := range words[1:] {
+			size := ansi.StringWidth(word)
+			if used+1+size > width && word != "" && strings.TrimSpace(current) != "" {
+				out = append(out, strings.TrimRight(current, " "))
+				current, used = indent+word, len(indent)+size
+			} else {
+				current, used = current+" "+word, used+1+size
+			}
+		}
+		out = append(out, strings.TrimRight(current, " "))
+	}
+	return strings.Join(out, "\n")
+}
+
+// A cell is a table's text, which may be a server's, and the style to give it.
+type cell struct{ text, sgr string }
+
+// table prints aligned rows, leaving out a column that is empty throughout. On a
+// terminal it adds the heading, and clips the last column to fit.
+func (inv *invocation) table(heading []string, rows [][]cell) {
+	widths := make([]int, len(heading))
+	last := 0
+	for _, row := range rows {
+		for i := range row {
+			if row[i].text = termtext.Line(row[i].text); row[i].text != "" {
+				widths[i], last = max(widths[i], ansi.StringWidth(row[i].text), len(heading[i])), max(last, i)
+			}
+		}
+	}
+	if inv.stdoutTTY && len(rows) > 0 {
+		var titles []cell
+		for _, title := range heading {
+			titles = append(titles, cell{title, sgrFaint})
+		}
+		rows = append([][]cell{titles}, rows...)
+	}
+	total := inv.width()
+	for _, row := range rows {
+		line, room := "", total
+		for i, c := range row[:last] {
+			if widths[i] > 0 {
+				line += inv.styled(c.sgr, c.text) + strings.Repeat(" ", widths[i]-ansi.StringWidth(c.text)+2)
+				room -= widths[i] + 2
+			}
+		}
+		line += inv.styled(row[last].sgr, termtext.Clip(row[last].text, max(room, 20)))
+		inv.printf("%s\n", strings.TrimRight(line, " "))
+	}
+}
+
+// firstSentence shortens a server's description to one clean line.
+func firstSentence(text string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(termtext.Clean(text)), "\n\n")
+	line := termtext.Line(paragraph)
+	for i := 1; i+2 < len(line); i++ {
+		// A capital tells the end of a sentence from "e.g. this".
+		if line[i] == '.' && line[i+1] == ' ' && 'A' <= line[i+2] && line[i+2] <= 'Z' {
+			line = line[:i+1]
+		}
+	}
+	return termtext.Clip(line, 160)
+}

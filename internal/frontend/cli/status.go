@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
+
+// A statusLine is the last line of a terminal on stderr, redrawn in place. Its
+// methods may be called concurrently.
+type statusLine struct {
+	mu     sync.Mutex
+	drawn  bool
+	paused bool
+}
+
+func (s *statusLine) erase() {
+	if s.drawn {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		s.drawn = false
+	}
+}
+
+func (s *statusLine) draw(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.paused {
+		fmt.Fprint(os.Stderr, "\r"+line+"\x1b[K")
+		s.drawn = true
+	}
+}
+
+// above writes text to stderr, in place of the line until it is next drawn.
+func (s *statusLine) above(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.erase()
+	fmt.Fprint(os.Stderr, text)
+}
+
+// pause keeps the line off the screen, or lets it back.
+func (s *statusLine) pause(paused bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.erase()
+	s.paused = paused
+}
+
+// animate draws what render returns until stop is called. A quick command, or
+// one whose stderr is no terminal, draws nothing.
+func (inv *invocation) animate(render func(width int, elapsed time.Duration) string) (stop func()) {
+	if !inv.stderrTTY || os.Getenv("TERM") == "dumb" || inv.logger.IsError() {
+		return func() {}
+	}
+	start := time.Now()
+	quit := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for delay := 200 * time.Millisecond; ; delay = 80 * time.Millisecond {
+			select {
+			case <-quit:
+				return
+			case <-time.After(delay):
+				inv.status.draw(render(terminalWidth(os.Stderr)-1, time.Since(start)))
+			}
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(quit)
+		drawing.Wait()
+		inv.status.above("")
+	})
+}
+
+// await runs work, and says what it is waiting for if that takes a while.
+func await[T any](inv *invocation, what string, work func() (T, error)) (T, error) {
+	defer inv.animate(func(width int, elapsed time.Duration) string {
+		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		frame := frames[int(elapsed/(80*time.Millisecond))%len(frames)]
+		return termtext.Clip(termtext.Line(fmt.Sprintf("%c %s · %ds", frame, what, int(elapsed.Seconds()))), width)
+	})()
+	return work()
+}

@@ -1,0 +1,158 @@
+package importer_test
+
+import (
+	"testing"
+
+	"github.com/prime-mcp/prime/internal/frontend/importer"
+)
+
+const (
+	cursorFile = ".cursor/mcp.json"
+	geminiFile = ".gemini/settings.json"
+	codexFile  = ".codex/config.toml"
+)
+
+// importEntry imports a file with one server, called s.
+func (a *account) importEntry(file, entry string) *importer.Entry {
+	content := `{"mcpServers": {"s": ` + entry + `}}`
+	if file == codexFile {
+		content = "[mcp_servers.s]\n" + entry
+	}
+	return a.run(a.write(file, content)).Files[0].Entries[0]
+}
+
+func TestEntriesAreConverted(t *testing.T) {
+	for name, c := range map[string]struct{ file, entry, want, told string }{
+		"references in env": {
+			cursorFile, `{"command": "srv", "env": {"A": "${X}", "B": "${env:Y}", "C": "${Z:-hunter2}", "D": "$D", "E": {"env": "OWN"}}}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "X"}, "B": {"env": "Y"}, "C": {"env": "Z"}, "D": {"env": "D"}, "E": {"env": "OWN"}}}`,
+			"default for Z",
+		},
+		"literals in env": {
+			cursorFile, `{"command": "srv", "env": {"A": "hunter2", "b": 8080, "C": "hunter-${X}", "D": "${input:key}", "E": "$HUNTER2", "F": "", "G": null}}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "MCP_S_A"}, "b": {"env": "MCP_S_B"}, "C": {"env": "MCP_S_C"}, "D": {"env": "MCP_S_D"}, "E": {"env": "MCP_S_E"}}}`,
+			`{"name":"MCP_S_A","from":"env.A","set":false}`,
+		},
+		"Gemini's bare references": {
+			geminiFile, `{"command": "srv", "env": {"A": "$MY_KEY", "B": "$hunter2"}, "timeout": 30000, "includeTools": ["a"], "excludeTools": ["b"], "trust": true}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "MY_KEY"}, "B": {"env": "MCP_S_B"}}, "callTimeoutMs": 30000, "enabledTools": ["a"], "disabledTools": ["b"]}`,
+			"Not carried over: trust.",
+		},
+		"places and numbers in args": {
+			"app/.vscode/mcp.json", `{"command": "~/bin/srv", "args": ["${userHome}${/}notes", "${workspaceFolder}", 9007199254740993, "$5"], "cwd": "${env:HOME}"}`,
+			`{"type": "stdio", "command": "~/bin/srv", "args": ["~/notes", "~/app", "9007199254740993", "$5"], "cwd": "~"}`, "",
+		},
+		"a project's relative path": {
+			"app/.mcp.json", `{"command": "node", "args": ["./server.js"]}`,
+			`{"type": "stdio", "command": "node", "args": ["./server.js"], "cwd": "~/app"}`, "will run in",
+		},
+		"a placeholder that the server expands": {
+			cursorFile, `{"command": "srv", "args": ["--header", "Authorization:${AUTH}"], "env": {"AUTH": "Bearer hunter2"}}`,
+			`{"type": "stdio", "command": "srv", "args": ["--header", "Authorization:${AUTH}"], "env": {"AUTH": {"env": "MCP_S_AUTH"}}}`, "for the server to expand",
+		},
+		"a placeholder that a shell expands": {
+			cursorFile, `{"command": "bash", "args": ["-lc", "exec srv ${env:DB} ${DB}"]}`,
+			`{"type": "stdio", "command": "bash", "args": ["-lc", "exec srv ${DB} ${DB}"], "env": {"DB": {"env": "DB"}}}`, "",
+		},
+		"a whole line as the command": {
+			cursorFile, `{"command": "srv -y pkg", "args": ["x"]}`, `{"type": "stdio", "command": "srv", "args": ["-y", "pkg", "x"]}`, "",
+		},
+		"a path with a space": {
+			cursorFile, `{"command": "/opt/My App/srv"}`, `{"type": "stdio", "command": "/opt/My App/srv"}`, "",
+		},
+		"disabled, with no tool allowed": {
+			cursorFile, `{"command": "srv", "disabled": true, "includeTools": [], "timeout": 60}`,
+			`{"type": "stdio", "command": "srv", "enabled": false, "enabledTools": []}`, "too small to be in milliseconds",
+		},
+		"a bearer reference": {
+			cursorFile, `{"url": "https://a.test/mcp", "headers": {"authorization": "Bearer ${env:X}", "X-Team": "core", "X-Org": "${ORG}"}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "X", "headers": {"X-Team": "core"}, "headersFromEnv": {"X-Org": "ORG"}}`, "",
+		},
+		"literal headers": {
+			cursorFile, `{"serverUrl": "https://a.test/mcp", "headers": {"Authorization": "Bearer hunter2", "X-Api-Key": "hunter3", "X-Odd": "hunter1a2b3c4d5e6f7g8h", "X-Up": "Bearer hunter4"}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "MCP_S_TOKEN", "headersFromEnv": {"X-Api-Key": "MCP_S_X_API_KEY", "X-Odd": "MCP_S_X_ODD", "X-Up": "MCP_S_X_UP"}}`, "",
+		},
+		"as pasted from a web page": {
+			cursorFile, `{"type": " HTTP ", "url": " https://a.test/mcp", "timeout": "30000", "headers": {"Authorization": "Bearer\u00a0$MY_TOKEN "}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "callTimeoutMs": 30000, "bearerTokenEnvVar": "MY_TOKEN"}`, "",
+		},
+		"another scheme": {
+			cursorFile, `{"url": "https://a.test/mcp", "headers": {"Authorization": "Token ${X}"}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "auth": "headers", "authOptions": {"fromEnv": {"Authorization": "X"}, "prefixes": {"Authorization": "Token "}}}`, "",
+		},
+		"a default in the url": {
+			".claude.json", `{"type": "streamable-http", "url": "${UNSET_BASE:-https://a.test}/mcp"}`, `{"type": "http", "url": "https://a.test/mcp"}`, "UNSET_BASE is unset",
+		},
+		"sse by type":     {cursorFile, `{"type": "sse", "url": "https://a.test/e"}`, `{"type": "sse", "url": "https://a.test/e"}`, "Prime Agent itself cannot read"},
+		"sse by its path": {geminiFile, `{"url": "https://a.test/sse"}`, `{"type": "sse", "url": "https://a.test/sse"}`, ""},
+		"Gemini's url":    {geminiFile, `{"url": "https://a.test/mcp"}`, `{"type": "http", "url": "https://a.test/mcp"}`, "older SSE"},
+		"httpUrl":         {geminiFile, `{"httpUrl": "https://a.test/sse"}`, `{"type": "http", "url": "https://a.test/sse"}`, ""},
+		"Claude Code's OAuth client": {
+			".claude.json", `{"type": "http", "url": "https://a.test/mcp", "oauth": {"clientId": "app", "callbackPort": 8080, "scopes": "read write"}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "oauth": true, "oauthClientId": "app", "oauthScopes": ["read", "write"], "authOptions": {"callbackHost": "localhost", "callbackPort": 8080}}`, "",
+		},
+		"Cursor's OAuth client": {
+			cursorFile, `{"url": "https://a.test/mcp", "auth": {"CLIENT_ID": "app", "CLIENT_SECRET": "hunter2", "scopes": ["read"]}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "oauth": true, "oauthClientId": "app", "oauthClientSecretEnvVar": "MCP_S_CLIENT_SECRET", "oauthScopes": ["read"]}`, "",
+		},
+		"Codex stdio": {
+			codexFile, "command = 'srv'\nargs = ['${X}']\nenv_vars = ['A', 'B']\nenv = {B = 'hunter2'}\ncwd = '/srv'\nenabled = false\nstartup_timeout_sec = 2.5\ntool_timeout_sec = 90\nenabled_tools = ['a']\ndisabled_tools = ['b']",
+			`{"type": "stdio", "command": "srv", "args": ["${X}"], "cwd": "/srv", "env": {"A": {"env": "A"}, "B": {"env": "MCP_S_B"}}, "enabled": false, "startupTimeoutMs": 2500, "callTimeoutMs": 90000, "enabledTools": ["a"], "disabledTools": ["b"]}`, "saved disabled",
+		},
+		"Codex HTTP": {
+			codexFile, "url = 'https://a.test/mcp'\nbearer_token_env_var = 'X'\nhttp_headers = {X-Team = 'core'}\nenv_http_headers = {X-Key = 'Y'}\nstartup_timeout_ms = 500",
+			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "X", "headers": {"X-Team": "core"}, "headersFromEnv": {"X-Key": "Y"}, "startupTimeoutMs": 500}`, "",
+		},
+		"a token pasted for a variable's name": {
+			codexFile, "url = 'https://a.test/mcp'\nbearer_token_env_var = 'ghp_hunter22222222222222222'",
+			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "MCP_S_TOKEN"}`, "",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAccount(t)
+			entry := a.importEntry(c.file, c.entry)
+			a.wantIn(entry, `"outcome":"added"`, c.told)
+			a.wantServers(`{"s": ` + c.want + `}`)
+		})
+	}
+}
+
+func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
+	for entry, told := range map[string]string{
+		`{"command": "srv", "args": ["--api-key", "hunter2"]}`:                                `"endpoint":"srv --api-key [REDACTED]"`,
+		`{"command": "srv --token hunter2"}`:                                                  `"endpoint":"srv --token [REDACTED]"`,
+		`{"command": "/missing/srv --token hunter2"}`:                                         "looks like a secret",
+		`{"command": "srv", "args": ["postgres://me:hunter2@db/app"]}`:                        "postgres://me:[REDACTED]@db/app",
+		`{"command": "srv", "args": ["hunter2222"], "env": {"API_KEY": "hunter2222"}}`:        `"endpoint":"srv [REDACTED]"`,
+		`{"url": "https://a.test/mcp?api_key=hunter2"}`:                                       "https://a.test/mcp?api_key=[REDACTED]",
+		`{"command": "srv", "args": ["${TOKEN:-hunter2}"]}`:                                   "in args, where it has ${TOKEN}",
+		`{"command": "srv", "args": ["${SET_HERE:-x}"]}`:                                      "in args, where it has ${SET_HERE}",
+		`{"url": "https://${env:SET_HERE}/mcp"}`:                                              "in url, where it has ${SET_HERE}",
+		`{"command": "srv", "args": ["${input:db}"]}`:                                         "${input:db}",
+		`{"command": "srv", "args": ["${workspaceFolder}"]}`:                                  "needs a project",
+		`{"command": "cd /srv && srv"}`:                                                       "a line for a shell",
+		`{"command": "srv", "envFile": ".env"}`:                                               "envFile",
+		`{"url": "https://a.test/mcp", "headersHelper": "print hunter2"}`:                     "headersHelper",
+		`{"httpUrl": "https://a.test/mcp", "authProviderType": "google_credentials"}`:         "Google credentials",
+		`{"type": "ws", "url": "wss://a.test"}`:                                               "its type is not",
+		`{"type": "http", "command": "srv"}`:                                                  "does not go with",
+		`{"command": "srv", "url": "https://a.test"}`:                                         "both a command and a url",
+		`{"command": "srv", "args": "hunter2"}`:                                               "args must be an array of strings",
+		`{"command": "srv", "disabled": "true"}`:                                              "disabled must be true or false",
+		`{"command": "srv", "env": ["A=hunter2"]}`:                                            "env must be an object",
+		`{"command": "srv", "env": {"A=hunter2": "x"}}`:                                       "a name in env",
+		`{"url": "https://a.test/mcp", "headers": {"Authorization: Bearer hunter2": "true"}}`: "a name in headers",
+		`{"url": "a.test/mcp"}`:                                                               "whole http:// or https:// address",
+		`{"command": "srv", "timeout": "NaN"}`:                                                "timeout must be a number",
+		`{}`:                                                                                  "no command or url",
+		`"hunter2"`:                                                                           "not an object",
+	} {
+		t.Run(told, func(t *testing.T) {
+			a := newAccount(t)
+			t.Setenv("SET_HERE", "hunter2")
+			a.write(cursorFile, `{"mcpServers": {"bad": `+entry+`, "good": {"command": "srv"}}}`)
+			a.wantIn(a.run("").Entries(importer.Skipped), `"name":"bad"`, told)
+			a.wantServers(`{"good": {"type": "stdio", "command": "srv"}}`)
+		})
+	}
+}

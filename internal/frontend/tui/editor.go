@@ -1,0 +1,104 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
+
+// An editor holds one line of input. The one in bubbles is not used because it
+// searches PATH for a clipboard program whenever a process that links it starts.
+type editor struct {
+	text []rune
+	at   int
+}
+
+func (e *editor) String() string { return string(e.text) }
+
+func (e *editor) set(text string) {
+	*e = editor{}
+	e.insert(text)
+}
+
+// update applies a paste, or one of readline's common keys.
+func (e *editor) update(msg tea.Msg) {
+	switch keyName(msg) {
+	case "left", "ctrl+b":
+		e.at = max(e.at-1, 0)
+	case "right", "ctrl+f":
+		e.at = min(e.at+1, len(e.text))
+	case "alt+left", "ctrl+left", "alt+b":
+		e.at = e.wordStart()
+	case "alt+right", "ctrl+right", "alt+f":
+		e.at = e.wordEnd()
+	case "home", "ctrl+a":
+		e.at = 0
+	case "end", "ctrl+e":
+		e.at = len(e.text)
+	case "backspace", "shift+backspace", "ctrl+h":
+		e.cut(max(e.at-1, 0), e.at)
+	case "delete", "ctrl+d":
+		e.cut(e.at, min(e.at+1, len(e.text)))
+	case "ctrl+w", "alt+backspace", "ctrl+backspace":
+		e.cut(e.wordStart(), e.at)
+	case "ctrl+u":
+		e.cut(0, e.at)
+	case "ctrl+k":
+		e.cut(e.at, len(e.text))
+	default:
+		switch msg := msg.(type) {
+		case tea.KeyPressMsg:
+			e.insert(msg.Text)
+		case tea.PasteMsg:
+			e.insert(strings.Trim(msg.Content, "\r\n"))
+		}
+	}
+}
+
+func (e *editor) insert(text string) {
+	// A command that was copied from a page may be continued with backslashes.
+	oneLine := strings.NewReplacer("\\\r\n", "", "\\\r", "", "\\\n", "", "\r\n", " ", "\r", " ", "\n", " ", "\t", " ")
+	runes := []rune(termtext.Clean(oneLine.Replace(text)))
+	e.text = slices.Insert(e.text, e.at, runes...)
+	e.at += len(runes)
+}
+
+func (e *editor) cut(from, to int) { e.text, e.at = slices.Delete(e.text, from, to), from }
+
+func (e *editor) wordStart() int {
+	i := e.at - 1
+	for i > 0 && (e.text[i] == ' ' || e.text[i-1] != ' ') {
+		i--
+	}
+	return max(i, 0)
+}
+
+func (e *editor) wordEnd() int {
+	i := e.at + 1
+	for i < len(e.text) && (e.text[i-1] == ' ' || e.text[i] != ' ') {
+		i++
+	}
+	return min(i, len(e.text))
+}
+
+// draw returns the text in at most height lines, and where in them the cursor is.
+func (e *editor) draw(t *theme, placeholder string, width, height int) (lines []string, x, y int) {
+	if len(e.text) == 0 {
+		return []string{t.muted.Styled(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
+	}
+	before := string(e.text[:e.at])
+	if height == 1 {
+		hidden := max(0, ansi.StringWidth(before)-width+1)
+		return []string{ansi.Cut(e.String(), hidden, hidden+width)}, ansi.StringWidth(before) - hidden, 0
+	}
+	// The added space is the cell that the cursor is on.
+	fold := func(text string) []string { return strings.Split(ansi.Hardwrap(text+" ", width, true), "\n") }
+	lines, upToCursor := fold(e.String()), fold(before)
+	y = len(upToCursor) - 1
+	first := max(0, y-height+1)
+	return lines[first:min(len(lines), first+height)], ansi.StringWidth(upToCursor[y]) - 1, y - first
+}

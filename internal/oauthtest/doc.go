@@ -1,3 +1,0 @@
-// Package oauthtest tests signing in as a user meets it: through the prime
-// binary, against the provider in package testidp.
-package oauthtest

@@ -1,3 +1,0 @@
-// Package plugintests writes, checks, installs and breaks third-party plugins
-// through the prime binary. It holds only tests.
-package plugintests

@@ -1,0 +1,109 @@
+// Package mcpclient is the inside of a transport plugin: go-sdk's MCP client,
+// served to the host over gRPC.
+//
+// go-sdk negotiates, numbers requests, sets headers and cancels. But it decodes
+// results into types that round numbers and drop unknown fields, so a tap below
+// it keeps each result as it arrived and passes up a stub. The tap also takes
+// the server's notifications and requests. For streamable HTTP the tap is a
+// RoundTripper, because go-sdk drives that connection through methods that a
+// wrapper would hide. For everything else it wraps the connection.
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+)
+
+// shutdownTime bounds the orderly end of a session whose host is gone.
+const shutdownTime = 2300 * time.Millisecond
+
+// Target mirrors sdk.Target, which this package cannot import.
+type Target struct {
+	Options    []byte
+	Env        map[string]string
+	ChildEnv   []string
+	HTTPClient *http.Client
+}
+
+// Server serves one session at a time.
+type Server struct {
+	pb.UnimplementedTransportServer
+
+	Client     *mcp.Implementation
+	HTTPClient *http.Client
+	Ambient    []string
+	Dial       func(context.Context, Target) (mcp.Transport, error)
+
+	mu      sync.Mutex
+	current *session
+	release *time.Timer
+}
+
+// Open runs a session until the host, the server or Shutdown ends it.
+func (srv *Server) Open(stream pb.Transport_OpenServer) error {
+	first, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	if first.GetConnect() == nil {
+		return errors.New("a session must begin with connect")
+	}
+	s := newSession(srv, first.GetConnect(), stream)
+	if !srv.swap(nil, s) {
+		return errors.New("this plugin process already has a session")
+	}
+	reason := s.run()
+	srv.swap(s, nil)
+	return s.host.send(&pb.PluginMessage{Message: &pb.PluginMessage_Closed{Closed: reason}})
+}
+
+// Request sends one request in the open session.
+func (srv *Server) Request(ctx context.Context, req *pb.Call) (*pb.Reply, error) {
+	s := srv.session()
+	if s == nil {
+		return &pb.Reply{Error: pb.Errorf(pb.Error_CLOSED, "the session has ended")}, nil
+	}
+	reply := s.request(ctx, req)
+	reply.NoticesSent = s.host.noticesSent.Load()
+	if len(req.ParamsJson)+len(reply.ResultJson) > largeMessage || reply.Error.GetKind() == pb.Error_TOO_LARGE {
+		srv.releaseMemoryLater()
+	}
+	return reply, nil
+}
+
+// Shutdown ends the session, if there is one, and waits a while for that.
+func (srv *Server) Shutdown() {
+	s := srv.session()
+	if s == nil {
+		return
+	}
+	s.end(errClosedByHost)
+	select {
+	case <-s.finished:
+	case <-time.After(shutdownTime):
+		s.killChild()
+	}
+}
+
+func (srv *Server) session() *session {
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	return srv.current
+}
+
+func (srv *Server) swap(old, replacement *session) bool {
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	if srv.current != old {
+		return false
+	}
+	srv.current = replacement
+	return true
+}
