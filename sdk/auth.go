@@ -28,6 +28,15 @@ type LoginAuth interface {
 	Login(ctx context.Context, req *AuthRequest, user Prompter) (*Credential, error)
 }
 
+// A RevokeAuth is an [Auth] that can end a login at its provider.
+type RevokeAuth interface {
+	Auth
+
+	// Revoke makes the provider refuse the tokens in req.State. The host forgets
+	// the login whatever the outcome, and reports an error to the user.
+	Revoke(ctx context.Context, req *AuthRequest) error
+}
+
 // A Prompter is a login's way to the person who asked for it.
 type Prompter interface {
 	// OpenURL shows an https or loopback URL, and opens it in a browser if it can.
@@ -36,6 +45,15 @@ type Prompter interface {
 	Notify(message string) error
 	// Pasted delivers the lines that the person enters. It is never closed.
 	Pasted() <-chan string
+}
+
+// A PastePrompter is a [Prompter] that can invite the person to paste a line.
+// The Prompter that [Serve] gives to a login is one.
+type PastePrompter interface {
+	Prompter
+
+	// AskPaste shows prompt, if the person has a way to enter a line.
+	AskPaste(prompt string) error
 }
 
 // An AuthRequest is all that an [Auth] knows of a connection.
@@ -56,6 +74,14 @@ type AuthRequest struct {
 	Challenge *Challenge
 	// Request is set once the plugin has answered with PerRequest.
 	Request *HTTPRequest
+	// TLS is the connection's tls settings.
+	TLS TLS
+	// Headers are the connection's fixed headers. A gateway may want them on
+	// every request to Endpoint's origin. They must go nowhere else.
+	Headers map[string]string
+	// Device asks Login for a way that needs no browser on this machine. It is
+	// set only for a plugin that lists [FeatureDevice].
+	Device bool
 }
 
 // A Challenge is a server's refusal of a credential.
@@ -70,6 +96,8 @@ type HTTPRequest struct {
 	Method     string
 	URL        string
 	BodySHA256 []byte
+	// DPoPNonce is the last DPoP-Nonce header that the server sent, if any.
+	DPoPNonce string
 }
 
 // A Credential is what to send to the server, and what to keep.

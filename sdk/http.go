@@ -9,6 +9,14 @@ import (
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 )
 
+// TLS is a connection's tls settings. The zero value is none.
+type TLS struct {
+	// ClientCert, ClientKey and CA are the absolute paths of PEM files.
+	ClientCert, ClientKey, CA string
+	// ServerName is the name to expect in the certificate of the connection's endpoint.
+	ServerName string
+}
+
 // HTTPOptions adjusts [NewHTTPClient].
 type HTTPOptions struct {
 	// DialContext replaces the dialer. Behind a proxy, it dials the proxy.

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -57,17 +58,51 @@ type Info struct {
 	// Kind and Login follow from the plugin's methods; [Describe] sets them.
 	Kind  Kind `json:"kind"`
 	Login bool `json:"login,omitempty"`
+
+	// Features are the optional parts of the contract that the plugin
+	// implements. A plugin lists only [FeatureDevice]; [Describe] adds the rest.
+	Features []Feature `json:"features,omitempty"`
 }
 
-// Describe returns p's Info with Kind and Login set.
+// A Feature is an optional part of the plugin contract. A plugin that was built
+// before the feature existed lacks it, and works as it always did.
+type Feature string
+
+// The features of a [Transport], all of which this package supplies.
+const (
+	// FeatureAnyMethod passes on any MCP method.
+	FeatureAnyMethod Feature = "any-method"
+	// FeatureHandshake reports the server's whole answer to the handshake.
+	FeatureHandshake Feature = "handshake"
+	// FeatureRoots offers the connection's roots to the server.
+	FeatureRoots Feature = "roots"
+	// FeatureTLS honours the connection's tls settings.
+	FeatureTLS Feature = "tls"
+	// FeatureTrace copies each message to the host on request.
+	FeatureTrace Feature = "trace"
+)
+
+// The features of an [Auth].
+const (
+	// FeatureDevice means that Login honours [AuthRequest.Device].
+	FeatureDevice Feature = "device"
+	// FeatureRevoke means that the plugin is a [RevokeAuth].
+	FeatureRevoke Feature = "revoke"
+)
+
+// Describe returns p's Info with Kind, Login and Features set.
 func Describe(p Plugin) Info {
 	info := p.Info()
 	_, info.Login = p.(LoginAuth)
 	switch p.(type) {
 	case Transport:
 		info.Kind = KindTransport
+		info.Features = []Feature{FeatureAnyMethod, FeatureHandshake, FeatureRoots, FeatureTLS, FeatureTrace}
 	case Auth:
 		info.Kind = KindAuth
+		if _, revokes := p.(RevokeAuth); revokes {
+			info.Features = append(slices.Clip(info.Features), FeatureRevoke)
+		}
 	default:
 		info.Kind = ""
 	}

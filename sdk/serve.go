@@ -155,6 +155,10 @@ type describeServer struct {
 }
 
 func (s describeServer) Describe(context.Context, *pb.DescribeRequest) (*pb.Info, error) {
+	var features []string
+	for _, feature := range s.info.Features {
+		features = append(features, string(feature))
+	}
 	return &pb.Info{
 		Name:              s.info.Name,
 		Kind:              string(s.info.Kind),
@@ -164,5 +168,6 @@ func (s describeServer) Describe(context.Context, *pb.DescribeRequest) (*pb.Info
 		OptionsSchemaJson: s.info.Options,
 		Variables:         s.info.Variables,
 		Login:             s.info.Login,
+		Features:          features,
 	}, nil
 }

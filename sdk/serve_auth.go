@@ -36,6 +36,14 @@ func (s authServer) Login(stream pb.Auth_LoginServer) error {
 	return user.send(&pb.LoginOutput{Message: &pb.LoginOutput_Done{Done: reply}})
 }
 
+func (s authServer) Revoke(ctx context.Context, req *pb.AuthRequest) (*pb.AuthReply, error) {
+	auth, ok := s.auth.(RevokeAuth)
+	if !ok {
+		return s.UnimplementedAuthServer.Revoke(ctx, req)
+	}
+	return authReply(nil, auth.Revoke(ctx, authRequest(req))), nil
+}
+
 type streamPrompter struct {
 	sending sync.Mutex
 	stream  pb.Auth_LoginServer
@@ -48,6 +56,10 @@ func (p *streamPrompter) OpenURL(url string) error {
 
 func (p *streamPrompter) Notify(message string) error {
 	return p.send(&pb.LoginOutput{Message: &pb.LoginOutput_Notice{Notice: pb.ValidText(message)}})
+}
+
+func (p *streamPrompter) AskPaste(prompt string) error {
+	return p.send(&pb.LoginOutput{Message: &pb.LoginOutput_PastePrompt{PastePrompt: pb.ValidText(prompt)}})
 }
 
 func (p *streamPrompter) Pasted() <-chan string { return p.pasted }
@@ -80,14 +92,21 @@ func authRequest(in *pb.AuthRequest) *AuthRequest {
 		State:    in.StateJson,
 		Notes:    in.NotesJson,
 		ReadOnly: in.ReadOnly,
+		TLS:      tlsFromWire(in.Tls),
+		Headers:  in.Headers,
+		Device:   in.Device,
 	}
 	if c := in.Challenge; c != nil {
 		req.Challenge = &Challenge{Status: int(c.Status), WWWAuthenticate: c.WwwAuthenticate}
 	}
 	if r := in.Request; r != nil {
-		req.Request = &HTTPRequest{Method: r.Method, URL: r.Url, BodySHA256: r.BodySha256}
+		req.Request = &HTTPRequest{Method: r.Method, URL: r.Url, BodySHA256: r.BodySha256, DPoPNonce: r.DpopNonce}
 	}
 	return req
+}
+
+func tlsFromWire(t *pb.TLS) TLS {
+	return TLS{ClientCert: t.GetClientCert(), ClientKey: t.GetClientKey(), CA: t.GetCa(), ServerName: t.GetServerName()}
 }
 
 func authReply(c *Credential, err error) *pb.AuthReply {

@@ -21,6 +21,18 @@ func (p *Process) Resolve(ctx context.Context, req *sdk.AuthRequest) (*sdk.Crede
 	return p.credential(reply)
 }
 
+// Revoke calls the Revoke of an auth plugin that has [sdk.FeatureRevoke].
+func (p *Process) Revoke(ctx context.Context, req *sdk.AuthRequest) error {
+	reply, err := pb.NewAuthClient(p.conn).Revoke(ctx, authRequest(req))
+	if err != nil {
+		return p.broke(ctx, err)
+	}
+	if reply.Error != nil {
+		return fromWire(reply.Error)
+	}
+	return nil
+}
+
 // Login calls an auth plugin's Login. An error from user ends it.
 func (p *Process) Login(ctx context.Context, req *sdk.AuthRequest, user sdk.Prompter) (*sdk.Credential, error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -54,6 +66,10 @@ func (p *Process) Login(ctx context.Context, req *sdk.AuthRequest, user sdk.Prom
 			err = user.OpenURL(message.OpenUrl)
 		case *pb.LoginOutput_Notice:
 			err = user.Notify(message.Notice)
+		case *pb.LoginOutput_PastePrompt:
+			if user, ok := user.(sdk.PastePrompter); ok {
+				err = user.AskPaste(message.PastePrompt)
+			}
 		case *pb.LoginOutput_Done:
 			return p.credential(message.Done)
 		}
@@ -71,14 +87,24 @@ func authRequest(req *sdk.AuthRequest) *pb.AuthRequest {
 		StateJson:   req.State,
 		NotesJson:   req.Notes,
 		ReadOnly:    req.ReadOnly,
+		Tls:         tlsToWire(req.TLS),
+		Headers:     req.Headers,
+		Device:      req.Device,
 	}
 	if c := req.Challenge; c != nil {
 		out.Challenge = &pb.Challenge{Status: int32(c.Status), WwwAuthenticate: c.WWWAuthenticate}
 	}
 	if r := req.Request; r != nil {
-		out.Request = &pb.HTTPRequest{Method: r.Method, Url: r.URL, BodySha256: r.BodySHA256}
+		out.Request = &pb.HTTPRequest{Method: r.Method, Url: r.URL, BodySha256: r.BodySHA256, DpopNonce: r.DPoPNonce}
 	}
 	return out
+}
+
+func tlsToWire(t sdk.TLS) *pb.TLS {
+	if t == (sdk.TLS{}) {
+		return nil
+	}
+	return &pb.TLS{ClientCert: t.ClientCert, ClientKey: t.ClientKey, Ca: t.CA, ServerName: t.ServerName}
 }
 
 func (p *Process) credential(reply *pb.AuthReply) (*sdk.Credential, error) {

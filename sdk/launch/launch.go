@@ -141,6 +141,10 @@ func (p *Process) Describe(ctx context.Context) (sdk.Info, error) {
 	if info.ProtocolVersion != handshake.Version {
 		return sdk.Info{}, versionError(p.name, int(info.ProtocolVersion))
 	}
+	var features []sdk.Feature
+	for _, feature := range info.Features {
+		features = append(features, sdk.Feature(feature))
+	}
 	return sdk.Info{
 		Name:        info.Name,
 		Version:     info.Version,
@@ -149,6 +153,7 @@ func (p *Process) Describe(ctx context.Context) (sdk.Info, error) {
 		Variables:   info.Variables,
 		Kind:        sdk.Kind(info.Kind),
 		Login:       info.Login,
+		Features:    features,
 	}, nil
 }
 

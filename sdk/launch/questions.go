@@ -39,7 +39,7 @@ func (s *Session) credential(ctx context.Context, q *pb.CredentialQuestion) (hea
 		call.held.Store(true)
 	}
 	r := q.GetRequest()
-	req := &sdk.HTTPRequest{Method: r.GetMethod(), URL: r.GetUrl(), BodySHA256: r.GetBodySha256()}
+	req := &sdk.HTTPRequest{Method: r.GetMethod(), URL: r.GetUrl(), BodySHA256: r.GetBodySha256(), DPoPNonce: r.GetDpopNonce()}
 	headers, generation, err = s.connect.Credential(ctx, req, challengeFromWire(q.Challenge), q.Generation)
 	// A call that was reported as not sent must stay so.
 	if holding && err == nil && !call.held.Swap(false) {

@@ -35,6 +35,12 @@ type Call struct {
 	Progress func(params json.RawMessage)
 	// Elicit, if not nil, answers the server's questions during this call.
 	Elicit func(ctx context.Context, params json.RawMessage) (result json.RawMessage, err error)
+	// Notice, if not nil, takes the place of [Connect.Notice] for notifications
+	// that are known to concern this call. If the call runs as a task, each word
+	// from the task comes as notifications/tasks/status. It must not block.
+	Notice func(method string, params json.RawMessage)
+	// Trace, if not nil, receives each message of this call. It must not block.
+	Trace func(sent bool, message json.RawMessage)
 }
 
 // A Reply is the answer to a [Call].
@@ -81,6 +87,8 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 		ParamsJson: call.Params,
 		Progress:   call.Progress != nil,
 		TimeoutMs:  call.Patience.Milliseconds(),
+		Trace:      call.Trace != nil,
+		Unattended: call.Elicit == nil,
 	})
 	switch {
 	case err != nil && ctx.Err() != nil && active.held.Swap(false):

@@ -26,14 +26,23 @@ type Connect struct {
 	ProtocolVersion string
 	// Elicitation advertises it to the server. Calls then need an Elicit.
 	Elicitation bool
+	TLS         sdk.TLS
+	// Roots are the absolute paths of the directories to offer the server.
+	Roots []string
 
 	// Credential supplies the headers of each HTTP request, and a generation
 	// that comes back with the challenge if the server refuses them. It is nil
 	// for an anonymous server.
 	Credential func(ctx context.Context, req *sdk.HTTPRequest, refusal *sdk.Challenge, refused uint64) (headers map[string]string, generation uint64, err error)
-	// Notice receives notifications other than progress. It must not block,
-	// and may be nil.
+
+	// The functions below must not block, and may be nil.
+
+	// Notice receives notifications other than progress.
 	Notice func(method string, params json.RawMessage)
+	// Stderr receives each line that a local server writes there.
+	Stderr func(line string)
+	// Trace receives each message of the handshake.
+	Trace func(sent bool, message json.RawMessage)
 }
 
 // A Session is a transport plugin's session with its server.
@@ -41,6 +50,9 @@ type Session struct {
 	// ProtocolVersion and Capabilities are what the handshake settled.
 	ProtocolVersion string
 	Capabilities    json.RawMessage
+	// Handshake is the result of initialize or server/discover, as the server
+	// sent it. It is nil unless the plugin has [sdk.FeatureHandshake].
+	Handshake json.RawMessage
 
 	process *Process
 	connect Connect
@@ -86,6 +98,9 @@ func (p *Process) Open(ctx context.Context, connect Connect) (*Session, error) {
 		ProtocolVersion: connect.ProtocolVersion,
 		Anonymous:       connect.Credential == nil,
 		Elicitation:     connect.Elicitation,
+		Tls:             tlsToWire(connect.TLS),
+		Roots:           connect.Roots,
+		Trace:           connect.Trace != nil,
 	}}})
 
 	select {
@@ -142,10 +157,17 @@ func (s *Session) receive(ctx context.Context) {
 		case *pb.PluginMessage_Ready:
 			if s.ProtocolVersion == "" {
 				s.ProtocolVersion, s.Capabilities = message.Ready.ProtocolVersion, message.Ready.CapabilitiesJson
+				s.Handshake = message.Ready.HandshakeJson
 			}
 			markReady()
 		case *pb.PluginMessage_Notice:
 			s.notice(message.Notice)
+		case *pb.PluginMessage_Stderr:
+			if s.connect.Stderr != nil {
+				s.connect.Stderr(message.Stderr)
+			}
+		case *pb.PluginMessage_Traced:
+			s.trace(message.Traced)
 		case *pb.PluginMessage_Question:
 			s.takeQuestion(ctx, message.Question)
 		case *pb.PluginMessage_Withdrawn:
@@ -161,11 +183,34 @@ func (s *Session) receive(ctx context.Context) {
 
 func (s *Session) notice(n *pb.Notice) {
 	defer s.notices.increment()
-	if n.Method != "notifications/progress" {
-		if s.connect.Notice != nil {
-			s.connect.Notice(n.Method, n.ParamsJson)
+	value, _ := s.calls.Load(n.CallId)
+	call, owned := value.(*activeCall)
+	switch {
+	case n.Method == "notifications/progress":
+		if owned {
+			call.queueProgress(n.ParamsJson)
 		}
-	} else if call, ok := s.calls.Load(n.CallId); ok {
-		call.(*activeCall).queueProgress(n.ParamsJson)
+	case owned && call.Notice != nil:
+		call.Notice(n.Method, n.ParamsJson)
+	case s.connect.Notice != nil:
+		s.connect.Notice(n.Method, n.ParamsJson)
+	}
+}
+
+// trace gives a message to the call that it belongs to. One that belongs to no
+// call goes to whoever is tracing.
+func (s *Session) trace(t *pb.Traced) {
+	select {
+	case <-s.ready:
+	default:
+		if s.connect.Trace != nil {
+			s.connect.Trace(t.Sent, t.MessageJson)
+		}
+		return
+	}
+	for _, value := range s.calls.Range {
+		if call := value.(*activeCall); call.Trace != nil && (t.CallId == 0 || t.CallId == call.id) {
+			call.Trace(t.Sent, t.MessageJson)
+		}
 	}
 }

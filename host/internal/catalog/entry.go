@@ -21,6 +21,8 @@ type Entry struct {
 	Auth      *Binding        `json:"auth,omitempty"`    // nil when there is no sign-in
 	Headers   json.RawMessage `json:"headers,omitempty"` // options of the headers plugin
 	Setup     *Setup          `json:"setup,omitempty"`   // nil when ready to connect
+	// KeepAlive marks a server whose state has to last from one command to the next.
+	KeepAlive bool `json:"keepAlive,omitempty"`
 
 	Verified bool   `json:"verified,omitempty"`
 	Conflict string `json:"conflict,omitempty"` // how the sources disagree on the endpoint
@@ -33,6 +35,9 @@ type Entry struct {
 type Binding struct {
 	Plugin  string          `json:"plugin"`
 	Options json.RawMessage `json:"options,omitempty"`
+	// Source and SHA256 say where to get a plugin that is not built in.
+	Source string `json:"source,omitempty"`
+	SHA256 string `json:"sha256,omitempty"`
 }
 
 // Setup is what a user has to supply before a service can be connected.

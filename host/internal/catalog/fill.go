@@ -50,7 +50,7 @@ func (e *Entry) Fill(values map[string]string) (*Entry, error) {
 	filled.Transport.Options = f.options(e.Transport.Options)
 	filled.Headers = f.options(e.Headers)
 	if e.Auth != nil {
-		filled.Auth = &Binding{e.Auth.Plugin, f.options(e.Auth.Options)}
+		filled.Auth = &Binding{Plugin: e.Auth.Plugin, Options: f.options(e.Auth.Options)}
 	}
 	if f.err != nil {
 		return nil, fmt.Errorf("%s: %w", e.ID, f.err)

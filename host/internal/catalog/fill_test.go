@@ -12,7 +12,7 @@ import (
 
 func templated(options string, field Field) *Entry {
 	field.ID, field.Label = "v", "Value"
-	return &Entry{ID: "birch", Transport: Binding{"any", json.RawMessage(options)}, Setup: &Setup{Fields: []Field{field}}}
+	return &Entry{ID: "birch", Transport: Binding{Plugin: "any", Options: json.RawMessage(options)}, Setup: &Setup{Fields: []Field{field}}}
 }
 
 func TestFillKeepsAValueInItsPlace(t *testing.T) {

@@ -150,7 +150,7 @@ func (in *agentEntry) bindEndpoint(e *Entry) {
 		url = "{url}"
 		e.require(TenantURL, "It needs the URL of your own instance.", Field{ID: "url", Label: "Endpoint URL", Example: "URL"})
 	}
-	e.Transport = Binding{plugin, marshalOptions(map[string]any{"url": url})}
+	e.Transport = Binding{Plugin: plugin, Options: marshalOptions(map[string]any{"url": url})}
 }
 
 // bindCommand takes the entry's first command. Its environment becomes fields,
@@ -174,14 +174,14 @@ func (in *agentEntry) bindCommand(e *Entry, env node) {
 	if len(references) > 0 {
 		options["env"] = references
 	}
-	e.Transport = Binding{stdioPlugin, marshalOptions(options)}
+	e.Transport = Binding{Plugin: stdioPlugin, Options: marshalOptions(options)}
 }
 
 func (in *agentEntry) bindAuth(e *Entry) {
 	variable := strings.ToUpper(strings.ReplaceAll(in.Server, "-", "_"))
 	switch label, pasteable := in.pasteableToken(); {
 	case pasteable || in.Auth.Strategy == "api_key":
-		e.Auth = &Binding{bearerPlugin, marshalOptions(map[string]any{"variable": "{token}"})}
+		e.Auth = &Binding{Plugin: bearerPlugin, Options: marshalOptions(map[string]any{"variable": "{token}"})}
 		e.require(APIKey, "It needs an API key.",
 			Field{ID: "token", Label: cmp.Or(label, "API key"), Example: variable + "_TOKEN", Secret: true})
 	case in.Auth.Strategy != "none":
@@ -195,7 +195,7 @@ func (in *agentEntry) bindAuth(e *Entry) {
 				Field{ID: "client-id", Label: "OAuth client ID", Example: "CLIENT_ID"},
 				Field{ID: "client-secret", Label: "OAuth client secret", Example: variable + "_CLIENT_SECRET", Secret: true, Optional: true})
 		}
-		e.Auth = &Binding{oauthPlugin, marshalOptions(options)}
+		e.Auth = &Binding{Plugin: oauthPlugin, Options: marshalOptions(options)}
 	}
 }
 

@@ -63,6 +63,21 @@ func InURL(rawURL string) []string {
 	return found
 }
 
+// InValue returns the secrets in the value of a variable, header or option: all
+// of it if its name or shape says so, and any password or token inside it.
+func InValue(name, value string) []string {
+	var found findings
+	value = strings.TrimSpace(value)
+	if IsName(name) {
+		found.addValue(value)
+	} else if looksRandom(value) && !strings.ContainsAny(value, "/ ") {
+		found.add(value)
+	}
+	found.scanAssignment(value)
+	found.scanText(value)
+	return found
+}
+
 func isCredentialFlag(arg string) bool {
 	return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "=: ") && IsName(arg)
 }

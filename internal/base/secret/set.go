@@ -11,12 +11,13 @@ const (
 	capacity = 256
 )
 
-// A Set redacts the secrets most recently added to it. The zero value is empty
-// and ready, and all methods may be called concurrently.
+// A Set redacts the secrets that it keeps, and those most recently added. The
+// zero value is empty and ready, and all methods may be called concurrently.
 type Set struct {
 	mu      sync.Mutex
 	clock   uint64
 	addedAt map[string]uint64
+	kept    map[string]bool
 	matcher *matcher // nil until needed, and again after a new value
 }
 
@@ -43,6 +44,20 @@ func (s *Set) Add(values ...string) {
 	}
 }
 
+// Keep is Add for values that must never be forgotten, however many follow.
+func (s *Set) Keep(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.kept == nil {
+		s.kept = make(map[string]bool)
+	}
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value != "" && !s.kept[value] {
+			s.kept[value], s.matcher = true, nil
+		}
+	}
+}
+
 func (s *Set) forgetOldest() {
 	oldest, oldestAt := "", s.clock
 	for value, at := range s.addedAt {
@@ -57,9 +72,12 @@ func (s *Set) forgetOldest() {
 func (s *Set) current() *matcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.matcher == nil && len(s.addedAt) > 0 {
+	if s.matcher == nil && len(s.addedAt)+len(s.kept) > 0 {
 		s.matcher = newMatcher()
 		for value := range s.addedAt {
+			s.matcher.add(value)
+		}
+		for value := range s.kept {
 			s.matcher.add(value)
 		}
 	}

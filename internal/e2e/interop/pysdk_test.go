@@ -15,8 +15,8 @@ import (
 func TestPythonSDKServer(t *testing.T) {
 	root := primetest.Root(t)
 	python := cmp.Or(os.Getenv("PRIME_TEST_PYTHON"), filepath.Join(root, ".tools", "venv", "bin", "python"))
-	server := filepath.Join(root, "internal", "interop", "testdata", "pysdk_server.py")
-	client := filepath.Join(root, "internal", "interop", "testdata", "pysdk_client.py")
+	server := filepath.Join(root, "internal", "e2e", "interop", "testdata", "pysdk_server.py")
+	client := filepath.Join(root, "internal", "e2e", "interop", "testdata", "pysdk_client.py")
 
 	for _, tc := range []struct {
 		name, httpStyle, version string

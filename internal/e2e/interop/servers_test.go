@@ -91,7 +91,7 @@ func TestFilesystemServer(t *testing.T) {
 
 func referenceServer(t *testing.T, name string) string {
 	t.Helper()
-	path := filepath.Join(primetest.Root(t), "internal", "interop", "node_modules", ".bin", "mcp-server-"+name)
+	path := filepath.Join(primetest.Root(t), "internal", "e2e", "interop", "node_modules", ".bin", "mcp-server-"+name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("%v; run npm ci in internal/e2e/interop", err)
 	}

@@ -149,7 +149,18 @@ type Info struct {
 	// Variables to supply whenever they are set.
 	Variables []string `protobuf:"bytes,7,rep,name=variables,proto3" json:"variables,omitempty"`
 	// Whether Auth.Login is implemented.
-	Login         bool `protobuf:"varint,8,opt,name=login,proto3" json:"login,omitempty"`
+	Login bool `protobuf:"varint,8,opt,name=login,proto3" json:"login,omitempty"`
+	// The later additions to this contract that the plugin implements. The host
+	// refuses to ask a plugin for one that it does not list.
+	//
+	//	any-method  Call.method may be any MCP method.
+	//	handshake   Ready.handshake_json is set.
+	//	roots       Connect.roots is honoured.
+	//	tls         Connect.tls is honoured.
+	//	trace       Connect.trace and Call.trace are honoured.
+	//	device      AuthRequest.device is honoured.
+	//	revoke      Auth.Revoke is implemented.
+	Features      []string `protobuf:"bytes,9,rep,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -238,6 +249,13 @@ func (x *Info) GetLogin() bool {
 		return x.Login
 	}
 	return false
+}
+
+func (x *Info) GetFeatures() []string {
+	if x != nil {
+		return x.Features
+	}
+	return nil
 }
 
 // Error is an expected failure. A gRPC status means that the plugin broke.
@@ -409,10 +427,12 @@ func (x *Challenge) GetWwwAuthenticate() []string {
 
 // HTTPRequest is what a signing scheme needs to know of a request.
 type HTTPRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Method        string                 `protobuf:"bytes,1,opt,name=method,proto3" json:"method,omitempty"`
-	Url           string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	BodySha256    []byte                 `protobuf:"bytes,3,opt,name=body_sha256,json=bodySha256,proto3" json:"body_sha256,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Method     string                 `protobuf:"bytes,1,opt,name=method,proto3" json:"method,omitempty"`
+	Url        string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	BodySha256 []byte                 `protobuf:"bytes,3,opt,name=body_sha256,json=bodySha256,proto3" json:"body_sha256,omitempty"`
+	// The last DPoP-Nonce header that the server sent in this session.
+	DpopNonce     string `protobuf:"bytes,4,opt,name=dpop_nonce,json=dpopNonce,proto3" json:"dpop_nonce,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -468,6 +488,83 @@ func (x *HTTPRequest) GetBodySha256() []byte {
 	return nil
 }
 
+func (x *HTTPRequest) GetDpopNonce() string {
+	if x != nil {
+		return x.DpopNonce
+	}
+	return ""
+}
+
+// TLS is a connection's tls settings. The first three are absolute paths of PEM files.
+type TLS struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ClientCert string                 `protobuf:"bytes,1,opt,name=client_cert,json=clientCert,proto3" json:"client_cert,omitempty"`
+	ClientKey  string                 `protobuf:"bytes,2,opt,name=client_key,json=clientKey,proto3" json:"client_key,omitempty"`
+	Ca         string                 `protobuf:"bytes,3,opt,name=ca,proto3" json:"ca,omitempty"`
+	// The name to expect in the certificate of the connection's endpoint.
+	ServerName    string `protobuf:"bytes,4,opt,name=server_name,json=serverName,proto3" json:"server_name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TLS) Reset() {
+	*x = TLS{}
+	mi := &file_plugin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TLS) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TLS) ProtoMessage() {}
+
+func (x *TLS) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TLS.ProtoReflect.Descriptor instead.
+func (*TLS) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *TLS) GetClientCert() string {
+	if x != nil {
+		return x.ClientCert
+	}
+	return ""
+}
+
+func (x *TLS) GetClientKey() string {
+	if x != nil {
+		return x.ClientKey
+	}
+	return ""
+}
+
+func (x *TLS) GetCa() string {
+	if x != nil {
+		return x.Ca
+	}
+	return ""
+}
+
+func (x *TLS) GetServerName() string {
+	if x != nil {
+		return x.ServerName
+	}
+	return ""
+}
+
 type HostMessage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Message:
@@ -482,7 +579,7 @@ type HostMessage struct {
 
 func (x *HostMessage) Reset() {
 	*x = HostMessage{}
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +591,7 @@ func (x *HostMessage) String() string {
 func (*HostMessage) ProtoMessage() {}
 
 func (x *HostMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +604,7 @@ func (x *HostMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostMessage.ProtoReflect.Descriptor instead.
 func (*HostMessage) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{5}
+	return file_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *HostMessage) GetMessage() isHostMessage_Message {
@@ -577,6 +674,8 @@ type PluginMessage struct {
 	//	*PluginMessage_Question
 	//	*PluginMessage_Withdrawn
 	//	*PluginMessage_Closed
+	//	*PluginMessage_Stderr
+	//	*PluginMessage_Traced
 	Message       isPluginMessage_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -584,7 +683,7 @@ type PluginMessage struct {
 
 func (x *PluginMessage) Reset() {
 	*x = PluginMessage{}
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -596,7 +695,7 @@ func (x *PluginMessage) String() string {
 func (*PluginMessage) ProtoMessage() {}
 
 func (x *PluginMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -609,7 +708,7 @@ func (x *PluginMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginMessage.ProtoReflect.Descriptor instead.
 func (*PluginMessage) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{6}
+	return file_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PluginMessage) GetMessage() isPluginMessage_Message {
@@ -673,6 +772,24 @@ func (x *PluginMessage) GetClosed() *Error {
 	return nil
 }
 
+func (x *PluginMessage) GetStderr() string {
+	if x != nil {
+		if x, ok := x.Message.(*PluginMessage_Stderr); ok {
+			return x.Stderr
+		}
+	}
+	return ""
+}
+
+func (x *PluginMessage) GetTraced() *Traced {
+	if x != nil {
+		if x, ok := x.Message.(*PluginMessage_Traced); ok {
+			return x.Traced
+		}
+	}
+	return nil
+}
+
 type isPluginMessage_Message interface {
 	isPluginMessage_Message()
 }
@@ -702,6 +819,15 @@ type PluginMessage_Closed struct {
 	Closed *Error `protobuf:"bytes,6,opt,name=closed,proto3,oneof"`
 }
 
+type PluginMessage_Stderr struct {
+	// One line that a local server wrote to its stderr.
+	Stderr string `protobuf:"bytes,7,opt,name=stderr,proto3,oneof"`
+}
+
+type PluginMessage_Traced struct {
+	Traced *Traced `protobuf:"bytes,8,opt,name=traced,proto3,oneof"`
+}
+
 func (*PluginMessage_Spawned) isPluginMessage_Message() {}
 
 func (*PluginMessage_Ready) isPluginMessage_Message() {}
@@ -714,26 +840,35 @@ func (*PluginMessage_Withdrawn) isPluginMessage_Message() {}
 
 func (*PluginMessage_Closed) isPluginMessage_Message() {}
 
+func (*PluginMessage_Stderr) isPluginMessage_Message() {}
+
+func (*PluginMessage_Traced) isPluginMessage_Message() {}
+
 type Connect struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	OptionsJson []byte                 `protobuf:"bytes,1,opt,name=options_json,json=optionsJson,proto3" json:"options_json,omitempty"`
 	// The values of the variables that the plugin or its options name.
 	Env map[string]string `protobuf:"bytes,2,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// What the auth plugin adds to the environment of a child process.
+	// What the settings and the auth plugin add to the environment of a child process.
 	ChildEnv map[string]string `protobuf:"bytes,3,rep,name=child_env,json=childEnv,proto3" json:"child_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The MCP revision to insist on. Empty negotiates.
 	ProtocolVersion string `protobuf:"bytes,4,opt,name=protocol_version,json=protocolVersion,proto3" json:"protocol_version,omitempty"`
 	// Set when there is no credential to ask for.
 	Anonymous bool `protobuf:"varint,5,opt,name=anonymous,proto3" json:"anonymous,omitempty"`
 	// Whether to advertise elicitation.
-	Elicitation   bool `protobuf:"varint,6,opt,name=elicitation,proto3" json:"elicitation,omitempty"`
+	Elicitation bool `protobuf:"varint,6,opt,name=elicitation,proto3" json:"elicitation,omitempty"`
+	Tls         *TLS `protobuf:"bytes,7,opt,name=tls,proto3" json:"tls,omitempty"`
+	// The absolute paths of the directories to offer as roots.
+	Roots []string `protobuf:"bytes,8,rep,name=roots,proto3" json:"roots,omitempty"`
+	// Asks for a Traced for each message until the session is ready.
+	Trace         bool `protobuf:"varint,9,opt,name=trace,proto3" json:"trace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Connect) Reset() {
 	*x = Connect{}
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -745,7 +880,7 @@ func (x *Connect) String() string {
 func (*Connect) ProtoMessage() {}
 
 func (x *Connect) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -758,7 +893,7 @@ func (x *Connect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connect.ProtoReflect.Descriptor instead.
 func (*Connect) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{7}
+	return file_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Connect) GetOptionsJson() []byte {
@@ -803,6 +938,27 @@ func (x *Connect) GetElicitation() bool {
 	return false
 }
 
+func (x *Connect) GetTls() *TLS {
+	if x != nil {
+		return x.Tls
+	}
+	return nil
+}
+
+func (x *Connect) GetRoots() []string {
+	if x != nil {
+		return x.Roots
+	}
+	return nil
+}
+
+func (x *Connect) GetTrace() bool {
+	if x != nil {
+		return x.Trace
+	}
+	return false
+}
+
 type Close struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -811,7 +967,7 @@ type Close struct {
 
 func (x *Close) Reset() {
 	*x = Close{}
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +979,7 @@ func (x *Close) String() string {
 func (*Close) ProtoMessage() {}
 
 func (x *Close) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +992,7 @@ func (x *Close) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Close.ProtoReflect.Descriptor instead.
 func (*Close) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{8}
+	return file_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 // Spawned names the server's process group, for the host to kill if the
@@ -850,7 +1006,7 @@ type Spawned struct {
 
 func (x *Spawned) Reset() {
 	*x = Spawned{}
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +1018,7 @@ func (x *Spawned) String() string {
 func (*Spawned) ProtoMessage() {}
 
 func (x *Spawned) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +1031,7 @@ func (x *Spawned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Spawned.ProtoReflect.Descriptor instead.
 func (*Spawned) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{9}
+	return file_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Spawned) GetProcessGroup() int32 {
@@ -889,13 +1045,15 @@ type Ready struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	ProtocolVersion  string                 `protobuf:"bytes,1,opt,name=protocol_version,json=protocolVersion,proto3" json:"protocol_version,omitempty"`
 	CapabilitiesJson []byte                 `protobuf:"bytes,2,opt,name=capabilities_json,json=capabilitiesJson,proto3" json:"capabilities_json,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The result of initialize or server/discover, as the server sent it.
+	HandshakeJson []byte `protobuf:"bytes,3,opt,name=handshake_json,json=handshakeJson,proto3" json:"handshake_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ready) Reset() {
 	*x = Ready{}
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -907,7 +1065,7 @@ func (x *Ready) String() string {
 func (*Ready) ProtoMessage() {}
 
 func (x *Ready) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -920,7 +1078,7 @@ func (x *Ready) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ready.ProtoReflect.Descriptor instead.
 func (*Ready) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{10}
+	return file_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Ready) GetProtocolVersion() string {
@@ -937,6 +1095,76 @@ func (x *Ready) GetCapabilitiesJson() []byte {
 	return nil
 }
 
+func (x *Ready) GetHandshakeJson() []byte {
+	if x != nil {
+		return x.HandshakeJson
+	}
+	return nil
+}
+
+// Traced is a copy of one JSON-RPC message.
+type Traced struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set for a message to the server.
+	Sent        bool   `protobuf:"varint,1,opt,name=sent,proto3" json:"sent,omitempty"`
+	MessageJson []byte `protobuf:"bytes,2,opt,name=message_json,json=messageJson,proto3" json:"message_json,omitempty"`
+	// The call that it belongs to, or zero.
+	CallId        uint64 `protobuf:"varint,3,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Traced) Reset() {
+	*x = Traced{}
+	mi := &file_plugin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Traced) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Traced) ProtoMessage() {}
+
+func (x *Traced) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Traced.ProtoReflect.Descriptor instead.
+func (*Traced) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Traced) GetSent() bool {
+	if x != nil {
+		return x.Sent
+	}
+	return false
+}
+
+func (x *Traced) GetMessageJson() []byte {
+	if x != nil {
+		return x.MessageJson
+	}
+	return nil
+}
+
+func (x *Traced) GetCallId() uint64 {
+	if x != nil {
+		return x.CallId
+	}
+	return 0
+}
+
 // Notice is an MCP notification.
 type Notice struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -950,7 +1178,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1190,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1203,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{11}
+	return file_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Notice) GetMethod() string {
@@ -1013,7 +1241,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1025,7 +1253,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1038,7 +1266,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{12}
+	return file_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Question) GetId() uint64 {
@@ -1105,7 +1333,7 @@ type CredentialQuestion struct {
 
 func (x *CredentialQuestion) Reset() {
 	*x = CredentialQuestion{}
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1117,7 +1345,7 @@ func (x *CredentialQuestion) String() string {
 func (*CredentialQuestion) ProtoMessage() {}
 
 func (x *CredentialQuestion) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1130,7 +1358,7 @@ func (x *CredentialQuestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CredentialQuestion.ProtoReflect.Descriptor instead.
 func (*CredentialQuestion) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{13}
+	return file_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CredentialQuestion) GetRequest() *HTTPRequest {
@@ -1173,7 +1401,7 @@ type ElicitationQuestion struct {
 
 func (x *ElicitationQuestion) Reset() {
 	*x = ElicitationQuestion{}
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1185,7 +1413,7 @@ func (x *ElicitationQuestion) String() string {
 func (*ElicitationQuestion) ProtoMessage() {}
 
 func (x *ElicitationQuestion) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1198,7 +1426,7 @@ func (x *ElicitationQuestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ElicitationQuestion.ProtoReflect.Descriptor instead.
 func (*ElicitationQuestion) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{14}
+	return file_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ElicitationQuestion) GetParamsJson() []byte {
@@ -1230,7 +1458,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1242,7 +1470,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1255,7 +1483,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{15}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Answer) GetId() uint64 {
@@ -1302,14 +1530,20 @@ type Call struct {
 	// Whether to ask the server for progress.
 	Progress bool `protobuf:"varint,4,opt,name=progress,proto3" json:"progress,omitempty"`
 	// How long the host will wait, so that a longer Retry-After is not sat out.
-	TimeoutMs     int64 `protobuf:"varint,5,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	TimeoutMs int64 `protobuf:"varint,5,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	// Asks for a Traced for each message of this call, and for each that belongs
+	// to no call while it lasts.
+	Trace bool `protobuf:"varint,6,opt,name=trace,proto3" json:"trace,omitempty"`
+	// Set when nobody can answer questions during this call. A revision that
+	// declares capabilities with each request then leaves elicitation out.
+	Unattended    bool `protobuf:"varint,7,opt,name=unattended,proto3" json:"unattended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1555,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1568,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Call) GetId() uint64 {
@@ -1372,6 +1606,20 @@ func (x *Call) GetTimeoutMs() int64 {
 	return 0
 }
 
+func (x *Call) GetTrace() bool {
+	if x != nil {
+		return x.Trace
+	}
+	return false
+}
+
+func (x *Call) GetUnattended() bool {
+	if x != nil {
+		return x.Unattended
+	}
+	return false
+}
+
 type Reply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The result, as the server sent it.
@@ -1388,7 +1636,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1648,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1661,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Reply) GetResultJson() []byte {
@@ -1457,14 +1705,19 @@ type AuthRequest struct {
 	ReadOnly  bool       `protobuf:"varint,6,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	Challenge *Challenge `protobuf:"bytes,7,opt,name=challenge,proto3" json:"challenge,omitempty"`
 	// Set once the plugin has answered per_request.
-	Request       *HTTPRequest `protobuf:"bytes,8,opt,name=request,proto3" json:"request,omitempty"`
+	Request *HTTPRequest `protobuf:"bytes,8,opt,name=request,proto3" json:"request,omitempty"`
+	Tls     *TLS         `protobuf:"bytes,9,opt,name=tls,proto3" json:"tls,omitempty"`
+	// The connection's fixed headers, for requests to the endpoint's origin alone.
+	Headers map[string]string `protobuf:"bytes,10,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Asks Login for a way that needs no browser on this machine.
+	Device        bool `protobuf:"varint,11,opt,name=device,proto3" json:"device,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuthRequest) Reset() {
 	*x = AuthRequest{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1476,7 +1729,7 @@ func (x *AuthRequest) String() string {
 func (*AuthRequest) ProtoMessage() {}
 
 func (x *AuthRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1489,7 +1742,7 @@ func (x *AuthRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuthRequest.ProtoReflect.Descriptor instead.
 func (*AuthRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AuthRequest) GetEndpoint() string {
@@ -1548,6 +1801,27 @@ func (x *AuthRequest) GetRequest() *HTTPRequest {
 	return nil
 }
 
+func (x *AuthRequest) GetTls() *TLS {
+	if x != nil {
+		return x.Tls
+	}
+	return nil
+}
+
+func (x *AuthRequest) GetHeaders() map[string]string {
+	if x != nil {
+		return x.Headers
+	}
+	return nil
+}
+
+func (x *AuthRequest) GetDevice() bool {
+	if x != nil {
+		return x.Device
+	}
+	return false
+}
+
 type AuthReply struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Error   *Error                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
@@ -1569,7 +1843,7 @@ type AuthReply struct {
 
 func (x *AuthReply) Reset() {
 	*x = AuthReply{}
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1581,7 +1855,7 @@ func (x *AuthReply) String() string {
 func (*AuthReply) ProtoMessage() {}
 
 func (x *AuthReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1594,7 +1868,7 @@ func (x *AuthReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuthReply.ProtoReflect.Descriptor instead.
 func (*AuthReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *AuthReply) GetError() *Error {
@@ -1666,7 +1940,7 @@ type LoginInput struct {
 
 func (x *LoginInput) Reset() {
 	*x = LoginInput{}
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1678,7 +1952,7 @@ func (x *LoginInput) String() string {
 func (*LoginInput) ProtoMessage() {}
 
 func (x *LoginInput) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1691,7 +1965,7 @@ func (x *LoginInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoginInput.ProtoReflect.Descriptor instead.
 func (*LoginInput) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{20}
+	return file_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *LoginInput) GetMessage() isLoginInput_Message {
@@ -1743,6 +2017,7 @@ type LoginOutput struct {
 	//	*LoginOutput_OpenUrl
 	//	*LoginOutput_Notice
 	//	*LoginOutput_Done
+	//	*LoginOutput_PastePrompt
 	Message       isLoginOutput_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1750,7 +2025,7 @@ type LoginOutput struct {
 
 func (x *LoginOutput) Reset() {
 	*x = LoginOutput{}
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +2037,7 @@ func (x *LoginOutput) String() string {
 func (*LoginOutput) ProtoMessage() {}
 
 func (x *LoginOutput) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +2050,7 @@ func (x *LoginOutput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoginOutput.ProtoReflect.Descriptor instead.
 func (*LoginOutput) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{21}
+	return file_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *LoginOutput) GetMessage() isLoginOutput_Message {
@@ -1812,6 +2087,15 @@ func (x *LoginOutput) GetDone() *AuthReply {
 	return nil
 }
 
+func (x *LoginOutput) GetPastePrompt() string {
+	if x != nil {
+		if x, ok := x.Message.(*LoginOutput_PastePrompt); ok {
+			return x.PastePrompt
+		}
+	}
+	return ""
+}
+
 type isLoginOutput_Message interface {
 	isLoginOutput_Message()
 }
@@ -1828,18 +2112,25 @@ type LoginOutput_Done struct {
 	Done *AuthReply `protobuf:"bytes,3,opt,name=done,proto3,oneof"`
 }
 
+type LoginOutput_PastePrompt struct {
+	// Invites the user to paste a line, in these words.
+	PastePrompt string `protobuf:"bytes,4,opt,name=paste_prompt,json=pastePrompt,proto3,oneof"`
+}
+
 func (*LoginOutput_OpenUrl) isLoginOutput_Message() {}
 
 func (*LoginOutput_Notice) isLoginOutput_Message() {}
 
 func (*LoginOutput_Done) isLoginOutput_Message() {}
 
+func (*LoginOutput_PastePrompt) isLoginOutput_Message() {}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\fplugin.proto\x12\x0fprime.plugin.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\xf9\x01\n" +
+	"\x0fDescribeRequest\"\x95\x02\n" +
 	"\x04Info\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x18\n" +
@@ -1848,7 +2139,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\x10protocol_version\x18\x05 \x01(\x05R\x0fprotocolVersion\x12.\n" +
 	"\x13options_schema_json\x18\x06 \x01(\fR\x11optionsSchemaJson\x12\x1c\n" +
 	"\tvariables\x18\a \x03(\tR\tvariables\x12\x14\n" +
-	"\x05login\x18\b \x01(\bR\x05login\"\xbf\x03\n" +
+	"\x05login\x18\b \x01(\bR\x05login\x12\x1a\n" +
+	"\bfeatures\x18\t \x03(\tR\bfeatures\"\xbf\x03\n" +
 	"\x05Error\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.prime.plugin.v1.Error.KindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
@@ -1872,32 +2164,47 @@ const file_plugin_proto_rawDesc = "" +
 	"\aINVALID\x10\a\"N\n" +
 	"\tChallenge\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\x05R\x06status\x12)\n" +
-	"\x10www_authenticate\x18\x02 \x03(\tR\x0fwwwAuthenticate\"X\n" +
+	"\x10www_authenticate\x18\x02 \x03(\tR\x0fwwwAuthenticate\"w\n" +
 	"\vHTTPRequest\x12\x16\n" +
 	"\x06method\x18\x01 \x01(\tR\x06method\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
 	"\vbody_sha256\x18\x03 \x01(\fR\n" +
-	"bodySha256\"\xb1\x01\n" +
+	"bodySha256\x12\x1d\n" +
+	"\n" +
+	"dpop_nonce\x18\x04 \x01(\tR\tdpopNonce\"v\n" +
+	"\x03TLS\x12\x1f\n" +
+	"\vclient_cert\x18\x01 \x01(\tR\n" +
+	"clientCert\x12\x1d\n" +
+	"\n" +
+	"client_key\x18\x02 \x01(\tR\tclientKey\x12\x0e\n" +
+	"\x02ca\x18\x03 \x01(\tR\x02ca\x12\x1f\n" +
+	"\vserver_name\x18\x04 \x01(\tR\n" +
+	"serverName\"\xb1\x01\n" +
 	"\vHostMessage\x124\n" +
 	"\aconnect\x18\x01 \x01(\v2\x18.prime.plugin.v1.ConnectH\x00R\aconnect\x121\n" +
 	"\x06answer\x18\x02 \x01(\v2\x17.prime.plugin.v1.AnswerH\x00R\x06answer\x12.\n" +
 	"\x05close\x18\x03 \x01(\v2\x16.prime.plugin.v1.CloseH\x00R\x05closeB\t\n" +
-	"\amessage\"\xbe\x02\n" +
+	"\amessage\"\x8b\x03\n" +
 	"\rPluginMessage\x124\n" +
 	"\aspawned\x18\x01 \x01(\v2\x18.prime.plugin.v1.SpawnedH\x00R\aspawned\x12.\n" +
 	"\x05ready\x18\x02 \x01(\v2\x16.prime.plugin.v1.ReadyH\x00R\x05ready\x121\n" +
 	"\x06notice\x18\x03 \x01(\v2\x17.prime.plugin.v1.NoticeH\x00R\x06notice\x127\n" +
 	"\bquestion\x18\x04 \x01(\v2\x19.prime.plugin.v1.QuestionH\x00R\bquestion\x12\x1e\n" +
 	"\twithdrawn\x18\x05 \x01(\x04H\x00R\twithdrawn\x120\n" +
-	"\x06closed\x18\x06 \x01(\v2\x16.prime.plugin.v1.ErrorH\x00R\x06closedB\t\n" +
-	"\amessage\"\x86\x03\n" +
+	"\x06closed\x18\x06 \x01(\v2\x16.prime.plugin.v1.ErrorH\x00R\x06closed\x12\x18\n" +
+	"\x06stderr\x18\a \x01(\tH\x00R\x06stderr\x121\n" +
+	"\x06traced\x18\b \x01(\v2\x17.prime.plugin.v1.TracedH\x00R\x06tracedB\t\n" +
+	"\amessage\"\xda\x03\n" +
 	"\aConnect\x12!\n" +
 	"\foptions_json\x18\x01 \x01(\fR\voptionsJson\x123\n" +
 	"\x03env\x18\x02 \x03(\v2!.prime.plugin.v1.Connect.EnvEntryR\x03env\x12C\n" +
 	"\tchild_env\x18\x03 \x03(\v2&.prime.plugin.v1.Connect.ChildEnvEntryR\bchildEnv\x12)\n" +
 	"\x10protocol_version\x18\x04 \x01(\tR\x0fprotocolVersion\x12\x1c\n" +
 	"\tanonymous\x18\x05 \x01(\bR\tanonymous\x12 \n" +
-	"\velicitation\x18\x06 \x01(\bR\velicitation\x1a6\n" +
+	"\velicitation\x18\x06 \x01(\bR\velicitation\x12&\n" +
+	"\x03tls\x18\a \x01(\v2\x14.prime.plugin.v1.TLSR\x03tls\x12\x14\n" +
+	"\x05roots\x18\b \x03(\tR\x05roots\x12\x14\n" +
+	"\x05trace\x18\t \x01(\bR\x05trace\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -1906,10 +2213,15 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\a\n" +
 	"\x05Close\".\n" +
 	"\aSpawned\x12#\n" +
-	"\rprocess_group\x18\x01 \x01(\x05R\fprocessGroup\"_\n" +
+	"\rprocess_group\x18\x01 \x01(\x05R\fprocessGroup\"\x86\x01\n" +
 	"\x05Ready\x12)\n" +
 	"\x10protocol_version\x18\x01 \x01(\tR\x0fprotocolVersion\x12+\n" +
-	"\x11capabilities_json\x18\x02 \x01(\fR\x10capabilitiesJson\"Z\n" +
+	"\x11capabilities_json\x18\x02 \x01(\fR\x10capabilitiesJson\x12%\n" +
+	"\x0ehandshake_json\x18\x03 \x01(\fR\rhandshakeJson\"X\n" +
+	"\x06Traced\x12\x12\n" +
+	"\x04sent\x18\x01 \x01(\bR\x04sent\x12!\n" +
+	"\fmessage_json\x18\x02 \x01(\fR\vmessageJson\x12\x17\n" +
+	"\acall_id\x18\x03 \x01(\x04R\x06callId\"Z\n" +
 	"\x06Notice\x12\x16\n" +
 	"\x06method\x18\x01 \x01(\tR\x06method\x12\x1f\n" +
 	"\vparams_json\x18\x02 \x01(\fR\n" +
@@ -1946,7 +2258,7 @@ const file_plugin_proto_rawDesc = "" +
 	"resultJson\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8a\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc0\x01\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x1f\n" +
@@ -1954,13 +2266,17 @@ const file_plugin_proto_rawDesc = "" +
 	"paramsJson\x12\x1a\n" +
 	"\bprogress\x18\x04 \x01(\bR\bprogress\x12\x1d\n" +
 	"\n" +
-	"timeout_ms\x18\x05 \x01(\x03R\ttimeoutMs\"\xa0\x01\n" +
+	"timeout_ms\x18\x05 \x01(\x03R\ttimeoutMs\x12\x14\n" +
+	"\x05trace\x18\x06 \x01(\bR\x05trace\x12\x1e\n" +
+	"\n" +
+	"unattended\x18\a \x01(\bR\n" +
+	"unattended\"\xa0\x01\n" +
 	"\x05Reply\x12\x1f\n" +
 	"\vresult_json\x18\x01 \x01(\fR\n" +
 	"resultJson\x12,\n" +
 	"\x05error\x18\x02 \x01(\v2\x16.prime.plugin.v1.ErrorR\x05error\x12%\n" +
 	"\x0eexcluded_tools\x18\x03 \x03(\tR\rexcludedTools\x12!\n" +
-	"\fnotices_sent\x18\x04 \x01(\x04R\vnoticesSent\"\x8a\x03\n" +
+	"\fnotices_sent\x18\x04 \x01(\x04R\vnoticesSent\"\xcb\x04\n" +
 	"\vAuthRequest\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12!\n" +
 	"\foptions_json\x18\x02 \x01(\fR\voptionsJson\x127\n" +
@@ -1971,8 +2287,15 @@ const file_plugin_proto_rawDesc = "" +
 	"notes_json\x18\x05 \x01(\fR\tnotesJson\x12\x1b\n" +
 	"\tread_only\x18\x06 \x01(\bR\breadOnly\x128\n" +
 	"\tchallenge\x18\a \x01(\v2\x1a.prime.plugin.v1.ChallengeR\tchallenge\x126\n" +
-	"\arequest\x18\b \x01(\v2\x1c.prime.plugin.v1.HTTPRequestR\arequest\x1a6\n" +
+	"\arequest\x18\b \x01(\v2\x1c.prime.plugin.v1.HTTPRequestR\arequest\x12&\n" +
+	"\x03tls\x18\t \x01(\v2\x14.prime.plugin.v1.TLSR\x03tls\x12C\n" +
+	"\aheaders\x18\n" +
+	" \x03(\v2).prime.plugin.v1.AuthRequest.HeadersEntryR\aheaders\x12\x16\n" +
+	"\x06device\x18\v \x01(\bR\x06device\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a:\n" +
+	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc8\x03\n" +
 	"\tAuthReply\x12,\n" +
@@ -1997,20 +2320,22 @@ const file_plugin_proto_rawDesc = "" +
 	"LoginInput\x124\n" +
 	"\x05start\x18\x01 \x01(\v2\x1c.prime.plugin.v1.AuthRequestH\x00R\x05start\x12\x18\n" +
 	"\x06pasted\x18\x02 \x01(\tH\x00R\x06pastedB\t\n" +
-	"\amessage\"\x81\x01\n" +
+	"\amessage\"\xa6\x01\n" +
 	"\vLoginOutput\x12\x1b\n" +
 	"\bopen_url\x18\x01 \x01(\tH\x00R\aopenUrl\x12\x18\n" +
 	"\x06notice\x18\x02 \x01(\tH\x00R\x06notice\x120\n" +
-	"\x04done\x18\x03 \x01(\v2\x1a.prime.plugin.v1.AuthReplyH\x00R\x04doneB\t\n" +
+	"\x04done\x18\x03 \x01(\v2\x1a.prime.plugin.v1.AuthReplyH\x00R\x04done\x12#\n" +
+	"\fpaste_prompt\x18\x04 \x01(\tH\x00R\vpastePromptB\t\n" +
 	"\amessage2M\n" +
 	"\x06Plugin\x12C\n" +
 	"\bDescribe\x12 .prime.plugin.v1.DescribeRequest\x1a\x15.prime.plugin.v1.Info2\x8f\x01\n" +
 	"\tTransport\x12H\n" +
 	"\x04Open\x12\x1c.prime.plugin.v1.HostMessage\x1a\x1e.prime.plugin.v1.PluginMessage(\x010\x01\x128\n" +
-	"\aRequest\x12\x15.prime.plugin.v1.Call\x1a\x16.prime.plugin.v1.Reply2\x93\x01\n" +
+	"\aRequest\x12\x15.prime.plugin.v1.Call\x1a\x16.prime.plugin.v1.Reply2\xd7\x01\n" +
 	"\x04Auth\x12C\n" +
 	"\aResolve\x12\x1c.prime.plugin.v1.AuthRequest\x1a\x1a.prime.plugin.v1.AuthReply\x12F\n" +
-	"\x05Login\x12\x1b.prime.plugin.v1.LoginInput\x1a\x1c.prime.plugin.v1.LoginOutput(\x010\x01B,Z*github.com/prime-mcp/prime/sdk/internal/pbb\x06proto3"
+	"\x05Login\x12\x1b.prime.plugin.v1.LoginInput\x1a\x1c.prime.plugin.v1.LoginOutput(\x010\x01\x12B\n" +
+	"\x06Revoke\x12\x1c.prime.plugin.v1.AuthRequest\x1a\x1a.prime.plugin.v1.AuthReplyB,Z*github.com/prime-mcp/prime/sdk/internal/pbb\x06proto3"
 
 var (
 	file_plugin_proto_rawDescOnce sync.Once
@@ -2025,7 +2350,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_plugin_proto_goTypes = []any{
 	(Error_Kind)(0),             // 0: prime.plugin.v1.Error.Kind
 	(*DescribeRequest)(nil),     // 1: prime.plugin.v1.DescribeRequest
@@ -2033,73 +2358,82 @@ var file_plugin_proto_goTypes = []any{
 	(*Error)(nil),               // 3: prime.plugin.v1.Error
 	(*Challenge)(nil),           // 4: prime.plugin.v1.Challenge
 	(*HTTPRequest)(nil),         // 5: prime.plugin.v1.HTTPRequest
-	(*HostMessage)(nil),         // 6: prime.plugin.v1.HostMessage
-	(*PluginMessage)(nil),       // 7: prime.plugin.v1.PluginMessage
-	(*Connect)(nil),             // 8: prime.plugin.v1.Connect
-	(*Close)(nil),               // 9: prime.plugin.v1.Close
-	(*Spawned)(nil),             // 10: prime.plugin.v1.Spawned
-	(*Ready)(nil),               // 11: prime.plugin.v1.Ready
-	(*Notice)(nil),              // 12: prime.plugin.v1.Notice
-	(*Question)(nil),            // 13: prime.plugin.v1.Question
-	(*CredentialQuestion)(nil),  // 14: prime.plugin.v1.CredentialQuestion
-	(*ElicitationQuestion)(nil), // 15: prime.plugin.v1.ElicitationQuestion
-	(*Answer)(nil),              // 16: prime.plugin.v1.Answer
-	(*Call)(nil),                // 17: prime.plugin.v1.Call
-	(*Reply)(nil),               // 18: prime.plugin.v1.Reply
-	(*AuthRequest)(nil),         // 19: prime.plugin.v1.AuthRequest
-	(*AuthReply)(nil),           // 20: prime.plugin.v1.AuthReply
-	(*LoginInput)(nil),          // 21: prime.plugin.v1.LoginInput
-	(*LoginOutput)(nil),         // 22: prime.plugin.v1.LoginOutput
-	nil,                         // 23: prime.plugin.v1.Connect.EnvEntry
-	nil,                         // 24: prime.plugin.v1.Connect.ChildEnvEntry
-	nil,                         // 25: prime.plugin.v1.Answer.HeadersEntry
-	nil,                         // 26: prime.plugin.v1.AuthRequest.EnvEntry
-	nil,                         // 27: prime.plugin.v1.AuthReply.HeadersEntry
-	nil,                         // 28: prime.plugin.v1.AuthReply.EnvEntry
+	(*TLS)(nil),                 // 6: prime.plugin.v1.TLS
+	(*HostMessage)(nil),         // 7: prime.plugin.v1.HostMessage
+	(*PluginMessage)(nil),       // 8: prime.plugin.v1.PluginMessage
+	(*Connect)(nil),             // 9: prime.plugin.v1.Connect
+	(*Close)(nil),               // 10: prime.plugin.v1.Close
+	(*Spawned)(nil),             // 11: prime.plugin.v1.Spawned
+	(*Ready)(nil),               // 12: prime.plugin.v1.Ready
+	(*Traced)(nil),              // 13: prime.plugin.v1.Traced
+	(*Notice)(nil),              // 14: prime.plugin.v1.Notice
+	(*Question)(nil),            // 15: prime.plugin.v1.Question
+	(*CredentialQuestion)(nil),  // 16: prime.plugin.v1.CredentialQuestion
+	(*ElicitationQuestion)(nil), // 17: prime.plugin.v1.ElicitationQuestion
+	(*Answer)(nil),              // 18: prime.plugin.v1.Answer
+	(*Call)(nil),                // 19: prime.plugin.v1.Call
+	(*Reply)(nil),               // 20: prime.plugin.v1.Reply
+	(*AuthRequest)(nil),         // 21: prime.plugin.v1.AuthRequest
+	(*AuthReply)(nil),           // 22: prime.plugin.v1.AuthReply
+	(*LoginInput)(nil),          // 23: prime.plugin.v1.LoginInput
+	(*LoginOutput)(nil),         // 24: prime.plugin.v1.LoginOutput
+	nil,                         // 25: prime.plugin.v1.Connect.EnvEntry
+	nil,                         // 26: prime.plugin.v1.Connect.ChildEnvEntry
+	nil,                         // 27: prime.plugin.v1.Answer.HeadersEntry
+	nil,                         // 28: prime.plugin.v1.AuthRequest.EnvEntry
+	nil,                         // 29: prime.plugin.v1.AuthRequest.HeadersEntry
+	nil,                         // 30: prime.plugin.v1.AuthReply.HeadersEntry
+	nil,                         // 31: prime.plugin.v1.AuthReply.EnvEntry
 }
 var file_plugin_proto_depIdxs = []int32{
 	0,  // 0: prime.plugin.v1.Error.kind:type_name -> prime.plugin.v1.Error.Kind
 	4,  // 1: prime.plugin.v1.Error.challenge:type_name -> prime.plugin.v1.Challenge
-	8,  // 2: prime.plugin.v1.HostMessage.connect:type_name -> prime.plugin.v1.Connect
-	16, // 3: prime.plugin.v1.HostMessage.answer:type_name -> prime.plugin.v1.Answer
-	9,  // 4: prime.plugin.v1.HostMessage.close:type_name -> prime.plugin.v1.Close
-	10, // 5: prime.plugin.v1.PluginMessage.spawned:type_name -> prime.plugin.v1.Spawned
-	11, // 6: prime.plugin.v1.PluginMessage.ready:type_name -> prime.plugin.v1.Ready
-	12, // 7: prime.plugin.v1.PluginMessage.notice:type_name -> prime.plugin.v1.Notice
-	13, // 8: prime.plugin.v1.PluginMessage.question:type_name -> prime.plugin.v1.Question
+	9,  // 2: prime.plugin.v1.HostMessage.connect:type_name -> prime.plugin.v1.Connect
+	18, // 3: prime.plugin.v1.HostMessage.answer:type_name -> prime.plugin.v1.Answer
+	10, // 4: prime.plugin.v1.HostMessage.close:type_name -> prime.plugin.v1.Close
+	11, // 5: prime.plugin.v1.PluginMessage.spawned:type_name -> prime.plugin.v1.Spawned
+	12, // 6: prime.plugin.v1.PluginMessage.ready:type_name -> prime.plugin.v1.Ready
+	14, // 7: prime.plugin.v1.PluginMessage.notice:type_name -> prime.plugin.v1.Notice
+	15, // 8: prime.plugin.v1.PluginMessage.question:type_name -> prime.plugin.v1.Question
 	3,  // 9: prime.plugin.v1.PluginMessage.closed:type_name -> prime.plugin.v1.Error
-	23, // 10: prime.plugin.v1.Connect.env:type_name -> prime.plugin.v1.Connect.EnvEntry
-	24, // 11: prime.plugin.v1.Connect.child_env:type_name -> prime.plugin.v1.Connect.ChildEnvEntry
-	14, // 12: prime.plugin.v1.Question.credential:type_name -> prime.plugin.v1.CredentialQuestion
-	15, // 13: prime.plugin.v1.Question.elicitation:type_name -> prime.plugin.v1.ElicitationQuestion
-	5,  // 14: prime.plugin.v1.CredentialQuestion.request:type_name -> prime.plugin.v1.HTTPRequest
-	4,  // 15: prime.plugin.v1.CredentialQuestion.challenge:type_name -> prime.plugin.v1.Challenge
-	3,  // 16: prime.plugin.v1.Answer.error:type_name -> prime.plugin.v1.Error
-	25, // 17: prime.plugin.v1.Answer.headers:type_name -> prime.plugin.v1.Answer.HeadersEntry
-	3,  // 18: prime.plugin.v1.Reply.error:type_name -> prime.plugin.v1.Error
-	26, // 19: prime.plugin.v1.AuthRequest.env:type_name -> prime.plugin.v1.AuthRequest.EnvEntry
-	4,  // 20: prime.plugin.v1.AuthRequest.challenge:type_name -> prime.plugin.v1.Challenge
-	5,  // 21: prime.plugin.v1.AuthRequest.request:type_name -> prime.plugin.v1.HTTPRequest
-	3,  // 22: prime.plugin.v1.AuthReply.error:type_name -> prime.plugin.v1.Error
-	27, // 23: prime.plugin.v1.AuthReply.headers:type_name -> prime.plugin.v1.AuthReply.HeadersEntry
-	28, // 24: prime.plugin.v1.AuthReply.env:type_name -> prime.plugin.v1.AuthReply.EnvEntry
-	19, // 25: prime.plugin.v1.LoginInput.start:type_name -> prime.plugin.v1.AuthRequest
-	20, // 26: prime.plugin.v1.LoginOutput.done:type_name -> prime.plugin.v1.AuthReply
-	1,  // 27: prime.plugin.v1.Plugin.Describe:input_type -> prime.plugin.v1.DescribeRequest
-	6,  // 28: prime.plugin.v1.Transport.Open:input_type -> prime.plugin.v1.HostMessage
-	17, // 29: prime.plugin.v1.Transport.Request:input_type -> prime.plugin.v1.Call
-	19, // 30: prime.plugin.v1.Auth.Resolve:input_type -> prime.plugin.v1.AuthRequest
-	21, // 31: prime.plugin.v1.Auth.Login:input_type -> prime.plugin.v1.LoginInput
-	2,  // 32: prime.plugin.v1.Plugin.Describe:output_type -> prime.plugin.v1.Info
-	7,  // 33: prime.plugin.v1.Transport.Open:output_type -> prime.plugin.v1.PluginMessage
-	18, // 34: prime.plugin.v1.Transport.Request:output_type -> prime.plugin.v1.Reply
-	20, // 35: prime.plugin.v1.Auth.Resolve:output_type -> prime.plugin.v1.AuthReply
-	22, // 36: prime.plugin.v1.Auth.Login:output_type -> prime.plugin.v1.LoginOutput
-	32, // [32:37] is the sub-list for method output_type
-	27, // [27:32] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	13, // 10: prime.plugin.v1.PluginMessage.traced:type_name -> prime.plugin.v1.Traced
+	25, // 11: prime.plugin.v1.Connect.env:type_name -> prime.plugin.v1.Connect.EnvEntry
+	26, // 12: prime.plugin.v1.Connect.child_env:type_name -> prime.plugin.v1.Connect.ChildEnvEntry
+	6,  // 13: prime.plugin.v1.Connect.tls:type_name -> prime.plugin.v1.TLS
+	16, // 14: prime.plugin.v1.Question.credential:type_name -> prime.plugin.v1.CredentialQuestion
+	17, // 15: prime.plugin.v1.Question.elicitation:type_name -> prime.plugin.v1.ElicitationQuestion
+	5,  // 16: prime.plugin.v1.CredentialQuestion.request:type_name -> prime.plugin.v1.HTTPRequest
+	4,  // 17: prime.plugin.v1.CredentialQuestion.challenge:type_name -> prime.plugin.v1.Challenge
+	3,  // 18: prime.plugin.v1.Answer.error:type_name -> prime.plugin.v1.Error
+	27, // 19: prime.plugin.v1.Answer.headers:type_name -> prime.plugin.v1.Answer.HeadersEntry
+	3,  // 20: prime.plugin.v1.Reply.error:type_name -> prime.plugin.v1.Error
+	28, // 21: prime.plugin.v1.AuthRequest.env:type_name -> prime.plugin.v1.AuthRequest.EnvEntry
+	4,  // 22: prime.plugin.v1.AuthRequest.challenge:type_name -> prime.plugin.v1.Challenge
+	5,  // 23: prime.plugin.v1.AuthRequest.request:type_name -> prime.plugin.v1.HTTPRequest
+	6,  // 24: prime.plugin.v1.AuthRequest.tls:type_name -> prime.plugin.v1.TLS
+	29, // 25: prime.plugin.v1.AuthRequest.headers:type_name -> prime.plugin.v1.AuthRequest.HeadersEntry
+	3,  // 26: prime.plugin.v1.AuthReply.error:type_name -> prime.plugin.v1.Error
+	30, // 27: prime.plugin.v1.AuthReply.headers:type_name -> prime.plugin.v1.AuthReply.HeadersEntry
+	31, // 28: prime.plugin.v1.AuthReply.env:type_name -> prime.plugin.v1.AuthReply.EnvEntry
+	21, // 29: prime.plugin.v1.LoginInput.start:type_name -> prime.plugin.v1.AuthRequest
+	22, // 30: prime.plugin.v1.LoginOutput.done:type_name -> prime.plugin.v1.AuthReply
+	1,  // 31: prime.plugin.v1.Plugin.Describe:input_type -> prime.plugin.v1.DescribeRequest
+	7,  // 32: prime.plugin.v1.Transport.Open:input_type -> prime.plugin.v1.HostMessage
+	19, // 33: prime.plugin.v1.Transport.Request:input_type -> prime.plugin.v1.Call
+	21, // 34: prime.plugin.v1.Auth.Resolve:input_type -> prime.plugin.v1.AuthRequest
+	23, // 35: prime.plugin.v1.Auth.Login:input_type -> prime.plugin.v1.LoginInput
+	21, // 36: prime.plugin.v1.Auth.Revoke:input_type -> prime.plugin.v1.AuthRequest
+	2,  // 37: prime.plugin.v1.Plugin.Describe:output_type -> prime.plugin.v1.Info
+	8,  // 38: prime.plugin.v1.Transport.Open:output_type -> prime.plugin.v1.PluginMessage
+	20, // 39: prime.plugin.v1.Transport.Request:output_type -> prime.plugin.v1.Reply
+	22, // 40: prime.plugin.v1.Auth.Resolve:output_type -> prime.plugin.v1.AuthReply
+	24, // 41: prime.plugin.v1.Auth.Login:output_type -> prime.plugin.v1.LoginOutput
+	22, // 42: prime.plugin.v1.Auth.Revoke:output_type -> prime.plugin.v1.AuthReply
+	37, // [37:43] is the sub-list for method output_type
+	31, // [31:37] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -2107,31 +2441,34 @@ func file_plugin_proto_init() {
 	if File_plugin_proto != nil {
 		return
 	}
-	file_plugin_proto_msgTypes[5].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[6].OneofWrappers = []any{
 		(*HostMessage_Connect)(nil),
 		(*HostMessage_Answer)(nil),
 		(*HostMessage_Close)(nil),
 	}
-	file_plugin_proto_msgTypes[6].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[7].OneofWrappers = []any{
 		(*PluginMessage_Spawned)(nil),
 		(*PluginMessage_Ready)(nil),
 		(*PluginMessage_Notice)(nil),
 		(*PluginMessage_Question)(nil),
 		(*PluginMessage_Withdrawn)(nil),
 		(*PluginMessage_Closed)(nil),
+		(*PluginMessage_Stderr)(nil),
+		(*PluginMessage_Traced)(nil),
 	}
-	file_plugin_proto_msgTypes[12].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[14].OneofWrappers = []any{
 		(*Question_Credential)(nil),
 		(*Question_Elicitation)(nil),
 	}
-	file_plugin_proto_msgTypes[20].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[22].OneofWrappers = []any{
 		(*LoginInput_Start)(nil),
 		(*LoginInput_Pasted)(nil),
 	}
-	file_plugin_proto_msgTypes[21].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[23].OneofWrappers = []any{
 		(*LoginOutput_OpenUrl)(nil),
 		(*LoginOutput_Notice)(nil),
 		(*LoginOutput_Done)(nil),
+		(*LoginOutput_PastePrompt)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2139,7 +2476,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   3,
 		},

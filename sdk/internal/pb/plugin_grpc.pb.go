@@ -278,6 +278,7 @@ var Transport_ServiceDesc = grpc.ServiceDesc{
 const (
 	Auth_Resolve_FullMethodName = "/prime.plugin.v1.Auth/Resolve"
 	Auth_Login_FullMethodName   = "/prime.plugin.v1.Auth/Login"
+	Auth_Revoke_FullMethodName  = "/prime.plugin.v1.Auth/Revoke"
 )
 
 // AuthClient is the client API for Auth service.
@@ -290,6 +291,8 @@ type AuthClient interface {
 	Resolve(ctx context.Context, in *AuthRequest, opts ...grpc.CallOption) (*AuthReply, error)
 	// Login begins with start and ends with done.
 	Login(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LoginInput, LoginOutput], error)
+	// Revoke ends the stored login at its provider. Only the reply's error is read.
+	Revoke(ctx context.Context, in *AuthRequest, opts ...grpc.CallOption) (*AuthReply, error)
 }
 
 type authClient struct {
@@ -323,6 +326,16 @@ func (c *authClient) Login(ctx context.Context, opts ...grpc.CallOption) (grpc.B
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Auth_LoginClient = grpc.BidiStreamingClient[LoginInput, LoginOutput]
 
+func (c *authClient) Revoke(ctx context.Context, in *AuthRequest, opts ...grpc.CallOption) (*AuthReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AuthReply)
+	err := c.cc.Invoke(ctx, Auth_Revoke_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AuthServer is the server API for Auth service.
 // All implementations must embed UnimplementedAuthServer
 // for forward compatibility.
@@ -333,6 +346,8 @@ type AuthServer interface {
 	Resolve(context.Context, *AuthRequest) (*AuthReply, error)
 	// Login begins with start and ends with done.
 	Login(grpc.BidiStreamingServer[LoginInput, LoginOutput]) error
+	// Revoke ends the stored login at its provider. Only the reply's error is read.
+	Revoke(context.Context, *AuthRequest) (*AuthReply, error)
 	mustEmbedUnimplementedAuthServer()
 }
 
@@ -348,6 +363,9 @@ func (UnimplementedAuthServer) Resolve(context.Context, *AuthRequest) (*AuthRepl
 }
 func (UnimplementedAuthServer) Login(grpc.BidiStreamingServer[LoginInput, LoginOutput]) error {
 	return status.Error(codes.Unimplemented, "method Login not implemented")
+}
+func (UnimplementedAuthServer) Revoke(context.Context, *AuthRequest) (*AuthReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Revoke not implemented")
 }
 func (UnimplementedAuthServer) mustEmbedUnimplementedAuthServer() {}
 func (UnimplementedAuthServer) testEmbeddedByValue()              {}
@@ -395,6 +413,24 @@ func _Auth_Login_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Auth_LoginServer = grpc.BidiStreamingServer[LoginInput, LoginOutput]
 
+func _Auth_Revoke_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AuthRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuthServer).Revoke(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Auth_Revoke_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuthServer).Revoke(ctx, req.(*AuthRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Auth_ServiceDesc is the grpc.ServiceDesc for Auth service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -405,6 +441,10 @@ var Auth_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Resolve",
 			Handler:    _Auth_Resolve_Handler,
+		},
+		{
+			MethodName: "Revoke",
+			Handler:    _Auth_Revoke_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
