@@ -162,3 +162,11 @@ func (w *World) check(err error) {
 		w.t.Fatal(err)
 	}
 }
+
+// Slow marks a test that takes more than a few seconds, which -short leaves out.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
+	}
+}
