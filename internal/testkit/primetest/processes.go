@@ -19,7 +19,7 @@ type Running struct {
 func (w *World) Processes() []Running {
 	w.t.Helper()
 	all, err := listProcesses()
-	w.check(err)
+	Check(w.t, err)
 	var ours []Running
 	for _, p := range all {
 		if p.PID != os.Getpid() && strings.Contains(p.Command+p.Env, w.root+"/") {

@@ -73,7 +73,7 @@ func (w *World) StartCommand(cmd *exec.Cmd) *Process {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
 	cmd.WaitDelay = Patience / 3
-	w.check(cmd.Start())
+	Check(w.t, cmd.Start())
 	p.PID = cmd.Process.Pid
 	go func() {
 		defer close(p.done)
@@ -101,14 +101,7 @@ func (p *Process) Stdout() string { return p.stdout.String() }
 func (p *Process) Stderr() string { return p.stderr.String() }
 
 // Running reports whether the process has yet to end.
-func (p *Process) Running() bool {
-	select {
-	case <-p.done:
-		return false
-	default:
-		return true
-	}
-}
+func (p *Process) Running() bool { return !isClosed(p.done) }
 
 // Kill ends the process, if it is still running, and waits for that.
 func (p *Process) Kill() {
@@ -215,14 +208,6 @@ func (r Result) Decode(value any) {
 	if err := json.Unmarshal([]byte(r.Stdout), value); err != nil {
 		r.t.Fatalf("stdout: %v\n%s", err, r)
 	}
-}
-
-func excerpt(text string) string {
-	const limit = 3000
-	if len(text) > limit {
-		return fmt.Sprintf("%s... (%d bytes)", text[:limit], len(text))
-	}
-	return text
 }
 
 // output is a buffer that can be read while a process writes to it.

@@ -101,7 +101,7 @@ func (w *World) newServer(script *testserver.Script) *Server {
 func (w *World) newFile(prefix string) string {
 	w.t.Helper()
 	file, err := os.CreateTemp(w.root, prefix)
-	w.check(err)
-	w.check(file.Close())
+	Check(w.t, err)
+	Check(w.t, file.Close())
 	return file.Name()
 }

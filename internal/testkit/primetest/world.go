@@ -8,15 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/google/renameio/v2"
 )
-
-// Patience is how long a test waits for something that should happen at once.
-// It is generous, because a busy machine is not a failure.
-const Patience = 45 * time.Second
 
 // A World is a scratch user account.
 type World struct {
@@ -61,10 +57,10 @@ func New(t testing.TB) *World {
 	}
 	t.Cleanup(func() {
 		w.WantNoProcesses()
-		w.check(os.RemoveAll(root))
+		Check(w.t, os.RemoveAll(root))
 	})
 	for _, dir := range []string{w.AgentDir, w.TempDir, w.Dir} {
-		w.check(os.MkdirAll(dir, 0o700))
+		Check(w.t, os.MkdirAll(dir, 0o700))
 	}
 	return w
 }
@@ -86,16 +82,33 @@ func (w *World) SettingsPath() string { return filepath.Join(w.AgentDir, "settin
 func (w *World) WriteFile(path, content string) string {
 	w.t.Helper()
 	path = w.resolve(path)
-	w.check(os.MkdirAll(filepath.Dir(path), 0o700))
-	w.check(renameio.WriteFile(path, []byte(content), 0o600))
+	Check(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	Check(w.t, renameio.WriteFile(path, []byte(content), 0o600))
 	return path
+}
+
+// WriteProgram is like [World.WriteFile] for a file that can be run.
+func (w *World) WriteProgram(path, content string) string {
+	w.t.Helper()
+	// A file cannot be run while a child forked by another test holds it open.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	path = w.WriteFile(path, content)
+	Check(w.t, os.Chmod(path, 0o700))
+	return path
+}
+
+// WriteScript writes a program that sh runs.
+func (w *World) WriteScript(path, body string) string {
+	w.t.Helper()
+	return w.WriteProgram(path, "#!/bin/sh\n"+body+"\n")
 }
 
 // ReadFile returns the content of a file. A relative path is taken from Dir.
 func (w *World) ReadFile(path string) string {
 	w.t.Helper()
 	data, err := os.ReadFile(w.resolve(path))
-	w.check(err)
+	Check(w.t, err)
 	return string(data)
 }
 
@@ -108,11 +121,11 @@ func (w *World) SetServer(name string, fields ...Fields) {
 	w.t.Helper()
 	settings := map[string]json.RawMessage{"mcpServers": json.RawMessage("{}")}
 	if data, err := os.ReadFile(w.SettingsPath()); !errors.Is(err, fs.ErrNotExist) {
-		w.check(err)
-		w.check(json.Unmarshal(data, &settings))
+		Check(w.t, err)
+		Check(w.t, json.Unmarshal(data, &settings))
 	}
 	var servers map[string]json.RawMessage
-	w.check(json.Unmarshal(settings["mcpServers"], &servers))
+	Check(w.t, json.Unmarshal(settings["mcpServers"], &servers))
 	entry := Fields{}
 	for _, some := range fields {
 		maps.Copy(entry, some)
@@ -120,26 +133,6 @@ func (w *World) SetServer(name string, fields ...Fields) {
 	servers[name] = w.encode(entry)
 	settings["mcpServers"] = w.encode(servers)
 	w.WriteFile(w.SettingsPath(), string(w.encode(settings))+"\n")
-}
-
-// Eventually waits for a condition, and ends the test if it does not come true
-// within [Patience]. what completes the sentence "gave up waiting for".
-func Eventually(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	if !poll(Patience, condition) {
-		t.Fatalf("gave up waiting for %s", what)
-	}
-}
-
-func poll(limit time.Duration, condition func() bool) bool {
-	deadline := time.Now().Add(limit)
-	for pause := time.Millisecond; !condition(); pause = min(2*pause, 50*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
 }
 
 func (w *World) resolve(path string) string {
@@ -152,21 +145,6 @@ func (w *World) resolve(path string) string {
 func (w *World) encode(value any) json.RawMessage {
 	w.t.Helper()
 	data, err := json.MarshalIndent(value, "", "  ")
-	w.check(err)
+	Check(w.t, err)
 	return data
-}
-
-func (w *World) check(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
-}
-
-// Slow marks a test that takes more than a few seconds, which -short leaves out.
-func Slow(t testing.TB) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("slow")
-	}
 }
