@@ -3,8 +3,11 @@ package sdk
 import (
 	"context"
 	"net/http"
+	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/prime-mcp/prime/sdk/internal/mcpclient"
 )
 
 // A Transport reaches MCP servers in one way. The MCP client that speaks over
@@ -40,4 +43,16 @@ type Target struct {
 	// nothing beyond the origin of the "url" option, renews a credential once
 	// when the server refuses it, and waits out a short 429.
 	HTTPClient *http.Client
+}
+
+// newTransportServer puts the MCP client on top of a Transport.
+func newTransportServer(transport Transport) *mcpclient.Server {
+	return &mcpclient.Server{
+		Client:     &mcp.Implementation{Name: "prime", Version: Version},
+		HTTPClient: NewHTTPClient(nil),
+		Ambient:    Ambient(os.Environ()),
+		Dial: func(ctx context.Context, t mcpclient.Target) (mcp.Transport, error) {
+			return transport.Dial(ctx, &Target{Options: t.Options, Env: t.Env, ChildEnv: t.ChildEnv, HTTPClient: t.HTTPClient})
+		},
+	}
 }

@@ -1,0 +1,100 @@
+// Package httpclient is the one source of HTTP clients.
+package httpclient
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+)
+
+const maxRedirects = 5
+
+// A DialFunc is the DialContext of a [net.Dialer].
+type DialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Options are what sets one client apart from another.
+type Options struct {
+	UserAgent string
+	// Dial may be nil.
+	Dial DialFunc
+	TLS  TLS
+	// Endpoint is the URL of the host that TLS.ServerName applies to.
+	Endpoint string
+}
+
+// New makes a client.
+func New(opts Options) *http.Client {
+	if opts.Dial == nil {
+		opts.Dial = (&net.Dialer{}).DialContext
+	}
+	plain := &http.Transport{
+		Proxy:               proxyFromEnvironment(),
+		DialContext:         pinLocalhost(opts.Dial),
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 64,
+		// Under the five seconds after which many servers drop an idle connection:
+		// a call written to one just as it closes would have an unknown outcome.
+		IdleConnTimeout: 4 * time.Second,
+	}
+	t := &transport{plain: plain, secure: newSecureTransport(plain, opts.TLS, opts.Endpoint)}
+	return Over(t, opts.UserAgent)
+}
+
+// Over makes a client that sends through next, with our User-Agent and our rule for redirects.
+func Over(next http.RoundTripper, userAgent string) *http.Client {
+	return &http.Client{CheckRedirect: checkRedirect, Transport: &identified{userAgent, next}}
+}
+
+// identified adds a User-Agent to a request that has none.
+type identified struct {
+	userAgent string
+	next      http.RoundTripper
+}
+
+func (t *identified) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Header.Get("User-Agent") == "" {
+		req = req.Clone(req.Context())
+		req.Header.Set("User-Agent", t.userAgent)
+	}
+	return t.next.RoundTrip(req)
+}
+
+// transport keeps plain HTTP from paying for TLS: reading the system's CAs
+// takes longer than a whole local call.
+type transport struct{ plain, secure http.RoundTripper }
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme == "https" {
+		return t.secure.RoundTrip(req)
+	}
+	return t.plain.RoundTrip(req)
+}
+
+func checkRedirect(req *http.Request, via []*http.Request) error {
+	var why string
+	switch {
+	case !SameOrigin(req.URL, via[0].URL):
+		why = "which is another origin"
+	case req.Method != via[0].Method:
+		why = fmt.Sprintf("with HTTP %d, which would turn a %s into a %s", req.Response.StatusCode, via[0].Method, req.Method)
+	case len(via) > maxRedirects:
+		return pb.Errorf(pb.Error_UNAVAILABLE, "the server redirects more than %d times", maxRedirects)
+	default:
+		return nil
+	}
+	suggested := *req.URL
+	if via[0].URL.Scheme == "https" {
+		// A server behind a TLS terminator does not know that it is on https.
+		suggested.Scheme = "https"
+	}
+	return &pb.Error{
+		Kind:          pb.Error_UNAVAILABLE,
+		Message:       fmt.Sprintf("the server redirects to %s, %s", Display(req.URL), why),
+		Hint:          fmt.Sprintf("If you trust it, set the server's URL to %s.", Display(&suggested)),
+		MaybeExecuted: req.Response.StatusCode == http.StatusSeeOther,
+	}
+}

@@ -1,0 +1,142 @@
+package httpclient
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prime-mcp/prime/sdk/internal/pb"
+)
+
+// secureTransport carries HTTPS with the tls settings, and says which setting would cure a failure.
+type secureTransport struct {
+	settings     TLS
+	endpointHost string
+	base         *http.Transport
+	config       func() (*tls.Config, error)
+
+	mu    sync.Mutex
+	peers map[string]*peer // by host and port
+}
+
+// A peer is one HTTPS server.
+type peer struct {
+	transport *http.Transport
+	// wantsCertificate is set once it has asked for a client certificate, and
+	// answered once it has sent a response.
+	wantsCertificate, answered atomic.Bool
+}
+
+func newSecureTransport(base *http.Transport, settings TLS, endpoint string) *secureTransport {
+	t := &secureTransport{settings: settings, base: base, config: sync.OnceValues(settings.Config), peers: map[string]*peer{}}
+	if u, err := url.Parse(endpoint); err == nil {
+		t.endpointHost = u.Hostname()
+	}
+	return t
+}
+
+func (t *secureTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	p, err := t.peer(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := p.transport.RoundTrip(req)
+	if err == nil {
+		p.answered.Store(true)
+		return resp, nil
+	}
+	if _, worded := errors.AsType[*pb.Error](err); worded || req.Context().Err() != nil {
+		return nil, err
+	}
+	if e := t.explain(req.URL, p, err); e != nil {
+		return nil, explained{e, err}
+	}
+	return nil, err
+}
+
+func (t *secureTransport) isEndpoint(u *url.URL) bool {
+	return strings.EqualFold(u.Hostname(), t.endpointHost)
+}
+
+func (t *secureTransport) peer(u *url.URL) (*peer, error) {
+	shared, err := t.config()
+	if err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if p := t.peers[u.Host]; p != nil {
+		return p, nil
+	}
+	p := &peer{transport: t.base.Clone()}
+	config := shared.Clone()
+	if !t.isEndpoint(u) {
+		config.ServerName = ""
+	}
+	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		p.wantsCertificate.Store(true)
+		if shared.GetClientCertificate == nil {
+			return &tls.Certificate{}, nil
+		}
+		return shared.GetClientCertificate(request)
+	}
+	p.transport.TLSClientConfig = config
+	t.peers[u.Host] = p
+	return p, nil
+}
+
+// explain words a failure of TLS. It returns nil for any other.
+func (t *secureTransport) explain(u *url.URL, p *peer, err error) *pb.Error {
+	e := pb.Errorf(pb.Error_UNAVAILABLE, "cannot reach %s: %v", Display(u), err)
+	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		e.Hint = t.verificationHint(u, unverified.Err)
+		return e
+	}
+	// In TLS 1.3 a server judges our certificate after our side of the handshake
+	// is over, so its refusal may look like any broken connection.
+	if !p.wantsCertificate.Load() || p.answered.Load() {
+		return nil
+	}
+	alert, ok := errors.AsType[*net.OpError](err)
+	e.MaybeExecuted = !ok || alert.Op != "remote error"
+	if t.settings.ClientCert == "" {
+		e.Message = fmt.Sprintf("%s asked for a client certificate, and none is set (%v)", Display(u), err)
+		e.Hint = "To send one, " + setWith("--client-cert FILE --client-key FILE") + "."
+	} else {
+		e.Message = fmt.Sprintf("%s ended the connection after it got the client certificate %s (%v)", Display(u), t.settings.ClientCert, err)
+		e.Hint = "Check that the certificate has not expired, and that the server trusts its CA."
+	}
+	return e
+}
+
+func (t *secureTransport) verificationHint(u *url.URL, err error) string {
+	if _, wrongName := errors.AsType[x509.HostnameError](err); wrongName {
+		if !t.isEndpoint(u) {
+			return "The certificate names another host. Only whoever runs " + u.Hostname() + " can correct that."
+		}
+		return "The certificate names another host. If that host is the server you mean, " + setWith("--tls-server-name HOST") + "."
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return "Check this machine's clock. If it is right, the server needs a new certificate."
+	}
+	if t.settings.CA != "" {
+		return "Neither the system's CAs nor " + t.settings.CA + " signed the certificate. To trust another CA, " + setWith("--ca-file FILE") + "."
+	}
+	return "If the server uses a private CA, " + setWith("--ca-file FILE") + ", or set " + caFileVariable + " for every server."
+}
+
+// explained is a failure in our words. errors.As still finds its cause.
+type explained struct {
+	wording *pb.Error
+	cause   error
+}
+
+func (e explained) Error() string   { return e.wording.Message }
+func (e explained) Unwrap() []error { return []error{e.wording, e.cause} }
