@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -8,6 +9,11 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
+
+// setupCommands are the commands that change the settings, or help to.
+func setupCommands() []*command {
+	return []*command{addCommand(), importCommand(), catalogCommand(), removeCommand(), enableCommand(), disableCommand()}
+}
 
 func addCommand() *command {
 	return &command{
@@ -43,9 +49,9 @@ func runAdd(inv *invocation) error {
 			return err
 		}
 	}
-	inv.noteAll(form.Caution, form.Note)
+	inv.notes.noteAll(form.Caution, form.Note)
 	if form.Command != "" {
-		if err := inv.consentToCommand(form); err != nil {
+		if err := consentToCommand(inv.ctx, inv.notes, inv.prompter, form); err != nil {
 			return err
 		}
 	}
@@ -53,29 +59,21 @@ func runAdd(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	inv.noteAll(notes...)
-	return inv.printChange("Added", form.Name)
+	inv.notes.noteAll(notes...)
+	return printChange(inv.out, inv.host, "Added", form.Name)
 }
 
-func (inv *invocation) consentToCommand(form addform.Form) error {
-	inv.notef("Using %s runs this code on your machine, with your rights:\n\n  %s\n", form.Name, form.Command)
+func consentToCommand(ctx context.Context, notes *notes, prompter *prompter, form addform.Form) error {
+	notes.notef("Using %s runs this code on your machine, with your rights:\n\n  %s\n", form.Name, form.Command)
 	if form.Yes {
 		return nil
 	}
-	if !inv.interactive() {
+	if !prompter.interactive() {
 		return usageError(form.Name+" was not saved: its command needs your consent", "Add --yes to accept the command.")
 	}
-	agreed, err := inv.confirm("Save it?")
+	agreed, err := prompter.confirm(ctx, "Save it?")
 	if err == nil && !agreed {
 		return errors.New(form.Name + " was not saved")
 	}
 	return err
-}
-
-func (inv *invocation) noteAll(notes ...string) {
-	for _, note := range notes {
-		if note != "" {
-			inv.notef("%s", note)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,19 +22,24 @@ type arguments struct {
 	words  []params.Word
 }
 
+// An argumentReader reads the arguments for a server from words, files and stdin.
+type argumentReader struct {
+	ctx       context.Context
+	stdinRead bool
+}
+
 // readArguments reads everything that can be wrong without starting a server.
-func (inv *invocation) readArguments(texts []string) (given arguments, err error) {
-	if given.words, err = inv.readWords(texts); err != nil {
+func (r *argumentReader) readArguments(texts []string, source string) (given arguments, err error) {
+	if given.words, err = r.readWords(texts); err != nil {
 		return given, err
 	}
-	source := inv.flags.String("args")
 	if source == "" {
 		return given, nil
 	}
 	data := []byte(source)
 	isFile := source == "-" || source[0] == '@'
 	if isFile {
-		if data, err = inv.readInput("--args", strings.TrimPrefix(source, "@")); err != nil {
+		if data, err = r.readInput("--args", strings.TrimPrefix(source, "@")); err != nil {
 			return given, err
 		}
 	}
@@ -41,25 +47,25 @@ func (inv *invocation) readArguments(texts []string) (given arguments, err error
 	case err == nil:
 		return given, nil
 	case isFile:
-		return given, inv.path.usageError("--args %s %v", source, err)
+		return given, usagef("--args %s %v", source, err)
 	case !strings.ContainsAny(source, "{["):
-		return given, inv.path.usageError("--args takes a JSON object; to read a file, put @ before its path")
+		return given, usagef("--args takes a JSON object; to read a file, put @ before its path")
 	}
-	return given, inv.path.usageError("--args %v", err)
+	return given, usagef("--args %v", err)
 }
 
 // readWords parses key=value words, and puts the text of a file in place of its path.
-func (inv *invocation) readWords(texts []string) ([]params.Word, error) {
+func (r *argumentReader) readWords(texts []string) ([]params.Word, error) {
 	var words []params.Word
 	for i, text := range texts {
 		word, ok := params.ParseWord(text)
 		switch {
 		case strings.HasPrefix(text, "{"):
-			return nil, inv.path.usageError("argument %d is not key=value; a JSON object goes after --args", i+1)
+			return nil, usagef("argument %d is not key=value; a JSON object goes after --args", i+1)
 		case !ok:
-			return nil, inv.path.usageError("argument %d is not key=value, key:=JSON or key@=FILE", i+1)
+			return nil, usagef("argument %d is not key=value, key:=JSON or key@=FILE", i+1)
 		case word.Form == params.File:
-			data, err := inv.readInput(word.Name, word.Value)
+			data, err := r.readInput(word.Name, word.Value)
 			if err != nil {
 				return nil, err
 			}
@@ -70,17 +76,17 @@ func (inv *invocation) readWords(texts []string) ([]params.Word, error) {
 	return words, nil
 }
 
-func (inv *invocation) readInput(purpose, path string) ([]byte, error) {
+func (r *argumentReader) readInput(purpose, path string) ([]byte, error) {
 	if path == "" {
-		return nil, inv.path.usageError("%s: the path of a file is missing", purpose)
+		return nil, usagef("%s: the path of a file is missing", purpose)
 	}
-	if path == "-" && inv.stdinRead {
-		return nil, inv.path.usageError("%s: stdin can be read only once", purpose)
+	if path == "-" && r.stdinRead {
+		return nil, usagef("%s: stdin can be read only once", purpose)
 	}
-	inv.stdinRead = inv.stdinRead || path == "-"
-	data, err := inv.readFile(path)
-	if err != nil && inv.ctx.Err() == nil {
-		return nil, inv.path.usageError("%s: cannot read %s: %v", purpose, path, withoutPath(err))
+	r.stdinRead = r.stdinRead || path == "-"
+	data, err := readFile(r.ctx, path)
+	if err != nil && r.ctx.Err() == nil {
+		return nil, usagef("%s: cannot read %s: %v", purpose, path, withoutPath(err))
 	}
 	return data, err
 }
@@ -151,8 +157,8 @@ func (a *arguments) misspelt(schema params.Schema) (name, near string) {
 }
 
 // readTexts reads the words of a prompt or a URI template, whose values are all text.
-func (inv *invocation) readTexts(texts []string) (map[string]string, error) {
-	words, err := inv.readWords(texts)
+func (r *argumentReader) readTexts(texts []string) (map[string]string, error) {
+	words, err := r.readWords(texts)
 	if err != nil {
 		return nil, err
 	}
@@ -160,11 +166,11 @@ func (inv *invocation) readTexts(texts []string) (map[string]string, error) {
 	for _, word := range words {
 		switch _, repeated := values[word.Name]; {
 		case repeated:
-			return nil, inv.path.usageError("%s is given twice", word.Name)
+			return nil, usagef("%s is given twice", word.Name)
 		case word.Form == params.JSON:
-			return nil, inv.path.usageError("%s takes text: write it with = and not :=", word.Name)
+			return nil, usagef("%s takes text: write it with = and not :=", word.Name)
 		case !utf8.ValidString(word.Value):
-			return nil, inv.path.usageError("%s is not UTF-8 text", word.Name)
+			return nil, usagef("%s is not UTF-8 text", word.Name)
 		}
 		values[word.Name] = word.Value
 	}

@@ -16,15 +16,15 @@ import (
 )
 
 // saveBlocks saves each content block that is not plain text, and names its file on stderr.
-func (inv *invocation) saveBlocks(source string, blocks []json.RawMessage) error {
+func (d *delivery) saveBlocks(source string, blocks []json.RawMessage) error {
 	var failure error
 	for _, raw := range blocks {
 		if isText(raw) {
 			continue
 		}
-		if err := inv.save(source, blockContent(gjson.ParseBytes(raw))); err != nil {
+		if err := d.save(source, blockContent(gjson.ParseBytes(raw))); err != nil {
 			// Better an untidy stderr than a block that is gone.
-			inv.notef("%s", termtext.JSON(raw))
+			d.notes.notef("%s", termtext.JSON(raw))
 			failure = fmt.Errorf("cannot save a block of the result, so it is printed above: %w", err)
 		}
 	}
@@ -72,18 +72,18 @@ func decodeBase64(value gjson.Result) ([]byte, bool) {
 
 // save writes a private file in a new temporary directory. The server has no
 // say in where it goes, and none in its name beyond letters and digits.
-func (inv *invocation) save(source string, c content) (err error) {
-	if inv.saveDir == "" {
-		if inv.saveDir, err = os.MkdirTemp("", "prime-"); err != nil {
+func (d *delivery) save(source string, c content) (err error) {
+	if d.saveDir == "" {
+		if d.saveDir, err = os.MkdirTemp("", "prime-"); err != nil {
 			return err
 		}
 	}
-	inv.saved++
-	path := filepath.Join(inv.saveDir, fmt.Sprintf("%s-%d.%s", safeName(source), inv.saved, extension(c.mimeType)))
+	d.saved++
+	path := filepath.Join(d.saveDir, fmt.Sprintf("%s-%d.%s", safeName(source), d.saved, extension(c.mimeType)))
 	if err := os.WriteFile(path, c.data, 0o600); err != nil {
 		return err
 	}
-	inv.notef("Saved %s (%s) to %s", safeName(c.kind), termtext.Count(len(c.data), "byte"), path)
+	d.notes.notef("Saved %s (%s) to %s", safeName(c.kind), termtext.Count(len(c.data), "byte"), path)
 	return nil
 }
 

@@ -22,8 +22,8 @@ func bridgeCommand() *command {
 }
 
 func runBridge(inv *invocation) error {
-	if inv.stdinTTY {
-		inv.notef(`Type one request a line, such as {"id":1,"method":"connections"}. Ctrl-D ends the bridge.`)
+	if inv.prompter.tty {
+		inv.notes.notef(`Type one request a line, such as {"id":1,"method":"connections"}. Ctrl-D ends the bridge.`)
 	}
 	server := bridge.Server{Host: inv.host, AllowLogin: inv.flags.Bool("allow-login")}
 	// An interrupt is meant for the client, which cancels what it wants to.

@@ -46,51 +46,48 @@ func callCommand() *command {
 }
 
 func runCall(inv *invocation) error {
-	format, err := inv.callFormat()
+	format, err := callFormat(inv)
 	if err != nil {
 		return err
 	}
-	given, err := inv.readArguments(inv.args[2:])
+	given, err := (&argumentReader{ctx: inv.ctx}).readArguments(inv.args[2:], inv.flags.String("args"))
 	if err != nil {
 		return err
 	}
-	file, err := inv.openOutput()
+	file, err := inv.delivery.openOutput(inv.flags.String("output"))
 	if err != nil {
 		return err
 	}
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
+	servers := inv.connector.servers()
 	call := card.Call{Connection: inv.args[0], Tool: inv.args[1]}
-	tool, err := await(inv, "Connecting to "+call.Connection, func() (host.Tool, error) {
+	tool, err := await(inv.status, "Connecting to "+call.Connection, func() (host.Tool, error) {
 		return servers.Tool(inv.ctx, call.Connection, call.Tool)
 	})
 	if err != nil {
 		return err
 	}
-	if call.Arguments, err = given.typed(call.Connection, tool, inv.warn); err != nil {
+	if call.Arguments, err = given.typed(call.Connection, tool, inv.notes.warn); err != nil {
 		return err
 	}
-	if err = inv.send(servers, &call); err != nil {
+	if err = send(inv, servers, &call); err != nil {
 		hintRPC(err, "see what it takes", "describe", call.Connection, call.Tool)
 		if format == formatHTML && !errors.Is(err, inv.ctx.Err()) {
 			call.Failure = err.Error()
-			return cmp.Or(err, inv.deliver(file, []byte(card.New(call).Page())))
+			return cmp.Or(err, inv.delivery.deliver(file, []byte(card.New(call).Page())))
 		}
 		return err
 	}
-	return inv.printResult(call, format, file)
+	return inv.delivery.printResult(call, format, file)
 }
 
-func (inv *invocation) callFormat() (string, error) {
+func callFormat(inv *invocation) (string, error) {
 	switch format := inv.flags.String("format"); {
-	case inv.json && format != "" && format != formatJSON:
+	case inv.out.json && format != "" && format != formatJSON:
 		return "", inv.path.usageError("--json and --format ask for different things")
-	case inv.json || format == formatJSON:
-		inv.json = true
+	case inv.out.json || format == formatJSON:
+		inv.out.json = true
 		return formatJSON, nil
-	case format == "" && inv.stdoutTTY && !inv.flags.IsSet("output"):
+	case format == "" && inv.out.tty && !inv.flags.IsSet("output"):
 		return formatCard, nil
 	case format == "":
 		return formatText, nil
@@ -101,18 +98,18 @@ func (inv *invocation) callFormat() (string, error) {
 }
 
 // send makes the call, showing its progress on a terminal, and fills in its result.
-func (inv *invocation) send(servers servers, call *card.Call) error {
+func send(inv *invocation, servers servers, call *card.Call) error {
 	var mu sync.Mutex
 	running := *call
-	stop := inv.animate(func(width int, elapsed time.Duration) string {
+	stop := inv.status.animate(func(width int, elapsed time.Duration) string {
 		mu.Lock()
 		defer mu.Unlock()
 		running.Elapsed = elapsed
 		return card.New(running).Terminal(width, colorWanted())
 	})
 	defer stop()
-	opts := inv.callOptions()
-	if inv.stderrTTY {
+	opts := inv.connector.callOptions()
+	if inv.status.tty {
 		opts.Progress = func(p host.Progress) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -125,48 +122,48 @@ func (inv *invocation) send(servers servers, call *card.Call) error {
 	return err
 }
 
-func (inv *invocation) printResult(call card.Call, format string, file *outputFile) error {
+func (d *delivery) printResult(call card.Call, format string, file *outputFile) error {
 	result := host.Result(call.Result)
 	flagged := toolError(call)
 	var err error
 	switch {
 	case format == formatJSON:
-		err = inv.deliverJSON(file, result)
+		err = d.deliverJSON(file, result)
 	case format == formatHTML:
-		err = inv.deliver(file, []byte(card.New(call).Page()))
+		err = d.deliver(file, []byte(card.New(call).Page()))
 	case format == formatCard && file == nil:
-		inv.printf("%s\n", card.New(call).Terminal(min(inv.width(), 2*proseWidth), inv.color()))
-		if err = inv.saveBlocks(call.Tool, result.Blocks()); flagged != nil {
+		d.out.printf("%s\n", card.New(call).Terminal(min(d.out.width(), 2*proseWidth), d.out.color()))
+		if err = d.saveBlocks(call.Tool, result.Blocks()); flagged != nil {
 			flagged = shown{flagged}
 		}
 	case format == formatCard:
-		err = cmp.Or(inv.deliver(file, []byte(card.New(call).Terminal(proseWidth, false)+"\n")), inv.saveBlocks(call.Tool, result.Blocks()))
+		err = cmp.Or(d.deliver(file, []byte(card.New(call).Terminal(proseWidth, false)+"\n")), d.saveBlocks(call.Tool, result.Blocks()))
 	case flagged != nil:
 		// The text is the error's message, and no payload for the next program.
-		err = inv.saveBlocks(call.Tool, result.Blocks())
+		err = d.saveBlocks(call.Tool, result.Blocks())
 	default:
-		err = inv.deliverPayload(call.Tool, result, file)
+		err = d.deliverPayload(call.Tool, result, file)
 	}
 	return cmp.Or(flagged, err)
 }
 
 // deliverPayload gives the next program the part of a result that it is most
 // likely to want, or all of it if no part will do.
-func (inv *invocation) deliverPayload(tool string, result host.Result, file *outputFile) (err error) {
+func (d *delivery) deliverPayload(tool string, result host.Result, file *outputFile) (err error) {
 	structured, blocks := result.Structured(), result.Blocks()
 	onlyData := len(blocks) > 0 && !slices.ContainsFunc(blocks, isText)
 	switch {
 	case structured != nil:
-		err = inv.deliverJSON(file, structured)
+		err = d.deliverJSON(file, structured)
 	case file != nil && onlyData && len(blocks) == 1:
 		// The block is the whole result, as a screenshot often is.
-		return inv.deliver(file, blockContent(gjson.ParseBytes(blocks[0])).data)
+		return d.deliver(file, blockContent(gjson.ParseBytes(blocks[0])).data)
 	case file != nil && onlyData, len(blocks) == 0 && !gjson.GetBytes(result, "content").IsArray():
-		err = inv.deliverJSON(file, result)
+		err = d.deliverJSON(file, result)
 	default:
-		err = inv.deliverText(file, result.Text())
+		err = d.deliverText(file, result.Text())
 	}
-	return cmp.Or(err, inv.saveBlocks(tool, blocks))
+	return cmp.Or(err, d.saveBlocks(tool, blocks))
 }
 
 // toolError is the error of a result that the server flagged, or nil.

@@ -36,24 +36,24 @@ func runCatalog(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printJSON(page)
+	if inv.out.json {
+		return inv.out.printJSON(page)
 	}
 	var rows [][]cell
 	for _, service := range page.Services {
 		rows = append(rows, []cell{{service.ID, sgrBold}, statusCell(service.Status), {text: service.Description}})
 	}
-	inv.table([]string{"SERVICE", "STATUS", "DESCRIPTION"}, rows)
+	inv.out.table([]string{"SERVICE", "STATUS", "DESCRIPTION"}, rows)
 	switch {
 	case len(rows) == 0:
-		inv.notef("No service matches.\n" + `Run "prime mcp add --help" to add a server that is not in the catalog.`)
+		inv.notes.notef("No service matches.\n" + `Run "prime mcp add --help" to add a server that is not in the catalog.`)
 	case query.Text != "" && query.Cursor == "" && page.Services[0].SetupHint != "":
-		inv.notef("\n%s: %s", page.Services[0].ID, page.Services[0].SetupHint)
+		inv.notes.notef("\n%s: %s", page.Services[0].ID, page.Services[0].SetupHint)
 	case query.Text != "" && query.Cursor == "" && page.Services[0].Connectable:
-		inv.notef("\nRun \"%s\" to connect %s.", commandLine("login", page.Services[0].ID), page.Services[0].Label)
+		inv.notes.notef("\nRun \"%s\" to connect %s.", commandLine("login", page.Services[0].ID), page.Services[0].Label)
 	}
 	if page.NextCursor != nil {
-		inv.notef(`Run "%s" for more.`, nextPage(inv.args, query, *page.NextCursor))
+		inv.notes.notef(`Run "%s" for more.`, nextPage(inv.args, query, *page.NextCursor))
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 // Package cli is the prime command line. It parses, calls the host and renders.
 //
 // Each command is a function in a file of its own that returns a [command], and
-// has a line in the table in commands.go.
+// has a line in one of the lists that commands.go joins.
 package cli
 
 import (
@@ -22,9 +22,13 @@ type NewHost func(opts host.Options) (*host.Host, error)
 // returns the exit status. By then every process that it started has ended.
 func Main(words []string, newHost NewHost) int {
 	inv := newInvocation(newHost)
-	defer inv.close()
+	defer func() {
+		if err := inv.cleanup.run(); err != nil {
+			inv.hosts.logger.Warn("closing", "error", err)
+		}
+	}()
 	err := inv.dispatch(rootCommand(), words)
-	return inv.report(cmp.Or(err, inv.flush()))
+	return inv.report(cmp.Or(err, inv.out.flush()))
 }
 
 func globalFlags() []urfave.Flag {
@@ -38,7 +42,7 @@ func globalFlags() []urfave.Flag {
 
 func (inv *invocation) dispatch(root *command, words []string) error {
 	// Known from the start, so that even a usage error is JSON.
-	inv.json = hasSwitch(words, "--json", "--json=true")
+	inv.out.json = hasSwitch(words, "--json", "--json=true")
 	path, words := root.walk(words)
 	cmd := path.last()
 	flags := slices.Concat(cmd.flags, globalFlags())
@@ -46,11 +50,11 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 	switch {
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0 && line.Args[0] == "help":
 		path, _ = root.walk(append(path.names()[1:], line.Args[1:]...))
-		return inv.help(path)
+		return printHelp(inv.out, path)
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0:
 		return path.unknownCommand(line.Args[0])
 	case hasSwitch(words, "--help", "-h"):
-		return inv.help(path)
+		return printHelp(inv.out, path)
 	case err != nil && len(line.Args) > 1 && cmd.takesCommand:
 		return path.usageError("%v; a server's command goes after --", err)
 	case errors.Is(err, argv.ErrNoSuchFlag) && cmd.takesWords():
@@ -69,31 +73,34 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 }
 
 func (inv *invocation) run(flags *urfave.Context) (err error) {
-	inv.flags, inv.json = flags, flags.Bool("json")
+	inv.flags, inv.out.json = flags, flags.Bool("json")
 	cmd := inv.path.last()
 	switch {
 	case flags.Bool("version"):
-		return inv.printVersion()
+		return printVersion(inv.out)
 	case cmd.run == nil:
-		return inv.help(inv.path)
+		return printHelp(inv.out, inv.path)
 	}
 	if err := inv.path.checkArgs(inv.args); err != nil {
 		return err
 	}
-	if inv.logger, err = newLogger(flags.String("log-level")); err != nil {
+	if err := inv.hosts.setLogLevel(flags.String("log-level")); err != nil {
 		return err
 	}
-	if inv.host, err = inv.openHost(host.Options{}); err != nil {
+	// A log on stderr would tear the status line.
+	inv.status.hidden = inv.hosts.logger.IsError()
+	if inv.host, err = inv.hosts.open(host.Options{}); err != nil {
 		return err
 	}
+	inv.connector.host = inv.host
 	return cmd.run(inv)
 }
 
-func (inv *invocation) printVersion() error {
-	if inv.json {
-		return inv.printJSON(map[string]string{"version": host.Version})
+func printVersion(out *output) error {
+	if out.json {
+		return out.printJSON(map[string]string{"version": host.Version})
 	}
-	inv.printf("prime %s\n", host.Version)
+	out.printf("prime %s\n", host.Version)
 	return nil
 }
 

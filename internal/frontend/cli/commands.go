@@ -1,5 +1,7 @@
 package cli
 
+import "slices"
+
 func rootCommand() *command {
 	return &command{
 		name:    "prime",
@@ -34,31 +36,34 @@ func mcpCommand() *command {
 			"prime mcp call linear list_issues team=Engineering",
 		},
 		run: runScreen,
-		subcommands: []*command{
-			addCommand(),
-			listCommand(),
-			getCommand(),
-			removeCommand(),
-			enableCommand(),
-			disableCommand(),
-			loginCommand(),
-			logoutCommand(),
-			verifyCommand(),
-			catalogCommand(),
-			toolsCommand(),
-			describeCommand(),
-			searchCommand(),
-			callCommand(),
-			resourcesCommand(),
-			readCommand(),
-			promptsCommand(),
-			promptCommand(),
-			completionCommand(),
-			pluginCommand(),
-			sessionCommand(),
-			bridgeCommand(),
-			importCommand(),
-			doctorCommand(),
-		},
+		subcommands: slices.Concat(
+			setupCommands(),
+			loginCommands(),
+			connectionCommands(),
+			serverCommands(),
+			serveCommands(),
+			sessionCommands(),
+			pluginCommands(),
+			[]*command{completionCommand()},
+		),
+	}
+}
+
+// connectionCommands are the commands that show the state of connections.
+func connectionCommands() []*command {
+	return []*command{listCommand(), getCommand(), verifyCommand(), doctorCommand()}
+}
+
+// serverCommands are the commands that use what a server offers.
+func serverCommands() []*command {
+	return []*command{
+		searchCommand(),
+		toolsCommand(),
+		describeCommand(),
+		callCommand(),
+		resourcesCommand(),
+		readCommand(),
+		promptsCommand(),
+		promptCommand(),
 	}
 }

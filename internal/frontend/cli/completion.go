@@ -29,7 +29,7 @@ func completionCommand() *command {
 			if err != nil {
 				return inv.path.usageError("SHELL must be bash, zsh or fish")
 			}
-			inv.printf("%s", script)
+			inv.out.printf("%s", script)
 			return nil
 		},
 	}
@@ -48,17 +48,17 @@ func completeCommand() *command {
 		run: func(inv *invocation) error {
 			word := inv.args[len(inv.args)-1]
 			// A warning would land in the middle of the user's command line.
-			h, err := inv.openHost(host.Options{Warn: func(string) {}})
+			h, err := inv.hosts.open(host.Options{Warn: func(string) {}})
 			if err != nil {
 				return err
 			}
 			candidates, files := complete(h, inv.args[:len(inv.args)-1], word)
 			if files {
-				inv.printf(":files\n")
+				inv.out.printf(":files\n")
 			}
 			for _, c := range candidates {
 				if strings.HasPrefix(c.word, word) && c.word == termtext.Line(c.word) && c.word != ":files" {
-					inv.printf("%s\n", strings.TrimSuffix(c.word+"\t"+termtext.Line(c.description), "\t"))
+					inv.out.printf("%s\n", strings.TrimSuffix(c.word+"\t"+termtext.Line(c.description), "\t"))
 				}
 			}
 			return nil

@@ -27,15 +27,15 @@ func runList(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	return inv.printConnections(rows)
+	return printConnections(inv.out, inv.notes, rows)
 }
 
-func (inv *invocation) printConnections(connections []host.Connection) error {
-	if inv.json {
-		return inv.printJSON(append([]host.Connection{}, connections...))
+func printConnections(out *output, notes *notes, connections []host.Connection) error {
+	if out.json {
+		return out.printJSON(append([]host.Connection{}, connections...))
 	}
 	if len(connections) == 0 {
-		inv.notef("No connections yet.\n" + `Run "prime mcp catalog" to find a service, or "prime mcp add --help" to add your own server.`)
+		notes.notef("No connections yet.\n" + `Run "prime mcp catalog" to find a service, or "prime mcp add --help" to add your own server.`)
 	}
 	var rows [][]cell
 	for _, c := range connections {
@@ -48,7 +48,7 @@ func (inv *invocation) printConnections(connections []host.Connection) error {
 			{cmp.Or(c.Endpoint, c.SetupHint), sgrFaint},
 		})
 	}
-	inv.table([]string{"NAME", "STATUS", "TOOLS", "ACCOUNT", "TYPE", "ENDPOINT"}, rows)
+	out.table([]string{"NAME", "STATUS", "TOOLS", "ACCOUNT", "TYPE", "ENDPOINT"}, rows)
 	return nil
 }
 
@@ -81,15 +81,15 @@ func runGet(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printJSON(c)
+	if inv.out.json {
+		return inv.out.printJSON(c)
 	}
 	field := func(name string, value cell) {
 		if value.text != "" {
-			inv.printf("  %s %s\n", inv.faint(fmt.Sprintf("%-10s", name)), inv.styled(value.sgr, termtext.Line(value.text)))
+			inv.out.printf("  %s %s\n", inv.out.faint(fmt.Sprintf("%-10s", name)), inv.out.styled(value.sgr, termtext.Line(value.text)))
 		}
 	}
-	inv.printf("%s\n", inv.bold(termtext.Line(c.ID)))
+	inv.out.printf("%s\n", inv.out.bold(termtext.Line(c.ID)))
 	field("status", statusCell(c.Status))
 	field("service", cell{text: c.ServiceID})
 	field("account", cell{text: c.Account})
@@ -107,9 +107,9 @@ func runGet(inv *invocation) error {
 	// A bad entry has no settings to show, and its row has said why.
 	if server, err := inv.host.Server(c.ID); err == nil {
 		if settings := gjson.ParseBytes(encode(server.Redacted())); settings.Raw != "{}" {
-			inv.printf("\n%s\n", inv.bold("Settings"))
+			inv.out.printf("\n%s\n", inv.out.bold("Settings"))
 			for name, value := range settings.ForEach {
-				inv.printf("  %s %s\n", inv.faint(name.Str+":"), termtext.Line(value.String()))
+				inv.out.printf("  %s %s\n", inv.out.faint(name.Str+":"), termtext.Line(value.String()))
 			}
 		}
 	}

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
-	"unsafe"
 
 	urfave "github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -16,6 +15,19 @@ import (
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
+
+// A delivery gives a result to the user: on stdout, in the file that --output
+// names, and in temporary files for blocks that fit neither.
+type delivery struct {
+	ctx     context.Context
+	out     *output
+	notes   *notes
+	cleanup *cleanup
+
+	// saveDir holds the blocks that have been saved.
+	saveDir string
+	saved   int
+}
 
 func outputFlag() urfave.Flag { return argv.Text("output", "write the result to `FILE`", "o") }
 
@@ -27,8 +39,7 @@ type outputFile struct {
 }
 
 // openOutput returns nil if the result goes to stdout.
-func (inv *invocation) openOutput() (*outputFile, error) {
-	path := inv.flags.String("output")
+func (d *delivery) openOutput(path string) (*outputFile, error) {
 	if path == "" || path == "-" {
 		return nil, nil
 	}
@@ -36,15 +47,15 @@ func (inv *invocation) openOutput() (*outputFile, error) {
 	created := err == nil
 	if errors.Is(err, fs.ErrExist) {
 		// Opening a named pipe waits for its reader.
-		file, err = abandonable(inv.ctx, 0, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600) })
+		file, err = abandonable(d.ctx, 0, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600) })
 	}
-	if inv.ctx.Err() != nil && err != nil {
+	if d.ctx.Err() != nil && err != nil {
 		return nil, err
 	} else if err != nil {
 		return nil, usageError(fmt.Sprintf("cannot write %s: %v; nothing was sent", path, withoutPath(err)), "Give --output a file that you can write.")
 	}
 	output := &outputFile{File: file}
-	inv.onClose(func() error {
+	d.cleanup.add(func() error {
 		if created && !output.written {
 			return os.Remove(path)
 		}
@@ -68,46 +79,34 @@ func (f *outputFile) replace(data []byte) error {
 
 // deliver writes data, byte for byte, to the file or else to stdout. If the file
 // fails, stdout gets the data: a call cannot be made again to get it back.
-func (inv *invocation) deliver(file *outputFile, data []byte) (err error) {
+func (d *delivery) deliver(file *outputFile, data []byte) (err error) {
 	if file != nil {
-		_, err = abandonable(inv.ctx, 2*time.Second, func() (any, error) { return nil, file.replace(data) })
+		_, err = abandonable(d.ctx, 2*time.Second, func() (any, error) { return nil, file.replace(data) })
 		if file.written = err == nil; file.written {
-			inv.notef("Wrote %s to %s", termtext.Count(len(data), "byte"), file.Name())
+			d.notes.notef("Wrote %s to %s", termtext.Count(len(data), "byte"), file.Name())
 			return nil
 		}
 		err = fmt.Errorf("cannot write %s: %w; the result went to stdout", file.Name(), withoutPath(err))
 	}
-	if inv.stdoutTTY {
-		inv.printText(string(data))
+	if d.out.tty {
+		d.out.printText(string(data))
 	} else {
-		_, _ = inv.out.Write(data) // A failure is remembered, and reported at the end.
+		d.out.write(data)
 	}
 	return err
 }
 
-func (inv *invocation) deliverJSON(file *outputFile, raw []byte) error {
+func (d *delivery) deliverJSON(file *outputFile, raw []byte) error {
 	if file == nil {
-		return inv.printRaw(raw)
+		return d.out.printRaw(raw)
 	}
-	return inv.deliver(file, raw)
+	return d.deliver(file, raw)
 }
 
-func (inv *invocation) deliverText(file *outputFile, text string) error {
+func (d *delivery) deliverText(file *outputFile, text string) error {
 	if file != nil {
-		return inv.deliver(file, []byte(text))
+		return d.deliver(file, []byte(text))
 	}
-	inv.printText(text)
+	d.out.printText(text)
 	return nil
-}
-
-// printText prints a server's text, and ends its last line. Only a terminal loses control codes.
-func (inv *invocation) printText(text string) {
-	if inv.stdoutTTY {
-		text = termtext.Clean(text)
-	}
-	// The bytes are only read, so a large result need not be copied.
-	_, _ = inv.out.Write(unsafe.Slice(unsafe.StringData(text), len(text)))
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		inv.printf("\n")
-	}
 }

@@ -24,14 +24,14 @@ func doctorCommand() *command {
 
 func runDoctor(inv *invocation) error {
 	id := cmp.Or(inv.args...)
-	d, err := await(inv, "Checking "+cmp.Or(id, "connections"), func() (*host.Diagnosis, error) { return inv.host.Doctor(inv.ctx, id) })
+	d, err := await(inv.status, "Checking "+cmp.Or(id, "connections"), func() (*host.Diagnosis, error) { return inv.host.Doctor(inv.ctx, id) })
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		err = inv.printJSON(d)
+	if inv.out.json {
+		err = inv.out.printJSON(d)
 	} else {
-		inv.printDiagnosis(d)
+		printDiagnosis(inv.out, d, id == "")
 	}
 	if d.Broken {
 		return shown{errors.New("at least one check is broken")}
@@ -39,17 +39,17 @@ func runDoctor(inv *invocation) error {
 	return err
 }
 
-func (inv *invocation) printDiagnosis(d *host.Diagnosis) {
-	inv.printf("%s %s on %s, in %s\n", inv.bold("prime"), d.Version, d.Platform, d.AgentDir)
-	inv.printChecks(d.Checks)
+func printDiagnosis(out *output, d *host.Diagnosis, brief bool) {
+	out.printf("%s %s on %s, in %s\n", out.bold("prime"), d.Version, d.Platform, d.AgentDir)
+	printChecks(out, d.Checks)
 	tally := map[host.Verdict]int{}
 	for _, c := range d.Connections {
 		tally[c.Verdict]++
-		inv.printf("\n%s\n", inv.bold(c.ID))
-		if c.Verdict == host.VerdictOK && len(inv.args) == 0 {
+		out.printf("\n%s\n", out.bold(c.ID))
+		if c.Verdict == host.VerdictOK && brief {
 			c.Checks = c.Checks[len(c.Checks)-1:] // Among many, the broken ones should stand out.
 		}
-		inv.printChecks(c.Checks)
+		printChecks(out, c.Checks)
 	}
 	var summary []string
 	for _, verdict := range []host.Verdict{host.VerdictOK, host.VerdictBroken, host.VerdictDisabled} {
@@ -58,13 +58,13 @@ func (inv *invocation) printDiagnosis(d *host.Diagnosis) {
 		}
 	}
 	if len(d.Connections) > 1 {
-		inv.printf("\n%s: %s\n", termtext.Count(len(d.Connections), "connection"), strings.Join(summary, ", "))
+		out.printf("\n%s: %s\n", termtext.Count(len(d.Connections), "connection"), strings.Join(summary, ", "))
 	} else if len(d.Connections) == 0 && !d.Broken {
-		inv.printf("\nThere are no connections. Run \"%s\" or \"%s\".\n", commandLine("import"), commandLine("catalog"))
+		out.printf("\nThere are no connections. Run \"%s\" or \"%s\".\n", commandLine("import"), commandLine("catalog"))
 	}
 }
 
-func (inv *invocation) printChecks(checks []host.Check) {
+func printChecks(out *output, checks []host.Check) {
 	styles := map[host.Verdict]string{host.VerdictOK: sgrGreen, host.VerdictWarning: sgrYellow, host.VerdictBroken: sgrRed, host.VerdictDisabled: sgrFaint}
 	const format = "  %-8s  %-10s  "
 	indent := fmt.Sprintf(format, "", "")
@@ -73,7 +73,7 @@ func (inv *invocation) printChecks(checks []host.Check) {
 		if c.Fix != "" {
 			text += "\nFix: " + c.Fix
 		}
-		head := strings.Replace(fmt.Sprintf(format, c.Verdict, c.Step), string(c.Verdict), inv.styled(styles[c.Verdict], string(c.Verdict)), 1)
-		inv.printf("%s%s\n", head, strings.TrimPrefix(wrap(text, indent, inv.width()), indent))
+		head := strings.Replace(fmt.Sprintf(format, c.Verdict, c.Step), string(c.Verdict), out.styled(styles[c.Verdict], string(c.Verdict)), 1)
+		out.printf("%s%s\n", head, strings.TrimPrefix(wrap(text, indent, out.width()), indent))
 	}
 }

@@ -1,6 +1,9 @@
 package cli
 
-import "github.com/prime-mcp/prime/internal/base/termtext"
+import (
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
 
 func removeCommand() *command {
 	return &command{
@@ -13,10 +16,10 @@ func removeCommand() *command {
 			if err := inv.host.Remove(inv.ctx, name); err != nil {
 				return err
 			}
-			if inv.json {
-				return inv.printJSON(map[string]string{"removed": name})
+			if inv.out.json {
+				return inv.out.printJSON(map[string]string{"removed": name})
 			}
-			inv.printf("Removed %s.\n", termtext.Line(name))
+			inv.out.printf("Removed %s.\n", termtext.Line(name))
 			return nil
 		},
 	}
@@ -46,23 +49,23 @@ func setEnabled(inv *invocation, enabled bool, done string) error {
 	if err := inv.host.SetEnabled(inv.ctx, inv.args[0], enabled); err != nil {
 		return err
 	}
-	return inv.printChange(done, inv.args[0])
+	return printChange(inv.out, inv.host, done, inv.args[0])
 }
 
 // printChange says what was done to a connection, and what to do next.
-func (inv *invocation) printChange(done, id string) error {
-	c, err := inv.host.Connection(id)
-	if err == nil && inv.json {
-		return inv.printJSON(c)
+func printChange(out *output, h *host.Host, done, id string) error {
+	c, err := h.Connection(id)
+	if err == nil && out.json {
+		return out.printJSON(c)
 	}
 	// The change stands even if there is no row to show, as after the last logout of an account.
-	if inv.json {
-		return inv.printJSON(map[string]string{"connectionId": id})
+	if out.json {
+		return out.printJSON(map[string]string{"connectionId": id})
 	}
 	next := ""
 	if err == nil {
 		next = nextStep(c)
 	}
-	inv.printf("%s\n", termtext.Line(done+" "+id+". "+next))
+	out.printf("%s\n", termtext.Line(done+" "+id+". "+next))
 	return nil
 }

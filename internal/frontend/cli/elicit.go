@@ -21,17 +21,17 @@ import (
 )
 
 // callOptions lets a server put questions to the person at the terminal, if there is one.
-func (inv *invocation) callOptions() *host.CallOptions {
-	if !inv.interactive() {
+func (c *connector) callOptions() *host.CallOptions {
+	if !c.prompter.interactive() {
 		return &host.CallOptions{}
 	}
 	var oneAtATime sync.Mutex
 	return &host.CallOptions{Elicit: func(ctx context.Context, question host.Elicitation) (host.Answer, error) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
-		inv.status.pause(true)
-		defer inv.status.pause(false)
-		answer, err := inv.elicit(ctx, question)
+		c.status.pause(true)
+		defer c.status.pause(false)
+		answer, err := c.elicit(ctx, question)
 		if errors.Is(err, io.EOF) {
 			return host.Answer{Action: host.Cancel}, nil
 		}
@@ -39,21 +39,21 @@ func (inv *invocation) callOptions() *host.CallOptions {
 	}}
 }
 
-func (inv *invocation) elicit(ctx context.Context, question host.Elicitation) (host.Answer, error) {
+func (c *connector) elicit(ctx context.Context, question host.Elicitation) (host.Answer, error) {
 	// The bar keeps the server's words from passing for ours.
-	inv.notef("%s asks:\n│ %s", question.Connection, strings.ReplaceAll(strings.TrimSpace(termtext.Clean(question.Message)), "\n", "\n│ "))
+	c.notes.notef("%s asks:\n│ %s", question.Connection, strings.ReplaceAll(strings.TrimSpace(termtext.Clean(question.Message)), "\n", "\n│ "))
 	if question.URL != "" {
-		return inv.elicitVisit(ctx, question.URL)
+		return c.elicitVisit(ctx, question.URL)
 	}
 	var form params.Object
 	fields := params.Parse(question.Schema).Properties()
 	if len(fields) > 0 {
-		if reply, err := inv.ask(ctx, "Answer it? [Y/n] "); err != nil || strings.TrimSpace(reply) != "" && !isYes(reply) {
+		if reply, err := c.prompter.ask(ctx, "Answer it? [Y/n] "); err != nil || strings.TrimSpace(reply) != "" && !isYes(reply) {
 			return host.Answer{Action: host.Decline}, err
 		}
 	}
 	for _, field := range fields {
-		value, err := inv.askField(ctx, field)
+		value, err := c.askField(ctx, field)
 		if err != nil {
 			return host.Answer{}, err
 		}
@@ -65,33 +65,33 @@ func (inv *invocation) elicit(ctx context.Context, question host.Elicitation) (h
 	if len(fields) > 0 {
 		prompt = fmt.Sprintf("Send %s to %s? [y/N] ", form.JSON(), question.Connection)
 	}
-	if reply, err := inv.ask(ctx, prompt); err != nil || !isYes(reply) {
+	if reply, err := c.prompter.ask(ctx, prompt); err != nil || !isYes(reply) {
 		return host.Answer{Action: host.Decline}, err
 	}
 	return host.Answer{Action: host.Accept, Content: form.JSON()}, nil
 }
 
-func (inv *invocation) elicitVisit(ctx context.Context, url string) (host.Answer, error) {
-	inv.notef("\n  %s\n", url)
-	if reply, err := inv.ask(ctx, "Open this address in your browser? [y/N] "); err != nil || !isYes(reply) {
+func (c *connector) elicitVisit(ctx context.Context, url string) (host.Answer, error) {
+	c.notes.notef("\n  %s\n", url)
+	if reply, err := c.prompter.ask(ctx, "Open this address in your browser? [y/N] "); err != nil || !isYes(reply) {
 		return host.Answer{Action: host.Decline}, err
 	}
-	if err := inv.host.OpenBrowser(url); err != nil {
-		inv.notef("%v\nOpen the address yourself.", err)
+	if err := c.host.OpenBrowser(url); err != nil {
+		c.notes.notef("%v\nOpen the address yourself.", err)
 	}
-	_, err := inv.ask(ctx, "Press Enter when you have finished there. ")
+	_, err := c.prompter.ask(ctx, "Press Enter when you have finished there. ")
 	return host.Answer{Action: host.Accept}, err
 }
 
 // askField asks until the reply fits. It returns nil for an optional field left empty.
-func (inv *invocation) askField(ctx context.Context, field params.Property) (json.RawMessage, error) {
-	inv.notef("%s", strings.TrimSuffix(termtext.Line(cmp.Or(field.Get("title").Str, field.Name)+": "+field.Get("description").Str), ":"))
+func (c *connector) askField(ctx context.Context, field params.Property) (json.RawMessage, error) {
+	c.notes.notef("%s", strings.TrimSuffix(termtext.Line(cmp.Or(field.Get("title").Str, field.Name)+": "+field.Get("description").Str), ":"))
 	for i, choice := range slices.Concat(field.Choices(), field.Items().Choices()) {
-		inv.notef("  %d) %s", i+1, termtext.Line(cmp.Or(choice.Title, choice.Value.String())))
+		c.notes.notef("  %d) %s", i+1, termtext.Line(cmp.Or(choice.Title, choice.Value.String())))
 	}
 	fallback := field.Get("default")
 	for {
-		reply, err := inv.ask(ctx, "  "+termtext.Line(fieldPrompt(field))+" ")
+		reply, err := c.prompter.ask(ctx, "  "+termtext.Line(fieldPrompt(field))+" ")
 		switch {
 		case err != nil:
 			return nil, err
@@ -100,14 +100,14 @@ func (inv *invocation) askField(ctx context.Context, field params.Property) (jso
 		case reply == "" && !field.Required:
 			return nil, nil
 		case reply == "":
-			inv.notef("  This needs an answer. Ctrl-D cancels.")
+			c.notes.notef("  This needs an answer. Ctrl-D cancels.")
 			continue
 		}
 		value, err := fieldValue(field.Schema, reply)
 		if err == nil {
 			return value, nil
 		}
-		inv.notef("  This %s.", termtext.Line(err.Error()))
+		c.notes.notef("  This %s.", termtext.Line(err.Error()))
 	}
 }
 

@@ -15,6 +15,9 @@ func usageError(message, hint string) *host.Error {
 	return &host.Error{Code: host.CodeUsage, Message: message, Hint: hint}
 }
 
+// usagef is a usage error whose hint is the help of the command that returns it.
+func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...), "") }
+
 // shown wraps an error that the command has already put before the user. It
 // only sets the exit status.
 type shown struct{ error }
@@ -36,26 +39,27 @@ func (inv *invocation) report(err error) int {
 	if err == nil {
 		return 0
 	}
-	e := inv.classify(err)
+	e := classify(inv.ctx, err)
 	if e.Code == host.CodeUsage && e.Hint == "" {
 		e.Hint = inv.path.helpHint()
 	}
 	_, alreadyShown := errors.AsType[shown](err)
 	switch {
-	case inv.json:
-		_ = inv.flush() // The error at hand matters more.
+	case inv.out.json:
+		_ = inv.out.flush() // The error at hand matters more.
 		fmt.Fprintf(os.Stderr, "%s\n", termtext.JSON(encode(map[string]*host.Error{"error": e})))
 	case !alreadyShown:
-		inv.notef("%s", strings.TrimSpace("prime: "+strings.TrimSpace(e.Message)+"\n"+e.Hint))
+		inv.notes.notef("%s", strings.TrimSpace("prime: "+strings.TrimSpace(e.Message)+"\n"+e.Hint))
 	}
 	return exitStatus(e.Code)
 }
 
-func (inv *invocation) classify(err error) *host.Error {
+// classify returns err as the host would have made it.
+func classify(ctx context.Context, err error) *host.Error {
 	if e, ok := errors.AsType[*host.Error](err); ok {
 		return e
 	}
-	if errors.Is(err, context.Canceled) || inv.ctx.Err() != nil {
+	if errors.Is(err, context.Canceled) || ctx.Err() != nil {
 		return &host.Error{Code: host.CodeInterrupted, Message: "interrupted"}
 	}
 	return &host.Error{Code: host.CodeFailed, Message: err.Error()}

@@ -10,27 +10,27 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
-func (inv *invocation) help(path commandPath) error {
+func printHelp(out *output, path commandPath) error {
 	c := path.last()
 	usage := strings.TrimSpace(path.String() + " " + c.args)
 	if len(c.subcommands) > 0 {
 		usage += " COMMAND"
 	}
-	inv.printf("%s.\n\n%s\n  %s [flags]", c.summary, inv.bold("Usage"), usage)
+	out.printf("%s.\n\n%s\n  %s [flags]", c.summary, out.bold("Usage"), usage)
 	if c.takesCommand {
-		inv.printf(" [-- COMMAND [ARG]...]")
+		out.printf(" [-- COMMAND [ARG]...]")
 	}
-	inv.printf("\n")
+	out.printf("\n")
 	if c.details != "" {
-		inv.printf("\n%s\n", wrap(c.details, "", min(inv.width(), proseWidth)))
+		out.printf("\n%s\n", wrap(c.details, "", min(out.width(), proseWidth)))
 	}
 	var commands [][2]string
 	for _, sub := range c.visibleSubcommands() {
 		commands = append(commands, [2]string{sub.name, sub.summary})
 	}
-	inv.helpSection("Commands", commands)
-	inv.helpSection("Flags", flagRows(slices.Concat(c.flags, globalFlags())))
-	inv.printf("\n%s\n  %s\n", inv.bold("Examples"), strings.Join(c.examples, "\n  "))
+	printHelpSection(out, "Commands", commands)
+	printHelpSection(out, "Flags", flagRows(slices.Concat(c.flags, globalFlags())))
+	out.printf("\n%s\n  %s\n", out.bold("Examples"), strings.Join(c.examples, "\n  "))
 	return nil
 }
 
@@ -50,8 +50,8 @@ func flagRows(flags []urfave.Flag) (rows [][2]string) {
 	return rows
 }
 
-// helpSection prints terms and their meanings. A long term has a line to itself.
-func (inv *invocation) helpSection(title string, rows [][2]string) {
+// printHelpSection prints terms and their meanings. A long term has a line to itself.
+func printHelpSection(out *output, title string, rows [][2]string) {
 	const widestTerm = 26
 	if len(rows) == 0 {
 		return
@@ -63,12 +63,12 @@ func (inv *invocation) helpSection(title string, rows [][2]string) {
 		}
 	}
 	indent := strings.Repeat(" ", column+4)
-	inv.printf("\n%s\n", inv.bold(title))
+	out.printf("\n%s\n", out.bold(title))
 	for _, row := range rows {
 		term := fmt.Sprintf("  %-*s  ", column, row[0])
 		if len(row[0]) > column {
 			term = "  " + row[0] + "\n" + indent
 		}
-		inv.printf("%s%s\n", term, strings.TrimLeft(wrap(row[1], indent, min(inv.width(), proseWidth)), " "))
+		out.printf("%s%s\n", term, strings.TrimLeft(wrap(row[1], indent, min(out.width(), proseWidth)), " "))
 	}
 }

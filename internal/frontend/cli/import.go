@@ -37,54 +37,54 @@ func runImport(inv *invocation) error {
 		return err
 	}
 	save := inv.flags.Bool("yes")
-	if inv.json {
+	if inv.out.json {
 		if save {
 			err = plan.Save(inv.ctx, inv.host)
 		}
-		return cmp.Or(inv.printJSON(plan), err)
+		return cmp.Or(inv.out.printJSON(plan), err)
 	}
 
 	for _, file := range plan.Files {
-		inv.printImportFile(file)
+		printImportFile(inv.out, file)
 	}
 	ready := plan.Entries(importer.New)
 	switch {
 	case len(plan.Files) == 0:
-		inv.notef("Found no file of %s.\nTo import another, run \"%s\".", importer.Clients, commandLine("import", "FILE"))
+		inv.notes.notef("Found no file of %s.\nTo import another, run \"%s\".", importer.Clients, commandLine("import", "FILE"))
 		return nil
 	case len(ready) == 0:
-		inv.notef("Nothing to import.")
+		inv.notes.notef("Nothing to import.")
 		return nil
 	case save:
-	case !inv.interactive() || !inv.stdoutTTY:
+	case !inv.prompter.interactive() || !inv.out.tty:
 		again := append(append([]string{"import"}, inv.args...), "--yes")
-		inv.notef("Nothing was saved. Run \"%s\" to add %s.", commandLine(again...), termtext.Count(len(ready), "server"))
+		inv.notes.notef("Nothing was saved. Run \"%s\" to add %s.", commandLine(again...), termtext.Count(len(ready), "server"))
 		return nil
 	default:
-		if save, err = inv.confirm("Add " + termtext.Count(len(ready), "server") + "?"); !save || err != nil {
+		if save, err = inv.prompter.confirm(inv.ctx, "Add "+termtext.Count(len(ready), "server")+"?"); !save || err != nil {
 			return cmp.Or(err, errors.New("nothing was saved"))
 		}
 	}
 	err = plan.Save(inv.ctx, inv.host)
-	inv.printImported(plan, ready)
+	printImported(inv.out, inv.notes, plan, ready)
 	return err
 }
 
-func (inv *invocation) printImportFile(file *importer.File) {
-	inv.printf("%s\n", strings.TrimSpace(inv.bold(file.Client)+" "+termtext.Line(file.Path)))
+func printImportFile(out *output, file *importer.File) {
+	out.printf("%s\n", strings.TrimSpace(out.bold(file.Client)+" "+termtext.Line(file.Path)))
 	if file.Error != "" {
-		inv.importRemark("  ", sgrRed, "Cannot be read: "+file.Error)
+		importRemark(out, "  ", sgrRed, "Cannot be read: "+file.Error)
 	} else if len(file.Entries) == 0 {
-		inv.importRemark("  ", sgrFaint, "No servers.")
+		importRemark(out, "  ", sgrFaint, "No servers.")
 	}
 	for _, e := range file.Entries {
-		inv.printImportEntry(e)
+		printImportEntry(out, e)
 	}
-	inv.importRemark("  ", sgrFaint, file.Note)
-	inv.printf("\n")
+	importRemark(out, "  ", sgrFaint, file.Note)
+	out.printf("\n")
 }
 
-func (inv *invocation) printImportEntry(e *importer.Entry) {
+func printImportEntry(out *output, e *importer.Entry) {
 	const indent = "          "
 	verb, sgr := "keep", sgrFaint
 	switch e.Outcome {
@@ -95,7 +95,7 @@ func (inv *invocation) printImportEntry(e *importer.Entry) {
 	case importer.Duplicate:
 		verb = "same"
 	}
-	name := inv.bold(termtext.Line(e.Name))
+	name := out.bold(termtext.Line(e.Name))
 	if e.OriginalName != "" {
 		name += fmt.Sprintf(" (was %q)", e.OriginalName)
 	}
@@ -106,50 +106,50 @@ func (inv *invocation) printImportEntry(e *importer.Entry) {
 	} else if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		endpoint = strconv.Quote(endpoint)
 	}
-	inv.printf("  %s  %s  %s\n", inv.styled(sgr, fmt.Sprintf("%-6s", verb)), name, cmp.Or(endpoint, "("+termtext.Line(e.Reason)+")"))
+	out.printf("  %s  %s  %s\n", out.styled(sgr, fmt.Sprintf("%-6s", verb)), name, cmp.Or(endpoint, "("+termtext.Line(e.Reason)+")"))
 	if endpoint != "" && e.Reason != "" {
-		inv.importRemark(indent, "", "Left out: "+e.Reason+".")
+		importRemark(out, indent, "", "Left out: "+e.Reason+".")
 	}
-	inv.importRemark(indent, sgrFaint, e.Hint)
+	importRemark(out, indent, sgrFaint, e.Hint)
 	if e.Server != nil && e.Server.Cwd != "" {
-		inv.importRemark(indent, "", "Runs in "+e.Server.Cwd+".")
+		importRemark(out, indent, "", "Runs in "+e.Server.Cwd+".")
 	}
 	if len(e.Variables) > 0 {
 		var names []string
 		for _, v := range e.Variables {
 			names = append(names, "$"+v.Name)
 		}
-		inv.importRemark(indent, "", "Is given "+strings.Join(names, ", ")+".")
+		importRemark(out, indent, "", "Is given "+strings.Join(names, ", ")+".")
 	}
 	for _, note := range e.Notes {
-		inv.importRemark(indent, sgrFaint, note)
+		importRemark(out, indent, sgrFaint, note)
 	}
 }
 
-func (inv *invocation) importRemark(indent, sgr, text string) {
+func importRemark(out *output, indent, sgr, text string) {
 	if text != "" {
-		inv.printf("%s\n", inv.styled(sgr, wrap(termtext.Line(text), indent, inv.width())))
+		out.printf("%s\n", out.styled(sgr, wrap(termtext.Line(text), indent, out.width())))
 	}
 }
 
 // printImported says what came of the entries that were ready to be saved.
-func (inv *invocation) printImported(plan *importer.Plan, ready []*importer.Entry) {
+func printImported(out *output, notes *notes, plan *importer.Plan, ready []*importer.Entry) {
 	for _, e := range ready {
 		if e.Outcome == importer.Skipped {
-			inv.notef("%s was not saved after all: %s", e.Name, e.Reason)
+			notes.notef("%s was not saved after all: %s", e.Name, e.Reason)
 		}
 	}
 	added := plan.Entries(importer.Added)
 	if len(added) == 0 {
 		return
 	}
-	inv.printf("Added %s.\n", termtext.Count(len(added), "server"))
+	out.printf("Added %s.\n", termtext.Count(len(added), "server"))
 	if wanted := variablesToSet(plan); len(wanted) > 0 {
-		inv.printf("\nNo value was copied. Export these variables where prime runs:\n")
-		inv.table([]string{"VARIABLE", "SERVER", "VALUE"}, wanted)
-		inv.printf("\n")
+		out.printf("\nNo value was copied. Export these variables where prime runs:\n")
+		out.table([]string{"VARIABLE", "SERVER", "VALUE"}, wanted)
+		out.printf("\n")
 	}
-	inv.printf("Run \"%s\" to check each server.\n", commandLine("doctor"))
+	out.printf("Run \"%s\" to check each server.\n", commandLine("doctor"))
 }
 
 func variablesToSet(plan *importer.Plan) (rows [][]cell) {

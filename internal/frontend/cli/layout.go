@@ -15,8 +15,8 @@ import (
 const proseWidth = 100
 
 // width is the number of columns of stdout. A pipe has no limit.
-func (inv *invocation) width() int {
-	if !inv.stdoutTTY {
+func (o *output) width() int {
+	if !o.tty {
 		return math.MaxInt32
 	}
 	return terminalWidth(os.Stdout)
@@ -32,7 +32,7 @@ func terminalWidth(f *os.File) int {
 func colorWanted() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }
 
 // color reports whether stdout is styled.
-func (inv *invocation) color() bool { return inv.stdoutTTY && colorWanted() }
+func (o *output) color() bool { return o.tty && colorWanted() }
 
 // The terminal's own palette reads on light and dark backgrounds alike.
 const (
@@ -43,15 +43,15 @@ const (
 	sgrYellow = "33"
 )
 
-func (inv *invocation) styled(sgr, text string) string {
-	if sgr == "" || text == "" || !inv.color() {
+func (o *output) styled(sgr, text string) string {
+	if sgr == "" || text == "" || !o.color() {
 		return text
 	}
 	return "\x1b[" + sgr + "m" + text + "\x1b[0m"
 }
 
-func (inv *invocation) bold(text string) string  { return inv.styled(sgrBold, text) }
-func (inv *invocation) faint(text string) string { return inv.styled(sgrFaint, text) }
+func (o *output) bold(text string) string  { return o.styled(sgrBold, text) }
+func (o *output) faint(text string) string { return o.styled(sgrFaint, text) }
 
 // wrap breaks clean text at spaces, and indents each line.
 func wrap(text, indent string, width int) string {
@@ -78,7 +78,7 @@ type cell struct{ text, sgr string }
 
 // table prints aligned rows, leaving out a column that is empty throughout. On a
 // terminal it adds the heading, and clips the last column to fit.
-func (inv *invocation) table(heading []string, rows [][]cell) {
+func (o *output) table(heading []string, rows [][]cell) {
 	widths := make([]int, len(heading))
 	last := 0
 	for _, row := range rows {
@@ -88,24 +88,24 @@ func (inv *invocation) table(heading []string, rows [][]cell) {
 			}
 		}
 	}
-	if inv.stdoutTTY && len(rows) > 0 {
+	if o.tty && len(rows) > 0 {
 		var titles []cell
 		for _, title := range heading {
 			titles = append(titles, cell{title, sgrFaint})
 		}
 		rows = append([][]cell{titles}, rows...)
 	}
-	total := inv.width()
+	total := o.width()
 	for _, row := range rows {
 		line, room := "", total
 		for i, c := range row[:last] {
 			if widths[i] > 0 {
-				line += inv.styled(c.sgr, c.text) + strings.Repeat(" ", widths[i]-ansi.StringWidth(c.text)+2)
+				line += o.styled(c.sgr, c.text) + strings.Repeat(" ", widths[i]-ansi.StringWidth(c.text)+2)
 				room -= widths[i] + 2
 			}
 		}
-		line += inv.styled(row[last].sgr, termtext.Clip(row[last].text, max(room, 20)))
-		inv.printf("%s\n", strings.TrimRight(line, " "))
+		line += o.styled(row[last].sgr, termtext.Clip(row[last].text, max(room, 20)))
+		o.printf("%s\n", strings.TrimRight(line, " "))
 	}
 }
 

@@ -11,6 +11,11 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
+// loginCommands are the commands that sign in and out.
+func loginCommands() []*command {
+	return []*command{loginCommand(), logoutCommand()}
+}
+
 func loginCommand() *command {
 	return &command{
 		name:    "login",
@@ -32,39 +37,39 @@ func runLogin(inv *invocation) error {
 	// If there is no such connection or service, Login says so.
 	if c, err := inv.host.Connection(id); err == nil && c.Source == host.SourceCatalog {
 		if service, err := inv.host.Service(cmp.Or(c.ServiceID, id)); err == nil {
-			inv.noteAll(service.Caution, service.Note)
+			inv.notes.noteAll(service.Caution, service.Note)
 		}
 	}
 	result, err := inv.host.Login(inv.ctx, id, &host.LoginOptions{
 		NewAccount: inv.flags.Bool("new-account"),
 		NoBrowser:  inv.flags.Bool("no-browser"),
-		Pasted:     inv.foregroundLines(),
+		Pasted:     inv.prompter.foregroundLines(),
 		ShowURL: func(url string) {
-			inv.notef("To sign in to %s, open this address:\n\n  %s\n\n"+
+			inv.notes.notef("To sign in to %s, open this address:\n\n  %s\n\n"+
 				"Waiting for the browser. If it is on another machine, paste the address it ends up at.", id, url)
 		},
-		Notify:    func(message string) { inv.notef("%s", message) },
-		Verifying: func() { inv.notef("Signed in. Checking the connection.") },
+		Notify:    func(message string) { inv.notes.notef("%s", message) },
+		Verifying: func() { inv.notes.notef("Signed in. Checking the connection.") },
 	})
 	if err != nil {
 		return err
 	}
 	if result.Unverified != nil {
-		inv.notef("%s", inv.classify(result.Unverified).Message)
+		inv.notes.notef("%s", classify(inv.ctx, result.Unverified).Message)
 	}
 	switch {
-	case inv.json:
-		return inv.printJSON(result.Connection)
+	case inv.out.json:
+		return inv.out.printJSON(result.Connection)
 	case result.Unverified != nil:
-		inv.printf("%s\n", termtext.Line(fmt.Sprintf(`The login to %s is saved, but not verified: its status is %s. Run "%s" to check again.`,
+		inv.out.printf("%s\n", termtext.Line(fmt.Sprintf(`The login to %s is saved, but not verified: its status is %s. Run "%s" to check again.`,
 			result.ID, result.Status, commandLine("verify", result.ID))))
 	default:
-		inv.printConnected(result.Connection)
+		printConnected(inv.out, result.Connection)
 	}
 	return nil
 }
 
-func (inv *invocation) printConnected(c host.Connection) {
+func printConnected(out *output, c host.Connection) {
 	line := "Connected to " + c.ID
 	if c.Account != "" {
 		line += " as " + c.Account
@@ -72,7 +77,7 @@ func (inv *invocation) printConnected(c host.Connection) {
 	if c.ToolCount != nil {
 		line += ": " + termtext.Count(*c.ToolCount, "tool")
 	}
-	inv.printf("%s.\n", termtext.Line(line))
+	out.printf("%s.\n", termtext.Line(line))
 }
 
 func logoutCommand() *command {
@@ -86,7 +91,7 @@ func logoutCommand() *command {
 			if err := inv.host.Logout(inv.ctx, inv.args[0]); err != nil {
 				return err
 			}
-			return inv.printChange("Logged out of", inv.args[0])
+			return printChange(inv.out, inv.host, "Logged out of", inv.args[0])
 		},
 	}
 }

@@ -1,51 +1,77 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"os"
+	"strings"
 	"syscall"
-	"time"
+	"unsafe"
 
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
-// printf writes to stdout. Text from a server must have been cleaned.
-func (inv *invocation) printf(format string, args ...any) { fmt.Fprintf(inv.out, format, args...) }
-
-// notef writes a line to stderr, without any control codes that it holds.
-func (inv *invocation) notef(format string, args ...any) {
-	_ = inv.out.Flush() // A failure is remembered, and reported at the end.
-	inv.status.above(termtext.Clean(fmt.Sprintf(format, args...)) + "\n")
+// An output is stdout, which carries a command's data and nothing else. It is
+// buffered. The buffer remembers a failed write, and flush reports it.
+type output struct {
+	buffer *bufio.Writer
+	tty    bool
+	// json is set if the user asked for data and errors as JSON.
+	json bool
 }
 
-// flush writes out stdout. A reader that has seen enough is no failure.
-func (inv *invocation) flush() error {
-	if err := inv.out.Flush(); err != nil && !errors.Is(err, syscall.EPIPE) {
+func newOutput(ctx context.Context) *output {
+	return &output{
+		buffer: bufio.NewWriterSize(abandonableWriter{ctx, os.Stdout}, 32<<10),
+		tty:    isTerminal(os.Stdout),
+	}
+}
+
+// printf writes as it is told to: clean any text from a server first.
+func (o *output) printf(format string, args ...any) { fmt.Fprintf(o.buffer, format, args...) }
+
+func (o *output) write(data []byte) { _, _ = o.buffer.Write(data) }
+
+// flush writes out the buffer. A reader that has closed the pipe is not a failure.
+func (o *output) flush() error {
+	if err := o.buffer.Flush(); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
 	return nil
 }
 
 // printJSON prints one of our own values. It returns nil, for a command to return.
-func (inv *invocation) printJSON(value any) error { return inv.printRaw(encode(value)) }
+func (o *output) printJSON(value any) error { return o.printRaw(encode(value)) }
 
 // printRaw prints JSON: byte for byte into a pipe, indented and safe on a terminal.
-func (inv *invocation) printRaw(raw []byte) error {
-	if inv.stdoutTTY {
+func (o *output) printRaw(raw []byte) error {
+	if o.tty {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, raw, "", "  "); err != nil {
 			return fmt.Errorf("the reply is not JSON: %w", err)
 		}
 		raw = termtext.JSON(bytes.TrimSpace(indented.Bytes()))
 	}
-	_, _ = inv.out.Write(raw) // A failure is remembered, and reported at the end.
-	inv.printf("\n")
+	o.write(raw)
+	o.printf("\n")
 	return nil
+}
+
+// printText prints a server's text and ends its last line. On a terminal it drops control codes.
+func (o *output) printText(text string) {
+	if o.tty {
+		text = termtext.Clean(text)
+	}
+	// The bytes are only read, so a large result need not be copied.
+	o.write(unsafe.Slice(unsafe.StringData(text), len(text)))
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		o.printf("\n")
+	}
 }
 
 // encode marshals a value that cannot fail to.
@@ -64,45 +90,4 @@ func jsonArray[T ~[]byte](values []T) []byte {
 		array = append(array, value...)
 	}
 	return append(array, ']')
-}
-
-// abandonable runs work that may block for ever on another program, such as the
-// far end of a pipe, and gives it up if it outlasts ctx by more than grace.
-func abandonable[T any](ctx context.Context, grace time.Duration, work func() (T, error)) (T, error) {
-	var result, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-	}
-	select {
-	case err := <-done:
-		return result, err
-	case <-time.After(grace):
-		return none, ctx.Err()
-	}
-}
-
-// An abandonableWriter keeps a reader that has stalled from making us deaf to signals.
-type abandonableWriter struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (a abandonableWriter) Write(p []byte) (int, error) {
-	return abandonable(a.ctx, 500*time.Millisecond, func() (int, error) { return a.w.Write(p) })
-}
-
-// A cleanWriter drops control codes from whole lines, such as a log's.
-type cleanWriter struct{ w io.Writer }
-
-func (c cleanWriter) Write(p []byte) (int, error) {
-	_, err := io.WriteString(c.w, termtext.Clean(string(p)))
-	return len(p), err
 }

@@ -16,6 +16,11 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/scaffold"
 )
 
+// pluginCommands are the commands for plugins.
+func pluginCommands() []*command {
+	return []*command{pluginCommand()}
+}
+
 func pluginCommand() *command {
 	return &command{
 		name:     "plugin",
@@ -82,8 +87,8 @@ func runPluginList(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printJSON(plugins)
+	if inv.out.json {
+		return inv.out.printJSON(plugins)
 	}
 	var rows [][]cell
 	for _, p := range plugins {
@@ -93,7 +98,7 @@ func runPluginList(inv *invocation) error {
 		}
 		rows = append(rows, []cell{{p.Name, sgrBold}, {p.Kind, ""}, {p.Version, ""}, source, {p.Description, ""}})
 	}
-	inv.table([]string{"NAME", "KIND", "VERSION", "SOURCE", "DESCRIPTION"}, rows)
+	inv.out.table([]string{"NAME", "KIND", "VERSION", "SOURCE", "DESCRIPTION"}, rows)
 	return nil
 }
 
@@ -106,15 +111,15 @@ func runPluginInstall(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	inv.notef("Plugin %s runs with your rights, and is not sandboxed.", p.Name)
+	inv.notes.notef("Plugin %s runs with your rights, and is not sandboxed.", p.Name)
 	if len(p.Variables) > 0 {
-		inv.notef("It asks for these variables: %s.", termtext.Line(strings.Join(p.Variables, ", ")))
+		inv.notes.notef("It asks for these variables: %s.", termtext.Line(strings.Join(p.Variables, ", ")))
 	}
-	if inv.json {
-		return inv.printJSON(p)
+	if inv.out.json {
+		return inv.out.printJSON(p)
 	}
-	inv.printf("Installed %s plugin %s %s, with SHA-256 %s.\n", p.Kind, p.Name, termtext.Line(p.Version), p.SHA256)
-	inv.printf("Use it by adding \"--%s %s\" to \"%s\".\n", p.Kind, p.Name, commandLine("add"))
+	inv.out.printf("Installed %s plugin %s %s, with SHA-256 %s.\n", p.Kind, p.Name, termtext.Line(p.Version), p.SHA256)
+	inv.out.printf("Use it by adding \"--%s %s\" to \"%s\".\n", p.Kind, p.Name, commandLine("add"))
 	return nil
 }
 
@@ -125,12 +130,12 @@ func runPluginRemove(inv *invocation) error {
 		return err
 	}
 	if len(users) > 0 {
-		inv.notef("These connections will fail until it is installed again: %s.", strings.Join(users, ", "))
+		inv.notes.notef("These connections will fail until it is installed again: %s.", strings.Join(users, ", "))
 	}
-	if inv.json {
-		return inv.printJSON(map[string]string{"removed": name})
+	if inv.out.json {
+		return inv.out.printJSON(map[string]string{"removed": name})
 	}
-	inv.printf("Removed plugin %s.\n", name)
+	inv.out.printf("Removed plugin %s.\n", name)
 	return nil
 }
 
@@ -146,12 +151,12 @@ func runPluginCheck(inv *invocation) error {
 		}
 	}
 	checks, err := inv.host.CheckPlugin(inv.ctx, inv.args[0], opts)
-	if checks != nil && inv.json {
-		return cmp.Or(inv.printJSON(checks), err)
+	if checks != nil && inv.out.json {
+		return cmp.Or(inv.out.printJSON(checks), err)
 	}
 	for _, check := range checks {
 		sgr := map[string]string{"passed": sgrGreen, "failed": sgrRed, "skipped": sgrFaint}[check.Outcome]
-		inv.printf("%s%*s%-21s%s\n", inv.styled(sgr, check.Outcome), 9-len(check.Outcome), "", check.Check, check.Detail)
+		inv.out.printf("%s%*s%-21s%s\n", inv.out.styled(sgr, check.Outcome), 9-len(check.Outcome), "", check.Check, check.Detail)
 	}
 	return err
 }
@@ -166,16 +171,16 @@ func runPluginNew(inv *invocation) error {
 		return inv.path.usageError("%v", err)
 	}
 	if p.Checkout == "" {
-		inv.notef("The sdk is not published, so %s builds only against a clone of prime. Put its path in place of CLONE, or use --sdk next time.", p.Name)
+		inv.notes.notef("The sdk is not published, so %s builds only against a clone of prime. Put its path in place of CLONE, or use --sdk next time.", p.Name)
 	}
 	steps := []string{termtext.ShellJoin("cd", dir)}
 	if p.Checkout == "" {
 		steps = append(steps, "go mod edit -replace "+scaffold.Module+"=CLONE", "go mod tidy")
 	}
 	steps = append(steps, "go test", "go build -o "+p.Name, commandLine("plugin", "check", "./"+p.Name), commandLine("plugin", "install", "./"+p.Name))
-	if inv.json {
-		return inv.printJSON(map[string]any{"name": p.Name, "kind": p.Kind, "dir": dir, "next": steps})
+	if inv.out.json {
+		return inv.out.printJSON(map[string]any{"name": p.Name, "kind": p.Kind, "dir": dir, "next": steps})
 	}
-	inv.printf("Wrote %s plugin %s. Next:\n\n  %s\n", p.Kind, p.Name, termtext.Clean(strings.Join(steps, "\n  ")))
+	inv.out.printf("Wrote %s plugin %s. Next:\n\n  %s\n", p.Kind, p.Name, termtext.Clean(strings.Join(steps, "\n  ")))
 	return nil
 }

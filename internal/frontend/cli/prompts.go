@@ -21,20 +21,17 @@ func promptsCommand() *command {
 }
 
 func runPrompts(inv *invocation) error {
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
+	servers := inv.connector.servers()
 	id := inv.args[0]
-	prompts, err := await(inv, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Prompts(inv.ctx, id) })
+	prompts, err := await(inv.status, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Prompts(inv.ctx, id) })
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printRaw(jsonArray(prompts))
+	if inv.out.json {
+		return inv.out.printRaw(jsonArray(prompts))
 	}
 	if len(prompts) == 0 {
-		inv.notef("%s offers no prompts.", id)
+		inv.notes.notef("%s offers no prompts.", id)
 	}
 	for _, raw := range prompts {
 		prompt := gjson.ParseBytes(raw)
@@ -44,7 +41,7 @@ func runPrompts(inv *invocation) error {
 				names[len(names)-1] += "?"
 			}
 		}
-		inv.printEntry(prompt.Get("name").Str, "("+strings.Join(names, ", ")+")", prompt.Get("description").Str)
+		printEntry(inv.out, prompt.Get("name").Str, "("+strings.Join(names, ", ")+")", prompt.Get("description").Str)
 	}
 	return nil
 }
@@ -61,42 +58,39 @@ func promptCommand() *command {
 }
 
 func runPrompt(inv *invocation) error {
-	values, err := inv.readTexts(inv.args[2:])
+	values, err := (&argumentReader{ctx: inv.ctx}).readTexts(inv.args[2:])
 	if err != nil {
 		return err
 	}
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
+	servers := inv.connector.servers()
 	id, name := inv.args[0], inv.args[1]
-	result, err := await(inv, "Asking "+id, func() (json.RawMessage, error) {
-		return servers.GetPrompt(inv.ctx, id, name, values, inv.callOptions())
+	result, err := await(inv.status, "Asking "+id, func() (json.RawMessage, error) {
+		return servers.GetPrompt(inv.ctx, id, name, values, inv.connector.callOptions())
 	})
 	if err != nil {
 		hintRPC(err, "see its prompts and their arguments", "prompts", id)
 		return err
 	}
-	if inv.json {
-		return inv.printRaw(result)
+	if inv.out.json {
+		return inv.out.printRaw(result)
 	}
 	messages := gjson.GetBytes(result, "messages").Array()
 	for i, message := range messages {
 		if i > 0 {
-			inv.printf("\n")
+			inv.out.printf("\n")
 		}
 		if len(messages) > 1 {
-			inv.printf("%s\n", inv.bold(termtext.Line(message.Get("role").Str)+":"))
+			inv.out.printf("%s\n", inv.out.bold(termtext.Line(message.Get("role").Str)+":"))
 		}
 		var blocks []json.RawMessage
 		for _, block := range message.Get("content").Array() {
 			if text := cmp.Or(block.Get("text").Str, block.Get("resource.text").Str); text != "" {
-				inv.printText(text)
+				inv.out.printText(text)
 			} else {
 				blocks = append(blocks, json.RawMessage(block.Raw))
 			}
 		}
-		err = cmp.Or(err, inv.saveBlocks(name, blocks))
+		err = cmp.Or(err, inv.delivery.saveBlocks(name, blocks))
 	}
 	return err
 }

@@ -23,21 +23,18 @@ func resourcesCommand() *command {
 }
 
 func runResources(inv *invocation) error {
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
+	servers := inv.connector.servers()
 	id := inv.args[0]
-	resources, err := await(inv, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Resources(inv.ctx, id) })
+	resources, err := await(inv.status, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Resources(inv.ctx, id) })
 	if err != nil {
 		return err
 	}
-	templates, err := await(inv, "Asking "+id, func() ([]json.RawMessage, error) { return servers.ResourceTemplates(inv.ctx, id) })
+	templates, err := await(inv.status, "Asking "+id, func() ([]json.RawMessage, error) { return servers.ResourceTemplates(inv.ctx, id) })
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printRaw(slices.Concat([]byte(`{"resources":`), jsonArray(resources), []byte(`,"resourceTemplates":`), jsonArray(templates), []byte("}")))
+	if inv.out.json {
+		return inv.out.printRaw(slices.Concat([]byte(`{"resources":`), jsonArray(resources), []byte(`,"resourceTemplates":`), jsonArray(templates), []byte("}")))
 	}
 	var rows [][]cell
 	for _, raw := range slices.Concat(resources, templates) {
@@ -48,8 +45,8 @@ func runResources(inv *invocation) error {
 			{text: firstSentence(cmp.Or(r.Get("description").Str, r.Get("title").Str, r.Get("name").Str))},
 		})
 	}
-	if inv.table([]string{"URI", "TYPE", "DESCRIPTION"}, rows); len(rows) == 0 {
-		inv.notef("%s offers no resources.", id)
+	if inv.out.table([]string{"URI", "TYPE", "DESCRIPTION"}, rows); len(rows) == 0 {
+		inv.notes.notef("%s offers no resources.", id)
 	}
 	return nil
 }
@@ -68,7 +65,7 @@ func readCommand() *command {
 }
 
 func runRead(inv *invocation) error {
-	values, err := inv.readTexts(inv.args[2:])
+	values, err := (&argumentReader{ctx: inv.ctx}).readTexts(inv.args[2:])
 	if err != nil {
 		return err
 	}
@@ -77,44 +74,41 @@ func runRead(inv *invocation) error {
 	if err != nil {
 		return inv.path.usageError("%v", err)
 	}
-	file, err := inv.openOutput()
+	file, err := inv.delivery.openOutput(inv.flags.String("output"))
 	if err != nil {
 		return err
 	}
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
-	result, err := await(inv, "Reading from "+id, func() (json.RawMessage, error) {
-		return servers.ReadResource(inv.ctx, id, uri, inv.callOptions())
+	servers := inv.connector.servers()
+	result, err := await(inv.status, "Reading from "+id, func() (json.RawMessage, error) {
+		return servers.ReadResource(inv.ctx, id, uri, inv.connector.callOptions())
 	})
 	if err != nil {
 		hintRPC(err, "see what it offers", "resources", id)
 		return err
 	}
-	if inv.json {
-		return inv.deliverJSON(file, result)
+	if inv.out.json {
+		return inv.delivery.deliverJSON(file, result)
 	}
-	return inv.printContents(file, result)
+	return inv.delivery.printContents(file, result)
 }
 
-func (inv *invocation) printContents(file *outputFile, result json.RawMessage) (failure error) {
+func (d *delivery) printContents(file *outputFile, result json.RawMessage) (failure error) {
 	resources := gjson.GetBytes(result, "contents").Array()
-	if len(resources) == 1 && (file != nil || !inv.stdoutTTY) {
-		return inv.deliver(file, resourceContent(resources[0]).data)
+	if len(resources) == 1 && (file != nil || !d.out.tty) {
+		return d.deliver(file, resourceContent(resources[0]).data)
 	}
 	var texts []string
 	for _, resource := range resources {
 		if c := resourceContent(resource); c.binary {
-			failure = cmp.Or(failure, inv.save("resource", c))
+			failure = cmp.Or(failure, d.save("resource", c))
 		} else {
 			texts = append(texts, string(c.data))
 		}
 	}
 	if file != nil && texts == nil {
-		return cmp.Or(inv.deliverJSON(file, result), failure)
+		return cmp.Or(d.deliverJSON(file, result), failure)
 	}
-	return cmp.Or(inv.deliverText(file, strings.Join(texts, "\n")), failure)
+	return cmp.Or(d.deliverText(file, strings.Join(texts, "\n")), failure)
 }
 
 // expandURI fills in an RFC 6570 template. Only a query's variables may be left out.

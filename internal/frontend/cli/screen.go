@@ -8,18 +8,18 @@ import (
 )
 
 func runScreen(inv *invocation) error {
-	if inv.json || !inv.stdinTTY || !inv.stdoutTTY || os.Getenv("TERM") == "dumb" {
+	if inv.out.json || !inv.prompter.tty || !inv.out.tty || os.Getenv("TERM") == "dumb" {
 		return runList(inv)
 	}
 	var warnings tui.Warnings
-	h, err := inv.openHost(host.Options{Warn: warnings.Add})
+	h, err := inv.hosts.open(host.Options{Warn: warnings.Add})
 	if err != nil {
 		return err
 	}
 	err = tui.Run(inv.ctx, h, &warnings)
 	// The screen shows a warning only until the next key.
 	for _, message := range warnings.All() {
-		inv.notef("prime: warning: %s", message)
+		inv.notes.notef("prime: warning: %s", message)
 	}
 	return err
 }

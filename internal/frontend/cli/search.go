@@ -25,35 +25,32 @@ func searchCommand() *command {
 }
 
 func runSearch(inv *invocation) error {
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
-	found, err := await(inv, "Searching", func() (*host.ToolSearch, error) {
+	servers := inv.connector.servers()
+	found, err := await(inv.status, "Searching", func() (*host.ToolSearch, error) {
 		return servers.SearchTools(inv.ctx, strings.Join(inv.args, " "), inv.flags.String("connection"), inv.flags.Int("limit"))
 	})
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printJSON(found)
+	if inv.out.json {
+		return inv.out.printJSON(found)
 	}
 	var rows [][]cell
 	for _, tool := range found.Tools {
 		rows = append(rows, []cell{{text: tool.Connection}, {tool.Name, sgrBold}, {text: firstSentence(tool.Description)}})
 	}
-	inv.table([]string{"CONNECTION", "TOOL", "DESCRIPTION"}, rows)
+	inv.out.table([]string{"CONNECTION", "TOOL", "DESCRIPTION"}, rows)
 	for _, missed := range found.Unavailable {
-		inv.notef("%s was not searched: %s", missed.Connection, missed.Error)
+		inv.notes.notef("%s was not searched: %s", missed.Connection, missed.Error)
 	}
 	switch {
 	case len(found.Searched)+len(found.Unavailable) == 0:
-		inv.notef("Nothing was searched, as nothing is connected yet.\n" + `Run "prime mcp verify" to check your servers, or name one with --connection.`)
+		inv.notes.notef("Nothing was searched, as nothing is connected yet.\n" + `Run "prime mcp verify" to check your servers, or name one with --connection.`)
 	case len(rows) == 0 && len(found.Searched) > 0:
-		inv.notef("No tool of %s matches.", strings.Join(found.Searched, ", "))
+		inv.notes.notef("No tool of %s matches.", strings.Join(found.Searched, ", "))
 	}
 	if found.Truncated {
-		inv.notef("There may be more: raise --limit (up to 50), add a word, or name one connection with --connection.")
+		inv.notes.notef("There may be more: raise --limit (up to 50), add a word, or name one connection with --connection.")
 	}
 	return nil
 }

@@ -17,6 +17,11 @@ import (
 
 const defaultIdle = "30m"
 
+// sessionCommands are the commands that keep connections open for other processes.
+func sessionCommands() []*command {
+	return []*command{sessionCommand(), bridgeCommand()}
+}
+
 func sessionCommand() *command {
 	idle := []urfave.Flag{argv.Text("idle", "end after `TIME` with no command, such as 90s or 8h ("+defaultIdle+")")}
 	return &command{
@@ -51,20 +56,20 @@ func sessionCommand() *command {
 	}
 }
 
-func (inv *invocation) session() *daemon.Session {
-	return daemon.Named(inv.host.AgentDir(), os.Getenv(daemon.NameVariable))
+func currentSession(h *host.Host) *daemon.Session {
+	return daemon.Named(h.AgentDir(), os.Getenv(daemon.NameVariable))
 }
 
-func (inv *invocation) idleTime() (time.Duration, error) {
-	idle, err := time.ParseDuration(cmp.Or(inv.flags.String("idle"), defaultIdle))
+func idleTime(flags *urfave.Context) (time.Duration, error) {
+	idle, err := time.ParseDuration(cmp.Or(flags.String("idle"), defaultIdle))
 	if err != nil || idle < time.Second {
-		return 0, inv.path.usageError("--idle takes a time of at least a second, with its unit, such as 90s, 30m or 8h")
+		return 0, usagef("--idle takes a time of at least a second, with its unit, such as 90s, 30m or 8h")
 	}
 	return idle, nil
 }
 
 func runSessionStart(inv *invocation) error {
-	idle, err := inv.idleTime()
+	idle, err := idleTime(inv.flags)
 	if err != nil {
 		return err
 	}
@@ -72,56 +77,56 @@ func runSessionStart(inv *invocation) error {
 	if level := inv.flags.String("log-level"); level != "" {
 		args = append(args, "--log-level", level)
 	}
-	status, started, err := inv.session().Start(inv.ctx, args)
+	status, started, err := currentSession(inv.host).Start(inv.ctx, args)
 	if err != nil {
 		return err
 	}
 	if inv.flags.IsSet("idle") && status.IdleTimeoutMs != idle.Milliseconds() {
-		inv.notef(`--idle is for a new session. Run "%s" first to change it.`, commandLine("session", "stop"))
+		inv.notes.notef(`--idle is for a new session. Run "%s" first to change it.`, commandLine("session", "stop"))
 	}
 	if started {
-		return inv.printSession(status, "has started")
+		return printSession(inv.out, status, "has started")
 	}
-	return inv.printSession(status, "is already running")
+	return printSession(inv.out, status, "is already running")
 }
 
 func runSessionServe(inv *invocation) error {
-	idle, err := inv.idleTime()
+	idle, err := idleTime(inv.flags)
 	if err != nil {
 		return err
 	}
-	h, err := inv.openHost(host.Options{Shared: true})
+	h, err := inv.hosts.open(host.Options{Shared: true})
 	if err != nil {
 		return err
 	}
-	return inv.session().Serve(inv.ctx, h, idle)
+	return currentSession(inv.host).Serve(inv.ctx, h, idle)
 }
 
 func runSessionStop(inv *invocation) error {
-	was, err := inv.session().Stop(inv.ctx)
+	was, err := currentSession(inv.host).Stop(inv.ctx)
 	switch {
 	case err != nil:
 		return err
 	case was.Running:
-		return inv.printSession(daemon.Status{Name: was.Name}, "has stopped")
+		return printSession(inv.out, daemon.Status{Name: was.Name}, "has stopped")
 	}
-	return inv.printSession(was, "is not running")
+	return printSession(inv.out, was, "is not running")
 }
 
 func runSessionStatus(inv *invocation) error {
-	status, err := inv.session().Status(inv.ctx)
+	status, err := currentSession(inv.host).Status(inv.ctx)
 	switch {
 	case err != nil:
 		return err
 	case status.Running:
-		return inv.printSession(status, "is running")
+		return printSession(inv.out, status, "is running")
 	}
-	return inv.printSession(status, "is not running")
+	return printSession(inv.out, status, "is not running")
 }
 
-func (inv *invocation) printSession(status daemon.Status, state string) error {
-	if inv.json {
-		return inv.printJSON(status)
+func printSession(out *output, status daemon.Status, state string) error {
+	if out.json {
+		return out.printJSON(status)
 	}
 	text := fmt.Sprintf("Session %q %s", status.Name, state)
 	idle := time.Duration(status.IdleTimeoutMs) * time.Millisecond
@@ -136,7 +141,7 @@ func (inv *invocation) printSession(status daemon.Status, state string) error {
 		left := time.Until(time.UnixMilli(status.IdleSince).Add(idle))
 		text += fmt.Sprintf(" (pid %d). It ends in %s unless a command uses it.", status.PID, roughly(left))
 	}
-	inv.printf("%s\n", termtext.Line(text))
+	out.printf("%s\n", termtext.Line(text))
 	return nil
 }
 

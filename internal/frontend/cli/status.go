@@ -12,6 +12,10 @@ import (
 // A statusLine is the last line of a terminal on stderr, redrawn in place. Its
 // methods may be called concurrently.
 type statusLine struct {
+	tty bool
+	// hidden keeps the line from being drawn at all.
+	hidden bool
+
 	mu     sync.Mutex
 	drawn  bool
 	paused bool
@@ -51,8 +55,8 @@ func (s *statusLine) pause(paused bool) {
 
 // animate draws what render returns until stop is called. A quick command, or
 // one whose stderr is no terminal, draws nothing.
-func (inv *invocation) animate(render func(width int, elapsed time.Duration) string) (stop func()) {
-	if !inv.stderrTTY || os.Getenv("TERM") == "dumb" || inv.logger.IsError() {
+func (s *statusLine) animate(render func(width int, elapsed time.Duration) string) (stop func()) {
+	if !s.tty || os.Getenv("TERM") == "dumb" || s.hidden {
 		return func() {}
 	}
 	start := time.Now()
@@ -64,20 +68,20 @@ func (inv *invocation) animate(render func(width int, elapsed time.Duration) str
 			case <-quit:
 				return
 			case <-time.After(delay):
-				inv.status.draw(render(terminalWidth(os.Stderr)-1, time.Since(start)))
+				s.draw(render(terminalWidth(os.Stderr)-1, time.Since(start)))
 			}
 		}
 	})
 	return sync.OnceFunc(func() {
 		close(quit)
 		drawing.Wait()
-		inv.status.above("")
+		s.above("")
 	})
 }
 
 // await runs work, and says what it is waiting for if that takes a while.
-func await[T any](inv *invocation, what string, work func() (T, error)) (T, error) {
-	defer inv.animate(func(width int, elapsed time.Duration) string {
+func await[T any](status *statusLine, what string, work func() (T, error)) (T, error) {
+	defer status.animate(func(width int, elapsed time.Duration) string {
 		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		frame := frames[int(elapsed/(80*time.Millisecond))%len(frames)]
 		return termtext.Clip(termtext.Line(fmt.Sprintf("%c %s · %ds", frame, what, int(elapsed.Seconds()))), width)

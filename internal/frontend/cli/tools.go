@@ -22,38 +22,35 @@ func toolsCommand() *command {
 }
 
 func runTools(inv *invocation) error {
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
+	servers := inv.connector.servers()
 	id := inv.args[0]
-	tools, err := await(inv, "Asking "+id, func() ([]host.Tool, error) { return servers.Tools(inv.ctx, id) })
+	tools, err := await(inv.status, "Asking "+id, func() ([]host.Tool, error) { return servers.Tools(inv.ctx, id) })
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printRaw(jsonArray(tools))
+	if inv.out.json {
+		return inv.out.printRaw(jsonArray(tools))
 	}
 	if len(tools) == 0 {
-		inv.notef("%s offers no tools that its settings allow.", id)
+		inv.notes.notef("%s offers no tools that its settings allow.", id)
 	}
 	for _, tool := range tools {
-		inv.printEntry(tool.Name(), params.Parse(tool.InputSchema()).Signature(), tool.Description())
+		printEntry(inv.out, tool.Name(), params.Parse(tool.InputSchema()).Signature(), tool.Description())
 	}
 	return nil
 }
 
 // printEntry prints one thing that a server offers. In a pipe that is one line, for grep.
-func (inv *invocation) printEntry(name, signature, description string) {
+func printEntry(out *output, name, signature, description string) {
 	name, signature, description = termtext.Line(name), termtext.Line(signature), firstSentence(description)
-	if !inv.stdoutTTY {
-		inv.printf("%s\n", strings.TrimSpace(name+signature+"  "+description))
+	if !out.tty {
+		out.printf("%s\n", strings.TrimSpace(name+signature+"  "+description))
 		return
 	}
-	width := inv.width()
-	inv.printf("%s%s\n", inv.bold(name), termtext.Clip(signature, max(width-len(name), 20)))
+	width := out.width()
+	out.printf("%s%s\n", out.bold(name), termtext.Clip(signature, max(width-len(name), 20)))
 	if description != "" {
-		inv.printf("  %s\n", inv.faint(termtext.Clip(description, max(width-2, 20))))
+		out.printf("  %s\n", out.faint(termtext.Clip(description, max(width-2, 20))))
 	}
 }
 
@@ -68,28 +65,25 @@ func describeCommand() *command {
 }
 
 func runDescribe(inv *invocation) error {
-	servers, err := inv.servers()
-	if err != nil {
-		return err
-	}
+	servers := inv.connector.servers()
 	id := inv.args[0]
-	tool, err := await(inv, "Asking "+id, func() (host.Tool, error) { return servers.Tool(inv.ctx, id, inv.args[1]) })
+	tool, err := await(inv.status, "Asking "+id, func() (host.Tool, error) { return servers.Tool(inv.ctx, id, inv.args[1]) })
 	if err != nil {
 		return err
 	}
-	if inv.json {
-		return inv.printRaw(tool)
+	if inv.out.json {
+		return inv.out.printRaw(tool)
 	}
 	input := params.Parse(tool.InputSchema())
-	inv.printf("%s", inv.bold(termtext.Line(tool.Name())))
+	inv.out.printf("%s", inv.out.bold(termtext.Line(tool.Name())))
 	if hints := toolHints(tool); len(hints) > 0 {
-		inv.printf("  %s", inv.faint("(the server says: "+strings.Join(hints, ", ")+")"))
+		inv.out.printf("  %s", inv.out.faint("(the server says: "+strings.Join(hints, ", ")+")"))
 	}
-	inv.printf("\n")
-	inv.printProse(tool.Description(), "  ")
-	inv.printFields("Arguments", input)
-	inv.printFields("Returns", params.Parse([]byte(gjson.GetBytes(tool, "outputSchema").Raw)))
-	inv.printf("\n%s\n  %s\n", inv.bold("Usage"), termtext.Line(exampleCall(id, tool.Name(), input)))
+	inv.out.printf("\n")
+	printProse(inv.out, tool.Description(), "  ")
+	printFields(inv.out, "Arguments", input)
+	printFields(inv.out, "Returns", params.Parse([]byte(gjson.GetBytes(tool, "outputSchema").Raw)))
+	inv.out.printf("\n%s\n  %s\n", inv.out.bold("Usage"), termtext.Line(exampleCall(id, tool.Name(), input)))
 	return nil
 }
 
@@ -103,22 +97,22 @@ func toolHints(tool host.Tool) (hints []string) {
 	return hints
 }
 
-func (inv *invocation) printProse(text, indent string) {
+func printProse(out *output, text, indent string) {
 	if text = strings.TrimSpace(termtext.Clean(text)); text != "" {
-		inv.printf("%s\n", wrap(text, indent, inv.width()))
+		out.printf("%s\n", wrap(text, indent, out.width()))
 	}
 }
 
-func (inv *invocation) printFields(title string, schema params.Schema) {
+func printFields(out *output, title string, schema params.Schema) {
 	if properties := schema.Properties(); len(properties) > 0 {
-		inv.printf("\n%s\n", inv.bold(title))
+		out.printf("\n%s\n", out.bold(title))
 		budget := 500
-		inv.printProperties(properties, "  ", &budget)
+		printProperties(out, properties, "  ", &budget)
 	}
 }
 
 // printProperties prints nested members too, up to a depth and a budget, since a schema may refer to itself.
-func (inv *invocation) printProperties(properties []params.Property, indent string, budget *int) {
+func printProperties(out *output, properties []params.Property, indent string, budget *int) {
 	const deepest = len("      " + "    ")
 	for _, p := range properties {
 		*budget--
@@ -131,10 +125,10 @@ func (inv *invocation) printProperties(properties []params.Property, indent stri
 				facts = append(facts, keyword+" "+value.Raw)
 			}
 		}
-		inv.printf("%s%s  %s\n", indent, termtext.Line(p.Name), inv.faint(termtext.Line(strings.Join(facts, ", "))))
-		inv.printProse(p.Get("description").Str, indent+"    ")
+		out.printf("%s%s  %s\n", indent, termtext.Line(p.Name), out.faint(termtext.Line(strings.Join(facts, ", "))))
+		printProse(out, p.Get("description").Str, indent+"    ")
 		if len(indent) < deepest && *budget > 0 {
-			inv.printProperties(slices.Concat(p.Properties(), p.Items().Properties()), indent+"    ", budget)
+			printProperties(out, slices.Concat(p.Properties(), p.Items().Properties()), indent+"    ", budget)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,12 +28,12 @@ func runVerify(inv *invocation) error {
 		return verifyAll(inv)
 	}
 	id := inv.args[0]
-	row, err := await(inv, "Verifying "+id, func() (host.Connection, error) { return inv.host.Verify(inv.ctx, id) })
+	row, err := await(inv.status, "Verifying "+id, func() (host.Connection, error) { return inv.host.Verify(inv.ctx, id) })
 	switch {
-	case inv.json && row.ID != "":
-		return cmp.Or(err, inv.printJSON(row))
+	case inv.out.json && row.ID != "":
+		return cmp.Or(err, inv.out.printJSON(row))
 	case err == nil:
-		inv.printConnected(row)
+		printConnected(inv.out, row)
 	}
 	return err
 }
@@ -43,7 +44,7 @@ func verifyAll(inv *invocation) error {
 		return err
 	}
 	failures := make([]error, len(rows))
-	_, err = await(inv, "Verifying connections", func() (any, error) {
+	_, err = await(inv.status, "Verifying connections", func() (any, error) {
 		var checks errgroup.Group
 		checks.SetLimit(8)
 		for i, row := range rows {
@@ -61,17 +62,17 @@ func verifyAll(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(inv.printConnections(rows), inv.combine(slices.DeleteFunc(failures, func(err error) bool { return err == nil })))
+	return cmp.Or(printConnections(inv.out, inv.notes, rows), combine(inv.ctx, slices.DeleteFunc(failures, func(err error) bool { return err == nil })))
 }
 
 // combine makes one error of several. It has their code if they agree on it.
-func (inv *invocation) combine(failures []error) error {
+func combine(ctx context.Context, failures []error) error {
 	if len(failures) < 2 {
 		return cmp.Or(failures...)
 	}
-	all := &host.Error{Code: inv.classify(failures[0]).Code, Message: fmt.Sprintf("%d connections failed", len(failures))}
+	all := &host.Error{Code: classify(ctx, failures[0]).Code, Message: fmt.Sprintf("%d connections failed", len(failures))}
 	for _, failure := range failures {
-		e := inv.classify(failure)
+		e := classify(ctx, failure)
 		if e.Code != all.Code {
 			all.Code = host.CodeFailed
 		}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/prime-mcp/prime/internal/base/termtext"
+)
+
+// A prompter asks questions on stderr and reads the replies from stdin.
+type prompter struct {
+	// tty is set if stdin is a terminal.
+	tty    bool
+	out    *output
+	status *statusLine
+	typed  <-chan string
+}
+
+// interactive reports whether a person is there to ask. Check it before asking.
+func (p *prompter) interactive() bool { return p.tty && p.status.tty }
+
+// ask returns the reply to a prompt, or io.EOF if the person types Ctrl-D.
+func (p *prompter) ask(ctx context.Context, prompt string) (string, error) {
+	_ = p.out.flush() // The last flush reports a failure.
+	p.status.above(termtext.Clean(prompt))
+	select {
+	case line, ok := <-p.lines():
+		if ok {
+			return line, nil
+		}
+		p.status.above("\n")
+		return "", io.EOF
+	case <-ctx.Done():
+		p.status.above("\n")
+		return "", ctx.Err()
+	}
+}
+
+// askHidden is ask for a secret: the terminal does not show what is typed.
+func (p *prompter) askHidden(ctx context.Context, prompt string) (string, error) {
+	restore, err := hideTyping()
+	if err != nil {
+		return "", fmt.Errorf("cannot hide what you type: %w", err)
+	}
+	defer restore()
+	reply, err := p.ask(ctx, prompt)
+	if err != nil {
+		return "", err
+	}
+	p.status.above("\n")
+	// The terminal drops the rest of a longer line, and nobody would see that.
+	if len(reply) >= longestTypedLine {
+		return "", usagef("a terminal takes fewer than %d bytes on a line; pipe a longer value to stdin", longestTypedLine)
+	}
+	return reply, nil
+}
+
+// confirm asks a question whose answer is no unless the person says yes.
+func (p *prompter) confirm(ctx context.Context, question string) (bool, error) {
+	reply, _ := p.ask(ctx, question+" [y/N] ")
+	return isYes(reply), ctx.Err()
+}
+
+func isYes(reply string) bool {
+	reply = strings.ToLower(strings.TrimSpace(reply))
+	return reply == "y" || reply == "yes"
+}
+
+// lines delivers the lines of stdin, and is closed at its end.
+func (p *prompter) lines() <-chan string {
+	if p.typed == nil {
+		typed := make(chan string)
+		p.typed = typed
+		go func() {
+			defer close(typed)
+			scanner := bufio.NewScanner(os.Stdin)
+			scanner.Buffer(nil, 1<<20)
+			for scanner.Scan() {
+				typed <- scanner.Text()
+			}
+		}()
+	}
+	return p.typed
+}
+
+// foregroundLines is lines, or nil in a background job, which the system would
+// stop if it read the terminal.
+func (p *prompter) foregroundLines() <-chan string {
+	if inBackground() {
+		return nil
+	}
+	return p.lines()
+}
