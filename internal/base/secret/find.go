@@ -181,24 +181,6 @@ func (f *findings) scanURL(rawURL string) {
 	}
 }
 
-// looksRandom tells a generated identifier from words by how often it moves
-// between digits and letters, or into upper case.
-func looksRandom(s string) bool {
-	const minLength, minChanges = 20, 6
-	if len(s) < minLength || strings.ContainsAny(s, ".@${") {
-		return false
-	}
-	changes, previous := 0, ' '
-	for _, r := range s {
-		if unicode.IsDigit(previous) && unicode.IsLetter(r) || unicode.IsLetter(previous) && unicode.IsDigit(r) ||
-			unicode.IsLower(previous) && unicode.IsUpper(r) {
-			changes++
-		}
-		previous = r
-	}
-	return changes >= minChanges
-}
-
 func isWordRune(r rune) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
 }

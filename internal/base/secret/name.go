@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/prime-mcp/prime/internal/base/camel"
 )
 
 // IsName reports whether the name of a header, variable, flag or query
@@ -29,21 +31,13 @@ func IsName(name string) bool {
 	return false
 }
 
-// splitWords lower-cases name and splits it at punctuation, digits and the
-// humps of camel case.
+// splitWords returns the words of name in lower case, without their digits.
 func splitWords(name string) []string {
-	var spaced strings.Builder
-	runes := []rune(name)
-	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) {
-			endsAcronym := i+1 < len(runes) && unicode.IsLower(runes[i+1])
-			if unicode.IsLower(runes[i-1]) || endsAcronym && !strings.HasPrefix(string(runes[i-1:]), "OAuth") {
-				spaced.WriteByte(' ')
-			}
-		}
-		spaced.WriteRune(unicode.ToLower(r))
+	var words []string
+	for word := range camel.Words(strings.ReplaceAll(name, "OAuth", "Oauth")) {
+		words = append(words, strings.FieldsFunc(strings.ToLower(word), unicode.IsDigit)...)
 	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	return words
 }
 
 // isCredentialWord matches suffixes too, for names such as PGPASSWORD.
@@ -90,4 +84,21 @@ func isDescriptor(word string) bool {
 func IsVariableName(name string) bool {
 	const digits, others = "0123456789", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 	return name != "" && !strings.Contains(digits, name[:1]) && strings.Trim(name, digits+others) == ""
+}
+
+// LooksLikeValue reports whether text, which was given where the name of a
+// variable belongs, seems to be a secret instead. Such text must be neither saved
+// nor shown. abc123def456ghi789 is a value, and S3_KEY_2 is a name.
+func LooksLikeValue(text string) bool {
+	if len(InValue("", text)) > 0 {
+		return true
+	}
+	// A name is made of words. It may hold a number or two, but no long jumble.
+	const minLength, minChanges = 8, 4
+	for run := range strings.FieldsFuncSeq(text, camel.IsSeparator) {
+		if len(run) >= minLength && digitChanges(run) >= minChanges || isJumble(run) {
+			return true
+		}
+	}
+	return false
 }

@@ -23,7 +23,8 @@ func ShellJoin(words ...string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=@,+"
 	quoted := slices.Clone(words)
 	for i, word := range words {
-		if word == "" || strings.Trim(word, plain) != "" {
+		// zsh expands a leading =.
+		if word == "" || word[0] == '=' || strings.Trim(word, plain) != "" {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
@@ -35,8 +36,10 @@ func ShellJoin(words ...string) string {
 func WholeCommand(program string, args []string) string {
 	words := append([]string{program}, args...)
 	for i, word := range words {
-		if words[i] = ShellJoin(word); Line(word) != word || strings.ContainsFunc(word, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		if Line(word) != word || strings.ContainsFunc(word, func(r rune) bool { return !strconv.IsPrint(r) }) {
 			words[i] = strconv.Quote(word)
+		} else {
+			words[i] = ShellJoin(word)
 		}
 	}
 	return strings.Join(words, " ")

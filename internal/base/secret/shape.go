@@ -1,0 +1,88 @@
+package secret
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/prime-mcp/prime/internal/base/camel"
+)
+
+// looksRandom tells a generated identifier from words. It is a UUID, or has a
+// long run that is a jumble of letters and digits.
+func looksRandom(s string) bool {
+	const minLength = 20
+	if len(s) < minLength || strings.ContainsAny(s, ".@${") {
+		return false
+	}
+	if uuid().MatchString(s) {
+		return true
+	}
+	for run := range strings.FieldsFuncSeq(s, camel.IsSeparator) {
+		if isJumble(run) {
+			return true
+		}
+	}
+	// Separators may cut a token into short runs.
+	return digitChanges(s)+caseChanges(s) >= len(s)/3 && !isWordy(s)
+}
+
+var uuid = pattern(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+// isJumble judges a run that has no separator. Words in camel case change case
+// too, but less often.
+func isJumble(run string) bool {
+	const minLength, minDigitChanges = 16, 5
+	if len(run) < minLength {
+		return false
+	}
+	return digitChanges(run) >= minDigitChanges || digitChanges(run)+caseChanges(run) >= len(run)/4 && !isWordy(run)
+}
+
+// isWordy reports whether words make up at least half of the letters in s.
+func isWordy(s string) bool {
+	letters, inWords := 0, 0
+	for part := range camel.Words(s) {
+		for word := range strings.FieldsFuncSeq(part, unicode.IsDigit) {
+			letters += len(word)
+			if isWord(word) {
+				inWords += len(word)
+			}
+		}
+	}
+	return 2*inWords >= letters
+}
+
+// isWord reports whether letters could be pronounced.
+func isWord(letters string) bool {
+	const minLength, lettersPerVowel = 3, 5
+	vowels := 0
+	for _, r := range letters {
+		if strings.ContainsRune("aeiouyAEIOUY", r) {
+			vowels++
+		}
+	}
+	return len(letters) >= minLength && vowels*lettersPerVowel >= len(letters)
+}
+
+// digitChanges counts the moves between letters and digits.
+func digitChanges(s string) int {
+	return countPairs(s, func(a, b rune) bool {
+		return unicode.IsDigit(a) && unicode.IsLetter(b) || unicode.IsLetter(a) && unicode.IsDigit(b)
+	})
+}
+
+// caseChanges counts the moves from lower to upper case.
+func caseChanges(s string) int {
+	return countPairs(s, func(a, b rune) bool { return unicode.IsLower(a) && unicode.IsUpper(b) })
+}
+
+func countPairs(s string, matches func(a, b rune) bool) int {
+	count, previous := 0, ' '
+	for _, r := range s {
+		if matches(previous, r) {
+			count++
+		}
+		previous = r
+	}
+	return count
+}
