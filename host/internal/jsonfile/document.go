@@ -5,20 +5,56 @@ import (
 	"encoding/json"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/prime-mcp/prime/internal/base/jsonc"
 )
 
 // A Document is the content of a [File]. A path names a member of nested
 // objects. Of members with the same name the last counts, as in JavaScript.
 type Document struct {
 	file *File
-	data []byte        // never changed in place
+	data []byte        // UTF-8, never changed in place
 	root *hujson.Value // offsets are into data; nil if data holds no value
+	// indexes finds the members of large objects by name.
+	indexes map[*hujson.Value]map[string]int
+}
+
+// A SyntaxError says where a file stops being a JSON object.
+type SyntaxError = jsonc.SyntaxError
+
+func (f *File) parse(text []byte) (*Document, error) {
+	root, err := jsonc.Parse(f.Path, text, f.Lenient)
+	if err != nil {
+		return nil, err
+	}
+	doc := &Document{file: f, data: text, root: root, indexes: map[*hujson.Value]map[string]int{}}
+	doc.buildIndexes(root)
+	return doc, nil
+}
+
+func (d *Document) buildIndexes(object *hujson.Value) {
+	const large = 32
+	all := members(object)
+	for i := range all {
+		d.buildIndexes(&all[i].Value)
+	}
+	if len(all) < large {
+		return
+	}
+	index := make(map[string]int, len(all))
+	for i := range all {
+		index[nameOf(&all[i])] = i
+	}
+	d.indexes[object] = index
 }
 
 // Get returns a copy of the value at path as compact, strict JSON with its
 // digits and order kept, or nil if there is none.
 func (d *Document) Get(path ...string) json.RawMessage {
-	value := d.find(path)
+	return compact(d.find(path))
+}
+
+func compact(value *hujson.Value) json.RawMessage {
 	if value == nil {
 		return nil
 	}
@@ -32,7 +68,8 @@ func (d *Document) Keys(path ...string) []string {
 	var names []string
 	seen := make(map[string]bool)
 	for _, member := range members(d.find(path)) {
-		if name := member.Name.Value.(hujson.Literal).String(); !seen[name] {
+		name := nameOf(&member)
+		if !seen[name] {
 			seen[name] = true
 			names = append(names, name)
 		}
@@ -40,16 +77,46 @@ func (d *Document) Keys(path ...string) []string {
 	return names
 }
 
+// Position returns where the value that a JSON pointer names begins in the
+// file, or zeros if there is no such value.
+func (d *Document) Position(pointer string) (line, column int) {
+	if d.root == nil {
+		return 0, 0
+	}
+	value := d.root.Find(pointer)
+	if value == nil {
+		return 0, 0
+	}
+	return jsonc.Position(d.data, value.StartOffset)
+}
+
 func (d *Document) find(path []string) *hujson.Value {
 	value := d.root
 	for _, name := range path {
-		i := indexOf(value, name)
+		i := d.indexOf(value, name)
 		if i < 0 {
 			return nil
 		}
 		value = &members(value)[i].Value
 	}
 	return value
+}
+
+// indexOf returns the position of object's last member with that name, or -1.
+func (d *Document) indexOf(object *hujson.Value, name string) int {
+	if index, ok := d.indexes[object]; ok {
+		if i, ok := index[name]; ok {
+			return i
+		}
+		return -1
+	}
+	all := members(object)
+	for i := len(all) - 1; i >= 0; i-- {
+		if nameOf(&all[i]) == name {
+			return i
+		}
+	}
+	return -1
 }
 
 // members returns nil unless value is an object.
@@ -62,18 +129,10 @@ func members(value *hujson.Value) []hujson.ObjectMember {
 	return nil
 }
 
-// indexOf returns the position of object's last member with that name, or -1.
-func indexOf(object *hujson.Value, name string) int {
-	all := members(object)
-	for i := len(all) - 1; i >= 0; i-- {
-		quoted := all[i].Name.Value.(hujson.Literal)
-		if bytes.IndexByte(quoted, '\\') >= 0 {
-			if quoted.String() == name {
-				return i
-			}
-		} else if string(quoted[1:len(quoted)-1]) == name {
-			return i
-		}
+func nameOf(member *hujson.ObjectMember) string {
+	quoted := member.Name.Value.(hujson.Literal)
+	if bytes.IndexByte(quoted, '\\') >= 0 {
+		return quoted.String()
 	}
-	return -1
+	return string(quoted[1 : len(quoted)-1])
 }

@@ -30,7 +30,7 @@ func parseLenient(t failer, text string) *Document {
 }
 
 func TestGetAndKeys(t *testing.T) {
-	doc := parseLenient(t, bom+`{"a": {"old": 1}, "n": null,
+	doc := parseLenient(t, `{"a": {"old": 1}, "n": null,
 		"\u0061": {"z": [1.10, /* c */ 12345678901234567890,], "b.c": "// text", "z": 1e3, "y": [2.0,],}} // end`)
 	for path, want := range map[string]string{
 		"a":     `{"z":[1.10,12345678901234567890],"b.c":"// text","z":1e3,"y":[2.0]}`,
@@ -48,15 +48,25 @@ func TestGetAndKeys(t *testing.T) {
 	}
 }
 
+func TestLargeObject(t *testing.T) {
+	doc := parseLenient(t, `{"a": {"x": 1,`+strings.Repeat(`"other": 0,`, 100)+"\n"+` "\u0078": 2}}`)
+	if got := doc.Get("a", "x"); string(got) != "2" || doc.Get("a", "absent") != nil {
+		t.Errorf("got %s", got)
+	}
+	doc.Delete("a", "other")
+	if line, column := doc.Position("/a"); string(doc.Get()) != `{"a":{"x":1,"\u0078":2}}` || line != 1 || column != 7 {
+		t.Errorf("got %s at %d:%d", doc.Get(), line, column)
+	}
+}
+
 func TestSet(t *testing.T) {
 	for _, tt := range []struct{ name, before, path, value, want string }{
 		{"empty", "", "a/b", `1`, "{\n  \"a\": {\n    \"b\": 1\n  }\n}"},
-		{"only a BOM", bom, "a", `1`, bom + "{\n  \"a\": 1\n}"},
 		{"only a comment", "// c", "a", `1`, "// c\n{\n  \"a\": 1\n}"},
 		{"one line", `{"a":{}}`, "a/b", `[1, 2]`, `{"a":{"b":[1,2]}}`},
 		{"one spaced line", `{ "a": 1 }`, "b", `2`, `{ "a": 1, "b": 2 }`},
-		{"tabs and CRLF", bom + "{\r\n\t\"a\": {}\r\n}\r\n", "a/b", `[1]`,
-			bom + "{\r\n\t\"a\": {\r\n\t\t\"b\": [\r\n\t\t\t1\r\n\t\t]\r\n\t}\r\n}\r\n"},
+		{"tabs and CRLF", "{\r\n\t\"a\": {}\r\n}\r\n", "a/b", `[1]`,
+			"{\r\n\t\"a\": {\r\n\t\t\"b\": [\r\n\t\t\t1\r\n\t\t]\r\n\t}\r\n}\r\n"},
 		{"after a comment", "{\n    \"a\": 1 // c\n}", "b", `2`, "{\n    \"a\": 1, // c\n    \"b\": 2\n}"},
 		{"trailing comma", "{\n \"a\": 1,\n}", "b", `2`, "{\n \"a\": 1,\n \"b\": 2,\n}"},
 		{"replace", "{\n \"a\": /* c */ 1 // d\n}", "a", `["<&>",1.0]`, "{\n \"a\": /* c */ [\n  \"<&>\",\n  1.0\n ] // d\n}"},
@@ -112,7 +122,7 @@ func TestSyntaxErrors(t *testing.T) {
 		reason       string
 	}{
 		{"{\n  \"é\": hunter2\n}", 2, 8, "double quotes"},
-		{bom + `{"a": "hunter2\q"}`, 1, 7, "escape"},
+		{`{"a": "hunter2\q"}`, 1, 7, "escape"},
 		{"{\"a\": 1\r\n \"hunter2\": 2}", 2, 2, "expected ',' or '}'"},
 		{`{"a": [1 2]}`, 1, 10, "expected ',' or ']'"},
 		{`{"a" 1}`, 1, 6, "expected ':'"},
@@ -124,7 +134,6 @@ func TestSyntaxErrors(t *testing.T) {
 		{`null`, 1, 1, "must be an object"},
 		{"{\n // hunter2\n}", 2, 2, "comments"},
 		{`{"a": 1,}`, 1, 9, "trailing commas"},
-		{"\xff\xfe{\x00}\x00", 1, 1, "save it as UTF-8"},
 		{"\x00{\x00}", 1, 1, "save it as UTF-8"},
 		{`/*"*/` + strings.Repeat("[", maxSize-5), 1, jsonc.MaxDepth + 6, "limit"},
 	} {

@@ -2,24 +2,44 @@ package jsonfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
+
+// A field is a member to write. Its value is compact JSON.
+type field struct{ name, value string }
+
+// A splice replaces a range of a document's text.
+type splice struct {
+	start, end int
+	text       string
+}
 
 // Set puts value at path, laid out like its surroundings, and changes no other
 // member. It creates parents that are absent or null. After an error the
 // document is as it was.
 func (d *Document) Set(value json.RawMessage, path ...string) error {
-	var compact bytes.Buffer
-	if json.Compact(&compact, value) != nil {
-		return fmt.Errorf("%s: the value for %q is not valid JSON", d.file.Path, strings.Join(path, "."))
+	if len(path) == 0 {
+		return errors.New("jsonfile: Set needs the name of a member")
 	}
-	if bytes.Equal(compact.Bytes(), d.Get(path...)) {
-		return nil
+	last := len(path) - 1
+	return d.SetEach(path[:last], path[last:], []json.RawMessage{value})
+}
+
+// SetEach is Set for many members of the object at path, at the cost of one.
+// names[i] gets values[i], and a name that is given twice gets its last value.
+func (d *Document) SetEach(path []string, names []string, values []json.RawMessage) error {
+	fields, err := d.fields(path, names, values)
+	if err != nil || len(fields) == 0 {
+		return err
 	}
 	draft := *d
 	if draft.root == nil {
@@ -27,29 +47,33 @@ func (d *Document) Set(value json.RawMessage, path ...string) error {
 			return err
 		}
 	}
-	data, err := draft.withValue(compact.Bytes(), path)
-	if err != nil {
+	splices, err := draft.splices(path, fields)
+	if err != nil || len(splices) == 0 {
 		return err
 	}
-	return d.load(data)
+	return d.load(apply(draft.data, splices))
 }
 
-// Delete removes every member at path. Comments outside them stay.
-func (d *Document) Delete(path ...string) {
-	if len(path) == 0 {
-		return
-	}
-	parent, name := path[:len(path)-1], path[len(path)-1]
-	for {
-		object := d.find(parent)
-		i := indexOf(object, name)
-		if i < 0 {
-			return
+// fields checks and compacts values, and pairs them with their names.
+func (d *Document) fields(path, names []string, values []json.RawMessage) ([]field, error) {
+	var fields []field
+	place := make(map[string]int, len(names))
+	for i, name := range names {
+		var value bytes.Buffer
+		if json.Compact(&value, values[i]) != nil {
+			member := strings.Join(append(slices.Clip(path), name), ".")
+			if errors.Is(rawjson.Validate(values[i]), rawjson.ErrTooDeep) {
+				return nil, fmt.Errorf("%s: cannot set %q: %w", d.file.Path, member, rawjson.ErrTooDeep)
+			}
+			return nil, fmt.Errorf("%s: the value for %q is not valid JSON", d.file.Path, member)
 		}
-		if err := d.load(d.withoutMember(object, i)); err != nil {
-			panic("jsonfile: removing a member broke the document: " + err.Error())
+		if _, seen := place[name]; !seen {
+			place[name] = len(fields)
+			fields = append(fields, field{name: name})
 		}
+		fields[place[name]].value = value.String()
 	}
+	return fields, nil
 }
 
 // load parses the result of an edit, so that only what parses is ever saved.
@@ -64,10 +88,10 @@ func (d *Document) load(data []byte) error {
 // withEmptyObject starts the content of a document that has at most comments.
 func (d *Document) withEmptyObject() []byte {
 	var text string
-	switch comments := bytes.TrimPrefix(d.data, []byte(bom)); {
-	case len(bytes.TrimSpace(comments)) == 0:
-		text = string(d.data[:len(d.data)-len(comments)]) + "{}"
-	case bytes.HasSuffix(comments, []byte("\n")):
+	switch {
+	case len(bytes.TrimSpace(d.data)) == 0:
+		text = "{}"
+	case bytes.HasSuffix(d.data, []byte("\n")):
 		text = string(d.data) + "{}"
 	default:
 		text = string(d.data) + d.newline() + "{}"
@@ -78,56 +102,77 @@ func (d *Document) withEmptyObject() []byte {
 	return []byte(text)
 }
 
-func (d *Document) withValue(value []byte, path []string) ([]byte, error) {
+// splices returns the changes that put fields into the object at path.
+func (d *Document) splices(path []string, fields []field) ([]splice, error) {
 	// multiline tells whether current sits among members that each have a line.
 	current, multiline := d.root, true
-	for len(path) > 0 && current.Value.Kind() != 'n' {
-		if current.Value.Kind() != '{' {
-			return nil, fmt.Errorf("%s: cannot set %q: its parent, on line %d, is not an object",
-				d.file.Path, path[0], 1+bytes.Count(d.data[:current.StartOffset], []byte("\n")))
-		}
+	for current.Value.Kind() == '{' {
 		if current.EndOffset-current.StartOffset > len("{}") {
 			multiline = d.closingNewline(current) >= 0
 		}
-		i := indexOf(current, path[0])
+		if len(path) == 0 {
+			return d.merge(current, fields, multiline), nil
+		}
+		i := d.indexOf(current, path[0])
 		if i < 0 {
-			return d.withMember(current, path[0], nest(value, path[1:]), multiline), nil
+			return d.addition(current, nest(path, fields), multiline), nil
 		}
 		current, path = &members(current)[i].Value, path[1:]
 	}
-	text := string(nest(value, path))
+	fields = nest(path, fields)
+	if current.Value.Kind() != 'n' {
+		return nil, fmt.Errorf("%s: cannot set %q: its parent, on line %d, is not an object",
+			d.file.Path, fields[0].name, 1+bytes.Count(d.data[:current.StartOffset], []byte("\n")))
+	}
+	return []splice{d.replacement(current, objectOf(fields), multiline)}, nil
+}
+
+// merge replaces the members of object that differ from fields, and adds the rest.
+func (d *Document) merge(object *hujson.Value, fields []field, multiline bool) []splice {
+	var splices []splice
+	var added []field
+	for _, f := range fields {
+		i := d.indexOf(object, f.name)
+		if i < 0 {
+			added = append(added, f)
+			continue
+		}
+		old := &members(object)[i].Value
+		if string(compact(old)) != f.value {
+			splices = append(splices, d.replacement(old, f.value, multiline))
+		}
+	}
+	if len(added) > 0 {
+		splices = append(splices, d.addition(object, added, multiline)...)
+	}
+	return splices
+}
+
+func (d *Document) replacement(old *hujson.Value, value string, multiline bool) splice {
 	if multiline {
-		text = d.indented(text, d.indentAt(current.StartOffset))
+		value = d.indented(value, d.indentAt(old.StartOffset))
 	}
-	return splice(d.data, current.StartOffset, current.EndOffset, text), nil
+	return splice{old.StartOffset, old.EndOffset, value}
 }
 
-// nest wraps value in an object for each name in path.
-func nest(value []byte, path []string) []byte {
-	for _, name := range slices.Backward(path) {
-		value = fmt.Appendf(nil, "{%s:%s}", []byte(hujson.String(name)), value)
-	}
-	return value
-}
-
-// withMember adds a member at the end of object, after any comments there.
-func (d *Document) withMember(object *hujson.Value, name string, value []byte, multiline bool) []byte {
+// addition adds fields at the end of object, after any comments there.
+func (d *Document) addition(object *hujson.Value, fields []field, multiline bool) []splice {
 	siblings := members(object)
-	quoted, comma := string(hujson.String(name)), ""
-	if hasTrailingComma(siblings) {
-		comma = ","
-	}
-
-	at, text := d.contentEnd(object), ""
+	at := d.contentEnd(object)
+	items := make([]string, len(fields))
+	var closing string
 	if multiline {
 		indent := d.memberIndent(object)
-		text = d.newline() + indent + quoted + ": " + d.indented(string(value), indent) + comma
-		switch inside := d.data[object.StartOffset+1 : object.EndOffset-1]; {
+		for i, f := range fields {
+			items[i] = d.newline() + indent + quote(f.name) + ": " + d.indented(f.value, indent)
+		}
+		inside := d.data[object.StartOffset+1 : object.EndOffset-1]
+		switch {
 		case len(inside) == 0:
-			text += d.newline() + d.indentAt(object.StartOffset)
+			closing = d.newline() + d.indentAt(object.StartOffset)
 		case isBlankLines(inside):
 			// The blank line lets withoutMember tell this from what was "{}".
-			text += d.newline()
+			closing = d.newline()
 		default:
 			at = d.closingNewline(object)
 		}
@@ -136,65 +181,47 @@ func (d *Document) withMember(object *hujson.Value, name string, value []byte, m
 		if at < object.EndOffset-1 || len(siblings) > 0 && len(siblings[len(siblings)-1].Value.BeforeExtra) > 0 {
 			space = " "
 		}
-		text = space + quoted + ":" + space + string(value) + comma
-	}
-
-	data := splice(d.data, at, at, text)
-	if len(siblings) > 0 && comma == "" {
-		end := siblings[len(siblings)-1].Value.EndOffset
-		data = splice(data, end, end, ",")
-	}
-	return data
-}
-
-// withoutMember removes object's member i with one comma. It is the exact
-// inverse of withMember.
-func (d *Document) withoutMember(object *hujson.Value, i int) []byte {
-	all := members(object)
-	start, end := all[i].Name.StartOffset, all[i].Value.EndOffset
-	followedByComma := i < len(all)-1 || hasTrailingComma(all)
-
-	// Cuts go from back to front, so that earlier offsets stay true.
-	data := d.data
-	if followedByComma {
-		data = withoutComma(data, all[i].Value)
-	}
-	before := len(bytes.TrimRight(data[:start], blanks))
-	after := len(data) - len(bytes.TrimLeft(data[end:], blanks))
-	switch startsLine := data[before-1] == '\n'; {
-	case startsLine && newlineLength(data[after:]) > 0:
-		start, end = newlineStart(data, before-1), after
-	case !startsLine && (i == len(all)-1 || newlineLength(data[after:]) > 0):
-		start = before
-	default:
-		end = after
-	}
-	data = splice(data, start, end, "")
-	if !followedByComma && i > 0 {
-		data = withoutComma(data, all[i-1].Value)
-	}
-
-	opening, closing := object.StartOffset+1, object.EndOffset-1-(len(d.data)-len(data))
-	if inside := data[opening:closing]; isBlankLines(inside) {
-		if bytes.Count(inside, []byte("\n")) > 1 {
-			closing = opening + newlineLength(inside)
+		for i, f := range fields {
+			items[i] = space + quote(f.name) + ":" + space + f.value
 		}
-		data = splice(data, opening, closing, "")
 	}
-	return data
+
+	var splices []splice
+	if hasTrailingComma(siblings) {
+		closing = "," + closing
+	} else if len(siblings) > 0 {
+		end := siblings[len(siblings)-1].Value.EndOffset
+		splices = append(splices, splice{end, end, ","})
+	}
+	return append(splices, splice{at, at, strings.Join(items, ",") + closing})
 }
 
-// withoutComma removes the comma that follows value.
-func withoutComma(data []byte, value hujson.Value) []byte {
-	comma := value.EndOffset + len(value.AfterExtra)
-	return splice(data, comma, comma+1, "")
+// nest wraps fields in an object for each name in path.
+func nest(path []string, fields []field) []field {
+	for _, name := range slices.Backward(path) {
+		fields = []field{{name, objectOf(fields)}}
+	}
+	return fields
 }
 
-// hasTrailingComma relies on hujson giving the last value an AfterExtra only then.
-func hasTrailingComma(all []hujson.ObjectMember) bool {
-	return len(all) > 0 && all[len(all)-1].Value.AfterExtra != nil
+func objectOf(fields []field) string {
+	items := make([]string, len(fields))
+	for i, f := range fields {
+		items[i] = quote(f.name) + ":" + f.value
+	}
+	return "{" + strings.Join(items, ",") + "}"
 }
 
-func splice(data []byte, start, end int, text string) []byte {
-	return slices.Concat(data[:start], []byte(text), data[end:])
+func quote(name string) string { return string(hujson.String(name)) }
+
+// apply returns data with splices made. They do not overlap, and those at one
+// offset keep their order.
+func apply(data []byte, splices []splice) []byte {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	out, copied := make([]byte, 0, len(data)), 0
+	for _, s := range splices {
+		out = append(append(out, data[copied:s.start]...), s.text...)
+		copied = s.end
+	}
+	return append(out, data[copied:]...)
 }

@@ -2,7 +2,8 @@
 // people and with Prime Agent.
 //
 // An edit changes one member and no other byte, and replaces the file in one
-// step under its lock. A file that does not parse is never written.
+// step under its lock. A file that does not parse is never written. A file in
+// UTF-16 is saved as UTF-8, which Prime Agent can read.
 package jsonfile
 
 import (
@@ -13,10 +14,10 @@ import (
 	"io/fs"
 	"os"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/internal/base/textfile"
 )
 
 const (
@@ -35,7 +36,15 @@ type File struct {
 	// Lenient allows comments and trailing commas.
 	Lenient bool
 
-	cache atomic.Pointer[Document]
+	cache atomic.Pointer[snapshot]
+}
+
+// A snapshot is a file as it was last read.
+type snapshot struct {
+	raw []byte
+	doc *Document
+	// stamp is zero unless the file had settled before it was read.
+	stamp stamp
 }
 
 // Read returns the file's content, which the caller must not edit. A missing or
@@ -53,25 +62,50 @@ func (f *File) Read() (*Document, error) {
 }
 
 func (f *File) readOnce() (*Document, error) {
-	data, err := readRegular(f.Path)
-	if err != nil {
-		return nil, err
-	}
-	var doc *Document
 	for {
 		cached := f.cache.Load()
-		if cached != nil && bytes.Equal(cached.data, data) {
-			return cached, nil
+		current, err := f.refresh(cached)
+		if err != nil {
+			return nil, err
 		}
-		if doc == nil {
-			if doc, err = f.parse(data); err != nil {
-				return nil, err
-			}
-		}
-		if f.cache.CompareAndSwap(cached, doc) {
-			return doc, nil
+		if current == cached || f.cache.CompareAndSwap(cached, current) {
+			return current.doc, nil
 		}
 	}
+}
+
+// refresh returns the file as it is now. It reuses what still holds of cached,
+// which may be nil, so that many lookups in a large file cost one read.
+func (f *File) refresh(cached *snapshot) (*snapshot, error) {
+	var current snapshot
+	file, err := openRegular(f.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if file != nil {
+		defer file.Close()
+		current.stamp = settledStamp(file)
+		if cached != nil && current.stamp != (stamp{}) && current.stamp == cached.stamp {
+			return cached, nil
+		}
+		current.raw, err = readAll(file)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if cached != nil && bytes.Equal(cached.raw, current.raw) {
+		if current.stamp == cached.stamp {
+			return cached, nil
+		}
+		current.doc = cached.doc
+		return &current, nil
+	}
+	text, err := textfile.Decode(current.raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	current.doc, err = f.parse(text)
+	return &current, err
 }
 
 func (f *File) awaitWriter() {
@@ -82,32 +116,28 @@ func (f *File) awaitWriter() {
 	}
 }
 
-// readRegular returns the bytes of a file, or none if it is missing.
-func readRegular(path string) ([]byte, error) {
-	// Without O_NONBLOCK, opening a FIFO waits for a writer.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+func openRegular(path string) (*os.File, error) {
+	file, err := openWithoutWaiting(path)
+	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-
 	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", path)
 	}
-	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxSize)+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(file, maxSize+1)); err != nil {
+	if err != nil {
+		file.Close()
 		return nil, err
 	}
-	if data.Len() > maxSize {
-		return nil, fmt.Errorf("%s is larger than %w", path, ErrTooLarge)
+	return file, nil
+}
+
+func readAll(file *os.File) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if err == nil && len(data) > maxSize {
+		return nil, fmt.Errorf("%s is larger than %w", file.Name(), ErrTooLarge)
 	}
-	return data.Bytes(), nil
+	return data, err
 }
 
 // ErrTooLarge is wrapped by the errors of a file that is, or would become, too large.

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func newFile(t testing.TB, content string) *File {
@@ -73,6 +75,46 @@ func TestReadNoticesEveryChange(t *testing.T) {
 		t.Errorf("read %s", got)
 	}
 	expectSiblings(t, f)
+}
+
+func TestReadNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
+	f := newFile(t, `{"a":1}`)
+	info, err := os.Stat(f.Path)
+	must(t, err)
+	for f.cache.Load() == nil || f.cache.Load().stamp == (stamp{}) { // until Read trusts the stamp
+		_, err := f.Read()
+		must(t, err)
+		time.Sleep(time.Millisecond)
+	}
+	must(t, os.WriteFile(f.Path, []byte(`{"a":2}`), 0o600))
+	must(t, os.Chtimes(f.Path, info.ModTime(), info.ModTime()))
+	doc, err := f.Read()
+	must(t, err)
+	if string(doc.Get("a")) != "2" {
+		t.Errorf("read %s", doc.Get())
+	}
+}
+
+func TestEditKeepsTheTextOfEveryEncoding(t *testing.T) {
+	const before, after, bom = "{\r\n\t\"é\": \"😀\" // c\r\n}", "{\r\n\t\"é\": \"😀\", // c\r\n\t\"a\": 1\r\n}", "\uFEFF"
+	inUTF16 := func(order unicode.Endianness) string {
+		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(before)
+		must(t, err)
+		return encoded
+	}
+	for content, want := range map[string]string{
+		bom + before:                  bom + after,
+		inUTF16(unicode.LittleEndian): after,
+		inUTF16(unicode.BigEndian):    after,
+		bom:                           bom + "{\n  \"a\": 1\n}",
+		"\xff\xfe":                    "{\n  \"a\": 1\n}",
+		"{\"latin\":\"\xe9\"}":        "{\"latin\":\"\xe9\",\"a\":1}",
+	} {
+		f := newFile(t, content)
+		f.Lenient = true
+		must(t, f.Update(t.Context(), set("a", "1")))
+		expectContent(t, f.Path, want)
+	}
 }
 
 func TestReadWaitsForAWriterInPlace(t *testing.T) {
@@ -196,4 +238,23 @@ func BenchmarkLookup(b *testing.B) {
 			doc.Get("mcpServers", "first")
 		}
 	})
+}
+
+// BenchmarkEveryMember looks up each member of a file. The time per member should not grow.
+func BenchmarkEveryMember(b *testing.B) {
+	for _, size := range []int{100, 10_000} {
+		names, values := make([]string, size), make([]json.RawMessage, size)
+		for i := range size {
+			names[i], values[i] = fmt.Sprint("server", i), json.RawMessage(`{"command":"serve"}`)
+		}
+		f := newFile(b, "")
+		must(b, f.Update(b.Context(), func(d *Document) error { return d.SetEach([]string{"mcpServers"}, names, values) }))
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				doc, err := f.Read()
+				must(b, err)
+				doc.Get("mcpServers", names[i%size])
+			}
+		})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func drawObject(t *rapid.T, lenient bool, depth int) string {
 // decode reads a document by another route than Get, as the model for edits.
 func decode(t failer, data []byte) map[string]any {
 	t.Helper()
-	strict, err := hujson.Standardize(append(bytes.Clone(bytes.TrimPrefix(data, []byte(bom))), '\n'))
+	strict, err := hujson.Standardize(append(bytes.Clone(data), '\n'))
 	must(t, err)
 	decoder := json.NewDecoder(bytes.NewReader(strict))
 	decoder.UseNumber()
@@ -101,7 +102,7 @@ func checkEdits(t failer, doc *Document, parent []string, name string) {
 func TestEditsKeepEverythingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		file := &File{Lenient: rapid.Bool().Draw(t, "lenient")}
-		doc, err := file.parse([]byte(pick(t, "", bom, "\n ") + drawObject(t, file.Lenient, 2) + pick(t, "", "\n")))
+		doc, err := file.parse([]byte(pick(t, "", "\n ") + drawObject(t, file.Lenient, 2) + pick(t, "", "\n")))
 		must(t, err)
 		var parent []string
 		name := pick(t, "a", "b", "new \"é\"")
@@ -109,6 +110,25 @@ func TestEditsKeepEverythingElse(t *testing.T) {
 			parent, name = append(parent, name), pick(t, "a", "b", "new")
 		}
 		checkEdits(t, doc, parent, name)
+	})
+}
+
+func TestSetEachIsManySets(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := drawObject(t, true, 2)
+		together, oneByOne := parseLenient(t, text), parseLenient(t, text)
+		path := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "new"}), 0, 2).Draw(t, "path")
+		names := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "d"}), 1, 5).Draw(t, "names")
+		var values []json.RawMessage
+		var wantErr error
+		for i, name := range names {
+			values = append(values, fmt.Appendf(nil, `{"n": %d}`, i))
+			wantErr = oneByOne.Set(values[i], append(slices.Clone(path), name)...)
+		}
+		err := together.SetEach(path, names, values)
+		if (err == nil) != (wantErr == nil) || !bytes.Equal(together.Get(), oneByOne.Get()) {
+			t.Fatalf("got %s (%v), want %s (%v)", together.data, err, oneByOne.data, wantErr)
+		}
 	})
 }
 
@@ -130,7 +150,7 @@ func TestDeleteKeepsComments(t *testing.T) {
 
 func FuzzEdit(f *testing.F) {
 	for _, seed := range []string{
-		"{}", "{\n}", "{ }", "{\r}", "/", `{"a":[}`, bom + "{\r\n\t\"a\": 1, // c\r\n}", `{"a":{"b":null}/**/,"a":{}}//`,
+		"{}", "{\n}", "{ }", "{\r}", "/", `{"a":[}`, "{\r\n\t\"a\": 1, // c\r\n}", `{"a":{"b":null}/**/,"a":{}}//`,
 	} {
 		f.Add([]byte(seed))
 	}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 
@@ -41,21 +43,22 @@ func (f *File) editLocked(ctx context.Context, target string, edit func(*Documen
 	}
 	defer release()
 
-	before, err := readRegular(f.Path)
+	before, err := f.refresh(nil)
 	if err != nil {
 		return false, err
 	}
-	doc, err := f.parse(before)
-	if err != nil {
+	doc, text := before.doc, before.doc.data
+	if err := edit(doc); err != nil || bytes.Equal(doc.data, text) {
 		return false, err
 	}
-	if err := edit(doc); err != nil || bytes.Equal(doc.data, before) {
-		return false, err
+	data := doc.data
+	if byteOrderMark, isUTF8 := bytes.CutSuffix(before.raw, text); isUTF8 && utf8.Valid(byteOrderMark) {
+		data = slices.Concat(byteOrderMark, data)
 	}
-	if len(doc.data) > maxSize {
+	if len(data) > maxSize {
 		return false, fmt.Errorf("%s would grow past %w", f.Path, ErrTooLarge)
 	}
-	err = replace(target, doc.data)
+	err = replace(target, data)
 	if err != nil {
 		return false, f.cannotWrite(err)
 	}

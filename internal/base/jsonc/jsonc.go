@@ -13,14 +13,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
-const (
-	// BOM is the byte-order mark, which a file may begin with.
-	BOM = "\xef\xbb\xbf"
-	// MaxDepth keeps the parser, which recurses, from overflowing the stack.
-	MaxDepth = 1000
-)
+// MaxDepth keeps the parser, which recurses, from overflowing the stack.
+const MaxDepth = 1000
 
 // A SyntaxError says where a file stops being a JSON object. It never quotes
 // the file, which may hold secrets.
@@ -34,33 +32,29 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("%s: line %d, column %d: %s", e.Path, e.Line, e.Column, e.Reason)
 }
 
+// Position returns the line and the column, in characters, of an offset in text.
+// Both count from 1.
+func Position(text []byte, offset int) (line, column int) {
+	before := text[:min(offset, len(text))]
+	lastLine := before[bytes.LastIndexByte(before, '\n')+1:]
+	return 1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(lastLine)
+}
+
 // Parse returns the object in data, whose offsets are into data, or nil if data
-// is blank. lenient allows comments and trailing commas. Any error is a
-// [*SyntaxError] that names path.
+// is blank. The caller has decoded data with package textfile. lenient allows
+// comments and trailing commas. Any error is a [*SyntaxError] that names path.
 func Parse(path string, data []byte, lenient bool) (*hujson.Value, error) {
-	// The parser gets a copy with the same offsets, but with spaces for the BOM
-	// and with the newline that it wants after a final comment.
+	// The parser wants a newline after a final comment.
 	text := slices.Concat(data, []byte("\n"))
-	if bytes.HasPrefix(text, []byte(BOM)) {
-		copy(text, "   ")
-	}
 	fail := func(offset int, reason string) (*hujson.Value, error) {
-		before := bytes.TrimPrefix(data[:min(offset, len(data))], []byte(BOM))
-		return nil, &SyntaxError{
-			Path:   path,
-			Line:   1 + bytes.Count(before, []byte("\n")),
-			Column: 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]),
-			Reason: reason,
-		}
+		line, column := Position(data, offset)
+		return nil, &SyntaxError{Path: path, Line: line, Column: column, Reason: reason}
 	}
 
-	if isUTF16(data) {
-		return fail(0, "the file is in UTF-16; save it as UTF-8")
-	}
 	if extra := hujson.Extra(text); extra.IsStandard() || lenient && extra.IsValid() {
 		return nil, nil
 	}
-	if offset := tooDeepAt(text); offset >= 0 {
+	if offset := rawjson.TooDeepAt(rawjson.Text(text), MaxDepth); offset >= 0 {
 		return fail(offset, fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth))
 	}
 	root, err := hujson.Parse(text)
@@ -80,15 +74,6 @@ func Parse(path string, data []byte, lenient bool) (*hujson.Value, error) {
 	return &root, nil
 }
 
-// isUTF16 looks for a byte-order mark, or the zero half of an ASCII character.
-func isUTF16(data []byte) bool {
-	if len(data) < 2 {
-		return false
-	}
-	head := string(data[:2])
-	return head == "\xff\xfe" || head == "\xfe\xff" || strings.Count(head, "\x00") == 1
-}
-
 // explain rewords an error from hujson, which has the position only in its text
 // and quotes the input.
 func explain(text []byte, err error) (offset int, reason string) {
@@ -99,7 +84,10 @@ func explain(text []byte, err error) (offset int, reason string) {
 	}
 	offset += max(column-1, 0)
 
-	switch message := err.Error(); {
+	message := err.Error()
+	switch {
+	case bytes.IndexByte(text, 0) >= 0:
+		return offset, "the file holds NUL characters, as UTF-16 with no byte-order mark does; save it as UTF-8"
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return offset, "unexpected end of file; a quote, bracket or comment is not closed"
 	case strings.Contains(message, `invalid literal: "`):
@@ -121,36 +109,4 @@ func explain(text []byte, err error) (offset int, reason string) {
 	default:
 		return offset, "unexpected character"
 	}
-}
-
-// tooDeepAt returns the offset of the first bracket past MaxDepth, or -1.
-func tooDeepAt(text []byte) int {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '{', '[':
-			if depth++; depth > MaxDepth {
-				return i
-			}
-		case '}', ']':
-			depth--
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case '/':
-			closer := "\n"
-			if bytes.HasPrefix(text[i:], []byte("/*")) {
-				closer = "*/"
-			}
-			length := bytes.Index(text[min(i+2, len(text)):], []byte(closer))
-			if length < 0 {
-				return -1
-			}
-			i += 1 + length + len(closer)
-		}
-	}
-	return -1
 }
