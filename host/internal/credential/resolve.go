@@ -19,6 +19,12 @@ func (s *Source) resolve(ctx context.Context, httpRequest *sdk.HTTPRequest, refu
 		return Answer{}, err
 	}
 	req := s.config.Request
+	if s.config.Headers != nil {
+		req.Headers, err = s.config.Headers(ctx)
+		if err != nil {
+			return Answer{}, err
+		}
+	}
 	latest := s.Latest()
 	perRequest := latest.Credential != nil && latest.PerRequest
 	if perRequest {

@@ -29,6 +29,8 @@ type Config struct {
 	Start  func(context.Context) (*launch.Process, error)
 	// Request has the endpoint, options and variables.
 	Request sdk.AuthRequest
+	// Headers, if not nil, returns the connection's fixed headers for Request.
+	Headers func(context.Context) (map[string]string, error)
 	// Vault is nil for a plugin that gets no stored state.
 	Vault *Vault
 	// Learned is told of each credential before it is used.

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -126,7 +124,7 @@ func (s *Store) GrantIDs() ([]string, error) {
 // Lock takes the lock under which a connection's grant is renewed, replaced or
 // dropped. The system releases it if its holder dies.
 func (s *Store) Lock(ctx context.Context, id string) (unlock func(), err error) {
-	lock := flock.New(s.connectionPath("locks", id, ".lock"), flock.SetPermissions(0o600))
+	lock := flock.New(s.legacyPath("locks", id, ".lock"), flock.SetPermissions(0o600))
 	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
 		return nil, err
 	}
@@ -136,7 +134,7 @@ func (s *Store) Lock(ctx context.Context, id string) (unlock func(), err error) 
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// Forget drops a connection's grant, record and memo.
+// Forget drops a connection's grant, record, memo and stored listing.
 func (s *Store) Forget(ctx context.Context, id string) error {
 	unlock, err := s.Lock(ctx, id)
 	if err != nil {
@@ -155,10 +153,8 @@ func (s *Store) Forget(ctx context.Context, id string) error {
 			return err
 		}
 	}
-	for _, folder := range []string{"connections", "tools"} {
-		if err := os.Remove(s.connectionFile(folder, id).Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := s.removeConnectionFiles(id); err != nil {
+		return err
 	}
 	return s.deleteRecord(ctx, id)
 }

@@ -27,17 +27,14 @@ type Memo struct {
 // Memo returns a connection's memo, which is zero if it cannot be read.
 func (s *Store) Memo(id string) Memo {
 	var m Memo
-	if doc, err := s.connectionFile("connections", id).Read(); err == nil {
-		_ = json.Unmarshal(doc.Get("memo"), &m)
-	}
+	_ = json.Unmarshal(s.connectionValue("connections", id, "memo"), &m)
 	return m
 }
 
 // UpdateMemo edits a connection's memo.
 func (s *Store) UpdateMemo(ctx context.Context, id string, edit func(*Memo)) error {
-	return s.connectionFile("connections", id).Update(ctx, func(doc *jsonfile.Document) error {
-		var m Memo
-		_ = json.Unmarshal(doc.Get("memo"), &m)
+	return s.updateConnectionFile(ctx, "connections", id, func(doc *jsonfile.Document) error {
+		m := s.Memo(id)
 		edit(&m)
 		return Set(doc, m, "memo")
 	})
@@ -46,9 +43,7 @@ func (s *Store) UpdateMemo(ctx context.Context, id string, edit func(*Memo)) err
 // ToolNames returns the names in a connection's last listing.
 func (s *Store) ToolNames(id string) []string {
 	var names []string
-	if doc, err := s.connectionFile("tools", id).Read(); err == nil {
-		_ = json.Unmarshal(doc.Get("names"), &names)
-	}
+	_ = json.Unmarshal(s.connectionValue("tools", id, "names"), &names)
 	return names
 }
 
@@ -57,7 +52,7 @@ func (s *Store) SaveToolNames(ctx context.Context, id string, names []string) er
 	if slices.Equal(names, s.ToolNames(id)) {
 		return nil
 	}
-	return s.connectionFile("tools", id).Update(ctx, func(doc *jsonfile.Document) error {
+	return s.updateConnectionFile(ctx, "tools", id, func(doc *jsonfile.Document) error {
 		return Set(doc, names, "names")
 	})
 }

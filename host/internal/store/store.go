@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"sync"
+	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
@@ -25,7 +25,6 @@ type Store struct {
 	auth       *jsonfile.File
 	pluginAuth Versioned
 	records    Versioned
-	files      sync.Map // path to the Versioned of one connection
 }
 
 // Open returns the store in dir. It touches nothing.
@@ -36,8 +35,8 @@ func Open(dir string) *Store {
 		auth:     &jsonfile.File{Path: filepath.Join(dir, "auth.json")},
 		records:  Versioned{&jsonfile.File{Path: filepath.Join(dir, "mcp-connections.json"), Indent: "\t", FinalNewline: true}},
 	}
-	s.Plugins = ownFile(s.Path("plugins.json"))
-	s.pluginAuth = ownFile(s.Path("credentials.json"))
+	s.Plugins = OwnFile(s.Path("plugins.json"))
+	s.pluginAuth = OwnFile(s.Path("credentials.json"))
 	return s
 }
 
@@ -46,18 +45,30 @@ func (s *Store) Path(elem ...string) string {
 	return filepath.Join(append([]string{s.Dir, "mcp-host"}, elem...)...)
 }
 
-// connectionPath names a connection's file. An id from a hand-written entry may be any text.
-func (s *Store) connectionPath(folder, id, extension string) string {
+// ConnectionPath names a connection's file in one of the host's folders. An id
+// from a hand-written entry may be any text. A capital letter is written as !
+// and the small letter, so that DB and db differ on a disk that ignores case.
+func (s *Store) ConnectionPath(folder, id, extension string) string {
+	var name strings.Builder
+	for i := range len(id) {
+		char := id[i : i+1]
+		if "A" <= char && char <= "Z" {
+			name.WriteString("!" + strings.ToLower(char))
+		} else {
+			name.WriteString(url.PathEscape(char))
+		}
+	}
+	return s.Path(folder, name.String()+extension)
+}
+
+// legacyPath is the name that release 0.1.0 gives a connection's file. It
+// differs from ConnectionPath only for an id with a capital letter.
+func (s *Store) legacyPath(folder, id, extension string) string {
 	return s.Path(folder, url.PathEscape(id)+extension)
 }
 
-func (s *Store) connectionFile(folder, id string) Versioned {
-	path := s.connectionPath(folder, id, ".json")
-	file, _ := s.files.LoadOrStore(path, ownFile(path))
-	return file.(Versioned)
-}
-
-func ownFile(path string) Versioned {
+// OwnFile returns the versioned file at path, which is one of the host's own.
+func OwnFile(path string) Versioned {
 	return Versioned{&jsonfile.File{Path: path, FinalNewline: true}}
 }
 

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+)
+
+// connectionValue returns a member of a connection's file, or nil if it cannot
+// be read. Until we have written that file, it reads the one from release 0.1.0.
+func (s *Store) connectionValue(folder, id, member string) json.RawMessage {
+	path := s.ConnectionPath(folder, id, ".json")
+	doc, err := OwnFile(path).Read()
+	if err != nil {
+		return nil
+	}
+	if value := doc.Get(member); value != nil {
+		return value
+	}
+	if _, legacy := s.legacyFile(folder, id); legacy != nil {
+		return legacy.Get(member)
+	}
+	return nil
+}
+
+// legacyFile returns a connection's file under its old name, or a nil document
+// if it has no such file.
+func (s *Store) legacyFile(folder, id string) (path string, doc *jsonfile.Document) {
+	path = s.legacyPath(folder, id, ".json")
+	if path == s.ConnectionPath(folder, id, ".json") {
+		return "", nil
+	}
+	doc, err := OwnFile(path).Read()
+	if err != nil {
+		return "", nil
+	}
+	// On a disk that ignores case, the old name of DB's file opens db's.
+	if owner := doc.Get("id"); owner != nil && gjson.ParseBytes(owner).Str != id {
+		return "", nil
+	}
+	return path, doc
+}
+
+func (s *Store) updateConnectionFile(ctx context.Context, folder, id string, edit func(*jsonfile.Document) error) error {
+	return OwnFile(s.ConnectionPath(folder, id, ".json")).Update(ctx, func(doc *jsonfile.Document) error {
+		if err := Set(doc, id, "id"); err != nil {
+			return err
+		}
+		return edit(doc)
+	})
+}
+
+func (s *Store) removeConnectionFiles(id string) error {
+	paths := []string{s.ConnectionPath("listings", id, ".json")}
+	for _, folder := range []string{"connections", "tools"} {
+		paths = append(paths, s.ConnectionPath(folder, id, ".json"))
+		if path, legacy := s.legacyFile(folder, id); legacy != nil {
+			paths = append(paths, path)
+		}
+	}
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
