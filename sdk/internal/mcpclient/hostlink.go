@@ -15,10 +15,15 @@ type hostLink struct {
 	noticesSent atomic.Uint64
 	lastID      atomic.Uint64
 	waiting     sync.Map // question id to chan *pb.Answer
+	stderrLines stderrRelay
 }
 
 func newHostLink(stream pb.Transport_OpenServer) *hostLink {
-	return &hostLink{stream: stream}
+	h := &hostLink{stream: stream}
+	h.stderrLines.send = func(line string) {
+		_ = h.send(&pb.PluginMessage{Message: &pb.PluginMessage_Stderr{Stderr: line}})
+	}
+	return h
 }
 
 func (h *hostLink) send(msg *pb.PluginMessage) error {

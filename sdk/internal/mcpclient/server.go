@@ -61,6 +61,7 @@ func (srv *Server) Open(stream pb.Transport_OpenServer) error {
 	}
 	reason := s.run()
 	srv.swap(s, nil)
+	s.host.stderrLines.close()
 	return s.host.send(&pb.PluginMessage{Message: &pb.PluginMessage_Closed{Closed: reason}})
 }
 
