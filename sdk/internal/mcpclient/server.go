@@ -24,14 +24,6 @@ import (
 // shutdownTime bounds the orderly end of a session whose host is gone.
 const shutdownTime = 2300 * time.Millisecond
 
-// Target mirrors sdk.Target, which this package cannot import.
-type Target struct {
-	Options    []byte
-	Env        map[string]string
-	ChildEnv   []string
-	HTTPClient *http.Client
-}
-
 // Server serves one session at a time.
 type Server struct {
 	pb.UnimplementedTransportServer

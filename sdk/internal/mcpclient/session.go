@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -54,15 +53,7 @@ func newSession(server *Server, config *pb.Connect, stream pb.Transport_OpenServ
 		ready:    make(chan struct{}),
 	}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
-	s.target = Target{
-		Options:    config.OptionsJson,
-		Env:        config.Env,
-		ChildEnv:   slices.Clone(server.Ambient),
-		HTTPClient: s.authorizedClient(),
-	}
-	for name, value := range config.ChildEnv {
-		s.target.ChildEnv = append(s.target.ChildEnv, name+"="+value)
-	}
+	s.target = s.newTarget()
 	return s
 }
 
