@@ -5,31 +5,18 @@ import (
 	"strings"
 )
 
+// How much of a schema's choices is written out. One long list may stand behind
+// any number of references.
+const (
+	choicesInTypeName  = 1000
+	choicesInSignature = 4
+	longestChoice      = 200 // bytes
+)
+
 // TypeName describes the schema's values in a few words: integer, string[], "a" | "b".
 // Like all text from a schema, it has not been cleaned for a terminal.
-func (s Schema) TypeName() string { return strings.Join(s.typeNames(true), " | ") }
-
-func (s Schema) typeNames(withItems bool) []string {
-	var names []string
-	for _, choice := range s.Choices() {
-		if !slices.Contains(names, choice.Value.Raw) {
-			names = append(names, choice.Value.Raw)
-		}
-	}
-	for _, name := range s.Types() {
-		if name == "array" && withItems {
-			if items := s.Items().typeNames(false); len(items) > 1 {
-				name = "(" + strings.Join(items, " | ") + ")[]"
-			} else if items[0] != "any" {
-				name = items[0] + "[]"
-			}
-		}
-		names = append(names, name)
-	}
-	if len(names) == 0 {
-		return []string{"any"}
-	}
-	return names
+func (s Schema) TypeName() string {
+	return alternatives(s.typeNames(choicesInTypeName), choicesInTypeName)
 }
 
 // Signature describes an object's members, the required ones first:
@@ -38,22 +25,66 @@ func (s Schema) Signature() string {
 	var required, optional []string
 	for _, property := range s.Properties() {
 		if property.Required {
-			required = append(required, property.Name+": "+property.shortTypeName())
+			required = append(required, property.Name+": "+property.ShortTypeName())
 		} else {
-			optional = append(optional, property.Name+"?: "+property.shortTypeName())
+			optional = append(optional, property.Name+"?: "+property.ShortTypeName())
 		}
 	}
 	return "(" + strings.Join(append(required, optional...), ", ") + ")"
 }
 
-func (s Schema) shortTypeName() string {
-	const most = 4
-	names := s.typeNames(true)
+// ShortTypeName is [Schema.TypeName] as a signature has it: without null, and with few choices.
+func (s Schema) ShortTypeName() string {
+	names := s.typeNames(choicesInSignature)
 	if len(names) > 1 {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "null" })
 	}
-	if len(names) > most {
-		names = append(names[:most-1], "…")
+	return alternatives(names, choicesInSignature)
+}
+
+// typeNames is flatTypeNames with the type of an array's elements spelled out.
+func (s Schema) typeNames(limit int) []string {
+	names := s.flatTypeNames(limit)
+	array := slices.Index(names, "array")
+	if array < 0 {
+		return names
+	}
+	items := s.Items().flatTypeNames(limit)
+	if len(items) > 1 {
+		names[array] = "(" + alternatives(items, limit) + ")[]"
+	} else if items[0] != "any" {
+		names[array] = items[0] + "[]"
+	}
+	return names
+}
+
+// flatTypeNames returns the choices and then the types. It takes just enough
+// choices to tell, with or without null, whether there are more than limit.
+func (s Schema) flatTypeNames(limit int) []string {
+	var names []string
+	for choice := range s.choices() {
+		names = append(names, shorten(choice.Value.Raw))
+		if len(names) > limit+1 {
+			break
+		}
+	}
+	names = append(names, s.Types()...)
+	if len(names) == 0 {
+		return []string{"any"}
+	}
+	return names
+}
+
+func alternatives(names []string, limit int) string {
+	if len(names) > limit {
+		names = append(names[:limit-1], "…")
 	}
 	return strings.Join(names, " | ")
+}
+
+func shorten(text string) string {
+	if len(text) <= longestChoice {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longestChoice], "") + "…"
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -14,43 +12,20 @@ import (
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 )
 
-// A Form is how a [Word] gives its value.
-type Form int
-
-// The forms.
-const (
-	Text Form = iota // name=text
-	JSON             // name:=JSON
-	File             // name@=path
-)
-
-// A Word is one name and value from a command line.
-type Word struct {
-	Name  string
-	Form  Form
-	Value string
-}
-
-// ParseWord splits name=text, name:=JSON or name@=path.
-func ParseWord(word string) (Word, bool) {
-	name, value, ok := strings.Cut(word, "=")
-	w := Word{name, Text, value}
-	if name, found := strings.CutSuffix(name, ":"); found {
-		w = Word{name, JSON, value}
-	} else if name, found := strings.CutSuffix(name, "@"); found {
-		w = Word{name, File, value}
-	}
-	return w, ok && w.Name != ""
-}
-
 // An Object is a JSON object whose members keep their order. The zero value is empty.
 type Object struct {
-	names  []string
-	values map[string]json.RawMessage
-	worded map[string]bool
+	names   []string
+	members map[string]*member
 }
 
-// ParseObject reads a JSON object. A name given twice is refused, as one value would be lost.
+// A member has a value, or else an object that words with dots have reached into.
+type member struct {
+	value    json.RawMessage
+	nested   *Object
+	fromWord bool
+}
+
+// ParseObject reads a JSON object. It refuses a name given twice, as one value would be lost.
 func ParseObject(data []byte) (Object, error) {
 	var o Object
 	if err := checkJSON(data); err != nil {
@@ -70,68 +45,115 @@ func ParseObject(data []byte) (Object, error) {
 }
 
 // Set adds a member, or replaces its value.
-func (o *Object) Set(name string, value json.RawMessage) {
-	if o.values == nil {
-		o.values, o.worded = map[string]json.RawMessage{}, map[string]bool{}
+func (o *Object) Set(name string, value json.RawMessage) { o.put(name, &member{value: value}) }
+
+func (o *Object) put(name string, m *member) {
+	if o.members == nil {
+		o.members = map[string]*member{}
 	}
 	if !o.Has(name) {
 		o.names = append(o.names, name)
 	}
-	o.values[name] = value
+	o.members[name] = m
 }
 
 // Has reports whether there is such a member.
-func (o *Object) Has(name string) bool { return o.values[name] != nil }
+func (o *Object) Has(name string) bool { return o.members[name] != nil }
 
 // Names returns the members' names, in order.
 func (o *Object) Names() []string { return o.names }
 
-// Add sets the member that a word gives, where schema describes the object. A
-// word replaces a member that was parsed, and adds to an array from an earlier
-// word. The caller reads any file: here, its form counts as text.
+// Add sets the member that a word gives, where schema describes the object; see
+// [Schema.Path] for names with dots. A word replaces a member that was parsed,
+// and adds to an array from an earlier word. The caller reads any file: here,
+// its form counts as text.
 func (o *Object) Add(schema Schema, w Word) error {
 	if !utf8.ValidString(w.Name) {
 		return fmt.Errorf("the name %q %w", w.Name, errNotText)
 	}
-	var value json.RawMessage
-	var err error
-	if w.Form == JSON {
-		value = bytes.TrimSpace([]byte(w.Value))
-		err = checkJSON(value)
-	} else {
-		value, err = schema.Member(w.Name).Value(w.Value)
+	value, err := wordValue(schema, w)
+	if err == nil {
+		err = o.addAt(schema.Path(w.Name), value)
 	}
 	if err != nil {
 		return fmt.Errorf("%s %w", w.Name, err)
 	}
-	if earlier := o.values[w.Name]; o.worded[w.Name] {
-		if earlier[0] != '[' || value[0] != '[' {
-			return fmt.Errorf("%s is given twice", w.Name)
-		}
-		value = concatArrays(earlier, value)
-	}
-	o.Set(w.Name, value)
-	o.worded[w.Name] = true
 	return nil
 }
 
-func concatArrays(a, b []byte) []byte {
-	var parts [][]byte
-	for _, array := range [][]byte{a, b} {
-		if inner := bytes.TrimSpace(array[1 : len(array)-1]); len(inner) > 0 {
-			parts = append(parts, inner)
-		}
+func wordValue(schema Schema, w Word) (json.RawMessage, error) {
+	if w.Form != JSON {
+		return schema.At(w.Name).Value(w.Value)
 	}
-	return slices.Concat([]byte("["), bytes.Join(parts, []byte(",")), []byte("]"))
+	value := bytes.TrimSpace([]byte(w.Value))
+	return value, checkJSON(value)
 }
 
-// Missing returns the properties that schema requires and o lacks. One with a
-// default is not counted: some servers mark every property as required.
+func (o *Object) addAt(path []string, value json.RawMessage) error {
+	name := path[0]
+	if len(path) > 1 {
+		nested, err := o.open(name)
+		if err != nil {
+			return fmt.Errorf("is a member of %s, which %w", name, err)
+		}
+		return nested.addAt(path[1:], value)
+	}
+	earlier := o.members[name]
+	switch {
+	case earlier == nil || !earlier.fromWord:
+		o.put(name, &member{value: value, fromWord: true})
+	case earlier.nested == nil && earlier.value[0] == '[' && value[0] == '[':
+		earlier.value = appendElements(earlier.value, value)
+	default:
+		return errors.New("is given twice")
+	}
+	return nil
+}
+
+// open returns the object in a member, to add to. It makes one if there is none.
+func (o *Object) open(name string) (*Object, error) {
+	earlier := o.members[name]
+	if earlier != nil && earlier.nested != nil {
+		return earlier.nested, nil
+	}
+	var nested Object
+	if earlier != nil && (earlier.fromWord || bytes.HasPrefix(earlier.value, []byte("{"))) {
+		var err error
+		if nested, err = ParseObject(earlier.value); err != nil {
+			return nil, err
+		}
+	}
+	o.put(name, &member{nested: &nested, fromWord: true})
+	return &nested, nil
+}
+
+// appendElements joins two JSON arrays. Like append, it may reuse the first.
+func appendElements(array, more []byte) []byte {
+	elements := bytes.TrimSpace(more[1 : len(more)-1])
+	if len(elements) == 0 {
+		return array
+	}
+	array = bytes.TrimSpace(array[:len(array)-1])
+	if len(array) > 1 {
+		array = append(array, ',')
+	}
+	return append(append(array, elements...), ']')
+}
+
+// Missing returns the properties that schema requires and o lacks, also in the
+// objects that words have reached into. One with a default is not counted: some
+// servers mark every property as required.
 func (o *Object) Missing(schema Schema) []string {
 	var missing []string
 	for _, property := range schema.Properties() {
-		if property.Required && !o.Has(property.Name) && !property.Get("default").Exists() {
+		given := o.members[property.Name]
+		switch {
+		case given == nil && property.Required && !property.Get("default").Exists():
 			missing = append(missing, property.Name)
+		case given != nil && given.nested != nil:
+			for _, name := range given.nested.Missing(property.Schema) {
+				missing = append(missing, property.Name+"."+name)
+			}
 		}
 	}
 	return missing
@@ -139,12 +161,17 @@ func (o *Object) Missing(schema Schema) []string {
 
 // JSON returns the object.
 func (o *Object) JSON() json.RawMessage {
-	parts := [][]byte{[]byte("{")}
+	object := []byte{'{'}
 	for i, name := range o.names {
 		if i > 0 {
-			parts = append(parts, []byte(","))
+			object = append(object, ',')
 		}
-		parts = append(parts, plainjson.Quote(name), []byte(":"), o.values[name])
+		object = append(append(object, plainjson.Quote(name)...), ':')
+		if m := o.members[name]; m.nested != nil {
+			object = append(object, m.nested.JSON()...)
+		} else {
+			object = append(object, m.value...)
+		}
 	}
-	return slices.Concat(append(parts, []byte("}"))...)
+	return append(object, '}')
 }

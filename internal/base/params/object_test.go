@@ -101,14 +101,18 @@ func FuzzAdd(f *testing.F) {
 	f.Add(searchSchema, `{"a":1}`, "ids=1", "ids:=[ ]")
 	f.Add(`{"properties":{"a":{"$ref":"#"}},"anyOf":[{"$ref":"#/anyOf/0"}]}`, `{}`, "a={}", "\x00=\"")
 	f.Add(`{"properties":{"a":{"enum":[1,"",null],"items":{"const":[]}}}}`, `{}`, "a=", "b@=c")
+	f.Add(orderSchema, `{"buyer":{"name":"Ada"}}`, "buyer.age=7", "buyer.address.city=Oslo")
 	f.Fuzz(func(t *testing.T, rawSchema, start, first, second string) {
 		schema := Parse([]byte(rawSchema))
 		if signature := schema.Signature(); !strings.HasPrefix(signature, "(") {
 			t.Fatalf("signature %q", signature)
 		}
+		if example := schema.Example(); !json.Valid(example) {
+			t.Fatalf("example %s", example)
+		}
 		o, _ := ParseObject([]byte(start))
 		for _, text := range []string{first, second} {
-			if word, ok := ParseWord(text); ok && o.Add(schema, word) == nil && !o.Has(word.Name) {
+			if word, ok := ParseWord(text); ok && o.Add(schema, word) == nil && !o.Has(schema.Path(word.Name)[0]) {
 				t.Fatalf("%q was lost", text)
 			}
 		}

@@ -1,76 +1,46 @@
 // Package params turns words such as limit=5 into a JSON object, typed by a
-// JSON Schema, and describes a schema to a person. A schema comes from a server
-// and may be broken in any way: what cannot be understood is ignored.
+// JSON Schema, and describes a schema to a person.
+//
+// A schema comes from a server and may be broken in any way. The package ignores
+// what it cannot understand, and its work is linear in the schema's size.
 package params
 
 import (
-	"net/url"
+	"iter"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// maxBranches bounds the work on a schema whose references loop or multiply.
-const maxBranches = 256
+// A Schema is a JSON Schema, or a part of one. The zero value allows anything.
+// It is safe for concurrent use, and remembers what it has read: parse it once.
+type Schema struct{ node *node }
 
-// A Schema is a JSON Schema, or a part of one.
-type Schema struct{ root, node gjson.Result }
-
-// Parse reads a schema, which may be nil or no schema at all.
+// Parse returns the schema in raw, which may be nil or no schema at all.
 func Parse(raw []byte) Schema {
-	root := gjson.ParseBytes(raw)
-	return Schema{root, root}
+	root := &node{value: gjson.ParseBytes(raw)}
+	root.root = root
+	return Schema{root}
 }
 
-// branches returns the schema and those that it refers to or combines with the
-// given keywords.
-func (s Schema) branches(keywords ...string) []gjson.Result {
-	found := []gjson.Result{s.node}
-	var followed []string
-	for i := 0; i < len(found) && i < maxBranches; i++ {
-		if ref := found[i].Get("$ref").Str; ref != "" && !slices.Contains(followed, ref) {
-			followed = append(followed, ref)
-			found = append(found, s.resolve(ref))
-		}
-		for _, keyword := range keywords {
-			found = append(found, elements(found[i].Get(keyword))...)
-		}
-	}
-	return found
-}
-
-func (s Schema) alternatives() []gjson.Result { return s.branches("allOf", "anyOf", "oneOf") }
-
-// resolve follows a JSON pointer within the schema. Nothing is ever fetched.
-func (s Schema) resolve(ref string) gjson.Result {
-	pointer, err := url.PathUnescape(ref)
-	if err != nil || pointer != "#" && !strings.HasPrefix(pointer, "#/") {
-		return gjson.Result{}
-	}
-	node := s.root
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		node = node.Get(gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(token)))
-	}
-	return node
-}
-
-func elements(list gjson.Result) []gjson.Result {
-	if !list.IsArray() {
-		return nil
-	}
-	return list.Array()
-}
+func (s Schema) branches() []*node { return s.node.merged().branches }
 
 // Get returns a keyword, such as description, from the first branch that has it.
-// A branch that is one choice speaks only of itself, and is passed over.
 func (s Schema) Get(keyword string) gjson.Result {
-	for i, branch := range s.alternatives() {
-		if value := branch.Get(keyword); value.Exists() && (i == 0 || !branch.Get("const").Exists()) {
-			return value
-		}
+	if found := s.find(keyword); found != nil {
+		return found.value
 	}
 	return gjson.Result{}
+}
+
+func (s Schema) find(keyword string) *node {
+	for i, branch := range s.branches() {
+		// A branch that is one choice describes that choice, and not the schema.
+		if found := branch.child(keyword); found != nil && (i == 0 || branch.child("const") == nil) {
+			return found
+		}
+	}
+	return nil
 }
 
 // A Property is a named member of an object.
@@ -82,56 +52,50 @@ type Property struct {
 
 // Properties returns the members of an object, in the schema's order.
 func (s Schema) Properties() []Property {
-	var properties []Property
 	required := map[string]bool{}
-	for _, branch := range s.branches("allOf") {
-		for _, name := range elements(branch.Get("required")) {
+	for _, branch := range s.node.follow(false).branches {
+		for _, name := range values(branch.get("required")) {
 			required[name.Str] = true
 		}
 	}
+	var properties []Property
 	seen := map[string]bool{}
-	for _, branch := range s.alternatives() {
-		if members := branch.Get("properties"); members.IsObject() {
-			for name, node := range members.ForEach {
-				if !seen[name.Str] {
-					seen[name.Str] = true
-					properties = append(properties, Property{name.Str, required[name.Str], Schema{s.root, node}})
-				}
+	for _, branch := range s.branches() {
+		members := branch.child("properties")
+		if !members.isObject() {
+			continue
+		}
+		members.index()
+		for _, name := range members.names {
+			if !seen[name] {
+				seen[name] = true
+				properties = append(properties, Property{name, required[name], Schema{members.children[name]}})
 			}
 		}
 	}
 	return properties
 }
 
-// Member returns the schema of an object's member, declared or not.
-func (s Schema) Member(name string) Schema {
-	for _, property := range s.Properties() {
-		if property.Name == name {
-			return property.Schema
+// Property returns the schema of a member that an object declares.
+func (s Schema) Property(name string) (member Schema, declared bool) {
+	for _, branch := range s.branches() {
+		if members := branch.child("properties"); members.isObject() && members.child(name) != nil {
+			return Schema{members.child(name)}, true
 		}
 	}
-	return Schema{s.root, s.Get("additionalProperties")}
+	return Schema{}, false
+}
+
+// Member returns the schema of an object's member, declared or not.
+func (s Schema) Member(name string) Schema {
+	if member, declared := s.Property(name); declared {
+		return member
+	}
+	return Schema{s.find("additionalProperties")}
 }
 
 // Items returns the schema of an array's elements.
-func (s Schema) Items() Schema { return Schema{s.root, s.Get("items")} }
-
-// Choices returns the values that the schema lists with enum or const.
-func (s Schema) Choices() []Choice {
-	var choices []Choice
-	for _, branch := range s.alternatives() {
-		if value := branch.Get("const"); value.Exists() {
-			choices = append(choices, Choice{value, branch.Get("title").Str})
-		}
-		titles := elements(branch.Get("enumNames"))
-		for i, value := range elements(branch.Get("enum")) {
-			if choices = append(choices, Choice{Value: value}); i < len(titles) {
-				choices[len(choices)-1].Title = titles[i].Str
-			}
-		}
-	}
-	return choices
-}
+func (s Schema) Items() Schema { return Schema{s.find("items")} }
 
 // A Choice is one of the values that a schema lists. Its Title may be empty.
 type Choice struct {
@@ -139,42 +103,55 @@ type Choice struct {
 	Title string
 }
 
+// Choices returns the values that the schema lists with enum or const.
+func (s Schema) Choices() []Choice { return slices.Collect(s.choices()) }
+
+// choices is Choices for a caller that needs only the first few.
+func (s Schema) choices() iter.Seq[Choice] {
+	return func(yield func(Choice) bool) {
+		seen := map[listedValue]bool{}
+		for _, branch := range s.branches() {
+			for _, choice := range branch.own().choices {
+				if seen[listedAs(choice.Value)] {
+					continue
+				}
+				seen[listedAs(choice.Value)] = true
+				if !yield(choice) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Types returns the JSON types of which the schema allows more than listed choices.
 func (s Schema) Types() []string {
 	var types []string
-	add := func(name string) {
-		known := []string{"string", "integer", "number", "boolean", "array", "object", "null"}
-		if name = strings.ToLower(name); slices.Contains(known, name) && !slices.Contains(types, name) {
-			types = append(types, name)
-		}
-	}
-	for _, branch := range s.alternatives() {
-		switch declared := branch.Get("type"); {
-		case declared.Exists() && len(Schema{s.root, branch}.Choices()) > 0:
-		case declared.Exists():
-			for _, name := range declared.Array() {
-				add(name.Str)
-			}
-		case branch.Get("properties").IsObject():
-			add("object")
-		case branch.Get("items").IsObject():
-			add("array")
+	for _, branch := range s.branches() {
+		if own := branch.own(); !own.declaresType || !branch.merged().hasChoices {
+			types = appendNew(types, own.types...)
 		}
 	}
 	if len(types) > 0 && s.Get("nullable").Type == gjson.True {
-		add("null")
+		types = appendNew(types, "null")
 	}
 	return types
 }
 
-// isOpen reports whether some branch says nothing that is understood, and so may allow anything.
+// Allows reports whether the schema names a JSON type, such as "object".
+func (s Schema) Allows(jsonType string) bool { return slices.Contains(s.Types(), jsonType) }
+
+// isOpen reports whether some branch says nothing that we understand, and so may allow anything.
 func (s Schema) isOpen() bool {
-	for _, branch := range s.alternatives() {
-		for _, option := range append(elements(branch.Get("anyOf")), elements(branch.Get("oneOf"))...) {
-			if inner := (Schema{s.root, option}); len(inner.Types())+len(inner.Choices()) == 0 {
+	if !s.node.merged().constrains() {
+		return true
+	}
+	for _, branch := range s.branches() {
+		for _, option := range branch.own().options {
+			if !option.merged().constrains() {
 				return true
 			}
 		}
 	}
-	return len(s.Types())+len(s.Choices()) == 0
+	return false
 }

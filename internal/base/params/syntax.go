@@ -8,9 +8,17 @@ import (
 	"io"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
-var errNotText = errors.New("is not UTF-8 text, which JSON needs")
+var (
+	errNotText = errors.New("is not UTF-8 text, which JSON needs")
+	errTooDeep = errors.New("is nested deeper than the limit of 10,000 levels")
+)
+
+// tooDeep reports whether text nests deeper than encoding/json reads.
+func tooDeep(text string) bool { return rawjson.TooDeepAt(text, rawjson.MaxDepth) >= 0 }
 
 // checkJSON says where data stops being JSON, and why, without quoting it.
 func checkJSON(data []byte) error {
@@ -21,6 +29,8 @@ func checkJSON(data []byte) error {
 		return nil
 	case len(bytes.TrimSpace(data)) == 0:
 		return errors.New("is empty, where JSON was expected")
+	case tooDeep(rawjson.Text(data)):
+		return errTooDeep
 	}
 	// A decoder, unlike Unmarshal, tells input that is cut short from a bad last byte.
 	if err := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)); errors.Is(err, io.ErrUnexpectedEOF) {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 )
 
@@ -22,35 +20,37 @@ func (s Schema) Value(text string) (json.RawMessage, error) {
 	if value := s.scalar(text); value != nil {
 		return value, nil
 	}
-	if slices.Contains(s.Types(), "array") && !strings.HasPrefix(text, "[") {
+	if s.Allows("array") && !strings.HasPrefix(text, "[") {
 		if item := s.Items().scalar(text); item != nil {
 			return slices.Concat([]byte("["), item, []byte("]")), nil
 		}
+	}
+	if tooDeep(text) {
+		return nil, errTooDeep
 	}
 	return nil, fmt.Errorf("takes %s", s.TypeName())
 }
 
 // scalar is Value without wrapping text in an array. It returns nil if nothing fits.
 func (s Schema) scalar(text string) json.RawMessage {
-	types, choices := s.Types(), s.Choices()
-	if slices.ContainsFunc(choices, func(c Choice) bool { return c.Value.Type == gjson.String && c.Value.Str == text }) {
-		return plainjson.Quote(text)
+	types := s.Types()
+	for _, branch := range s.branches() {
+		if branch.own().listed[listedValue{true, text}] {
+			return plainjson.Quote(text)
+		}
+		// A value outside the choices is for the server to refuse: its list may be stale.
+		types = appendNew(types, branch.own().choiceTypes...)
 	}
-	// A value outside the choices is the server's to refuse: its list may be stale.
-	for _, choice := range choices {
-		types = append(types, typeOf(choice.Value.Raw))
-	}
-	allowsText := slices.Contains(types, "string") || s.isOpen()
 	if trimmed := strings.TrimSpace(text); trimmed != "" {
 		kind := typeOf(trimmed)
 		fits := slices.Contains(types, kind) || kind == "integer" && slices.Contains(types, "number")
 		// "null" is also a word, and quotes are a part of text.
-		ambiguous := kind == "string" || kind == "null" && slices.Contains(s.Types(), "string")
+		ambiguous := kind == "string" || kind == "null" && s.Allows("string")
 		if fits && !ambiguous && json.Valid([]byte(trimmed)) {
 			return json.RawMessage(trimmed)
 		}
 	}
-	if allowsText {
+	if slices.Contains(types, "string") || s.isOpen() {
 		return plainjson.Quote(text)
 	}
 	return nil
