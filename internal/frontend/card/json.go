@@ -5,11 +5,10 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -57,7 +56,7 @@ func jsonLineEnd(s string) (end int, opens bool) {
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
 		case c == '"':
-			i += stringLen(s[i:]) - 1
+			i += rawjson.StringLen(s[i:]) - 1
 		case c == ',':
 			return i + 1, false
 		case c == '{' || c == '[':
@@ -85,26 +84,13 @@ func skipSpace(s string) string {
 	return s
 }
 
-// stringLen measures the string literal that starts s, which may have been cut short.
-func stringLen(s string) int {
-	for i := 1; i < len(s); i++ {
-		switch s[i] {
-		case '\\':
-			i++
-		case '"':
-			return i + 1
-		}
-	}
-	return len(s)
-}
-
 // readableJSON spaces one line evenly and shows printable \u escapes as their characters.
 func readableJSON(source string) string {
 	var out strings.Builder
 	for i := 0; i < len(source); i++ {
 		switch c := source[i]; {
 		case c == '"':
-			literal := source[i : i+stringLen(source[i:])]
+			literal := source[i : i+rawjson.StringLen(source[i:])]
 			writeUnescaped(&out, literal)
 			i += len(literal) - 1
 		case c == ':':
@@ -117,32 +103,22 @@ func readableJSON(source string) string {
 }
 
 func writeUnescaped(out *strings.Builder, literal string) {
-	const escapeLen = len(`\u0000`)
-	for literal != "" {
-		r, size := escapedRune(literal), escapeLen
-		if utf16.IsSurrogate(r) {
-			r, size = utf16.DecodeRune(r, escapedRune(literal[escapeLen:])), 2*escapeLen
+	for {
+		backslash := strings.IndexByte(literal, '\\')
+		if backslash < 0 {
+			out.WriteString(literal)
+			return
 		}
-		if unicode.IsPrint(r) && r != '"' && r != '\\' && r != unicode.ReplacementChar {
+		out.WriteString(literal[:backslash])
+		literal = literal[backslash:]
+		r, size := rawjson.DecodeEscape(literal)
+		if strings.HasPrefix(literal, `\u`) && unicode.IsPrint(r) && r != '"' && r != '\\' && r != unicode.ReplacementChar {
 			out.WriteRune(r)
 		} else {
-			size = 1
-			if strings.HasPrefix(literal, `\\`) {
-				size = 2
-			}
 			out.WriteString(literal[:size])
 		}
 		literal = literal[size:]
 	}
-}
-
-// escapedRune reads a leading \uXXXX, or returns zero.
-func escapedRune(s string) rune {
-	if len(s) < 6 || !strings.HasPrefix(s, `\u`) {
-		return 0
-	}
-	code, _ := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(code)
 }
 
 type token string
@@ -162,7 +138,7 @@ func jsonTokens(text string) iter.Seq2[token, string] {
 			kind, size := punctuation, len(text)-len(strings.TrimLeft(text, marks))
 			switch {
 			case text[0] == '"':
-				kind, size = stringValue, stringLen(text)
+				kind, size = stringValue, rawjson.StringLen(text)
 				if strings.HasPrefix(text[size:], ":") {
 					kind = objectKey
 				}

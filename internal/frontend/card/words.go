@@ -2,7 +2,8 @@ package card
 
 import (
 	"strings"
-	"unicode"
+
+	"github.com/prime-mcp/prime/internal/base/camel"
 )
 
 // A wordList is words separated by white space. Unlike a map, it costs nothing at start-up.
@@ -131,32 +132,18 @@ func inflect(verb, stem string, t tense) string {
 // splitWords breaks a snake, kebab, dotted or camel case name into lower-case words.
 func splitWords(name string) []string {
 	var words []string
-	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
-		runes, start := []rune(part), 0
-		for i := 1; i <= len(runes); i++ {
-			if i < len(runes) && !startsWord(runes, i) {
-				continue
-			}
-			word := strings.ToLower(string(runes[start:i]))
-			if last := len(words) - 1; start > 0 && spell(words[last]+word) != words[last]+word {
+	for run := range strings.FieldsFuncSeq(name, camel.IsSeparator) {
+		first := len(words)
+		for word := range camel.Split(run) {
+			word = strings.ToLower(word)
+			if last := len(words) - 1; last >= first && isKnownName(words[last]+word) {
 				words[last] += word // GitHub is one word
 			} else {
 				words = append(words, word)
 			}
-			start = i
 		}
 	}
 	return words
 }
 
-// startsWord finds the humps in getHTMLPage and listURLsByID.
-func startsWord(runes []rune, i int) bool {
-	lowerAt := func(i int) bool { return i < len(runes) && unicode.IsLower(runes[i]) }
-	if !unicode.IsUpper(runes[i]) {
-		return false
-	}
-	if !unicode.IsUpper(runes[i-1]) {
-		return true
-	}
-	return lowerAt(i+1) && (runes[i+1] != 's' || lowerAt(i+2))
-}
+func isKnownName(word string) bool { return spell(word) != word }

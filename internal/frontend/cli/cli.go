@@ -46,6 +46,9 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 	path, words := root.walk(words)
 	cmd := path.last()
 	flags := slices.Concat(cmd.flags, globalFlags())
+	if cmd.prepare != nil {
+		words = cmd.prepare(flags, words)
+	}
 	line, err := argv.Split(flags, words)
 	switch {
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0 && line.Args[0] == "help":

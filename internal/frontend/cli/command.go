@@ -27,6 +27,8 @@ type command struct {
 	flags        []urfave.Flag
 	subcommands  []*command
 	hidden       bool
+	// prepare, if set, rewrites the words before flags are sorted from arguments.
+	prepare func(flags []urfave.Flag, words []string) []string
 	// run may be nil in a command that only groups others.
 	run func(*invocation) error
 }

@@ -38,8 +38,12 @@ func parseExample(t *testing.T, h *host.Host, example string) (commandPath, erro
 		return nil, err
 	}
 	path, words := rootCommand().walk(words)
-	line, err := argv.Split(slices.Concat(path.last().flags, globalFlags()), words)
-	if err != nil || !path.last().takesCommand {
+	flags := slices.Concat(path.last().flags, globalFlags())
+	if prepare := path.last().prepare; prepare != nil {
+		words = prepare(flags, words)
+	}
+	line, err := argv.Split(flags, words)
+	if err != nil || path.last().name != "add" {
 		return path, errors.Join(err, path.checkArgs(slices.Concat(line.Args, line.Rest)))
 	}
 	form, err := addform.Parse(h, words)

@@ -6,9 +6,7 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/prime-mcp/prime/internal/base/textfile"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
@@ -26,7 +24,7 @@ func readFile(ctx context.Context, path string) ([]byte, error) {
 			}
 			defer file.Close()
 		}
-		text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+		text := textfile.NewReader(file)
 		if data, err = io.ReadAll(io.LimitReader(text, pastAnyMessage)); len(data) == pastAnyMessage {
 			return nil, errors.New("it is over the limit of 64 MiB for one message")
 		}

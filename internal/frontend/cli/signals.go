@@ -5,12 +5,15 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/prime-mcp/prime/internal/base/suspend"
 )
 
 // catchSignals returns a context that ends at SIGTERM or SIGHUP, and one that
 // also ends at SIGINT. It is the only listener, as a later one would miss what
 // came before it. Signals are caught and not ignored, which servers would inherit.
 func catchSignals() (terminated, interrupted context.Context) {
+	suspend.Enable()
 	terminated, terminate := context.WithCancel(context.Background())
 	interrupted, interrupt := context.WithCancel(terminated)
 	// Each signal costs a round trip to another thread, so the command starts meanwhile.
