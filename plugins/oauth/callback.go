@@ -88,7 +88,7 @@ func (cb *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet || r.URL.Path != cb.path:
 		page(w, http.StatusNotFound, "Not found", "There is nothing at this address.")
 		return
-	case !cb.isAnswer(query) || cb.answered.Swap(true):
+	case !cb.isAnswer(query) || cb.answered.Swap(true): // Only the first answer counts.
 		page(w, http.StatusBadRequest, "Not this login", "This is not the answer that prime is waiting for. Use the link in your terminal.")
 		return
 	}
@@ -102,14 +102,20 @@ func (cb *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // wait returns the first answer to arrive, by the browser or by paste.
-func (cb *callback) wait(ctx context.Context, user sdk.Prompter, limit time.Duration) (url.Values, error) {
-	deadline := time.After(limit)
+func (cb *callback) wait(ctx context.Context, user sdk.Prompter) (url.Values, error) {
+	if user, ok := user.(sdk.PastePrompter); ok {
+		err := user.AskPaste("Waiting for the browser. If it is on another machine, paste the address it ends up at.")
+		if err != nil {
+			return nil, err
+		}
+	}
 	for {
 		select {
 		case answer := <-cb.answers:
 			return answer, nil
 		case line := <-user.Pasted():
-			if line = strings.Trim(line, " \t\r\n\"'<>"); line == "" {
+			line = strings.Trim(line, " \t\r\n\"'<>")
+			if line == "" {
 				continue
 			}
 			if answer := pastedQuery(line); cb.isAnswer(answer) {
@@ -118,8 +124,6 @@ func (cb *callback) wait(ctx context.Context, user sdk.Prompter, limit time.Dura
 			if err := user.Notify("That is not the answer to this login. Paste the whole address that starts with " + cb.uri); err != nil {
 				return nil, err
 			}
-		case <-deadline:
-			return nil, timedOut(limit, cb.uri)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

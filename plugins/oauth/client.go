@@ -3,11 +3,11 @@ package oauth
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"maps"
 	"net/http"
+	"net/url"
 	"slices"
-	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -34,23 +34,25 @@ type client struct {
 	method        string
 	secret        string // or the private key
 	secretExpires int64
+	// audience is whom the assertions made with a private key are for.
+	audience string
 }
 
 // knownClient returns the client that needs no registration, if there is one.
 func (f *flow) knownClient(p *provider) (*client, error) {
 	switch o := f.options; {
 	case o.ClientID != "":
-		return f.configuredClient(p.TokenEndpointAuthMethodsSupported)
-	case o.ClientMetadataURL != "" && p.ClientIDMetadataDocumentSupported:
+		return f.configuredClient(p.issuer, p.authMethods)
+	case o.ClientMetadataURL != "" && p.takesClientDocuments:
 		return &client{id: o.ClientMetadataURL, registration: registeredByDocument, method: methodNone}, nil
 	}
 	return nil, nil
 }
 
-func (f *flow) configuredClient(offered []string) (*client, error) {
+func (f *flow) configuredClient(issuer string, offered []string) (*client, error) {
 	o := f.options
 	secret, err := f.variable(cmp.Or(o.ClientSecretVariable, o.PrivateKeyVariable))
-	c := &client{id: o.ClientID, registration: registeredByUser, method: methodNone, secret: secret}
+	c := &client{id: o.ClientID, registration: registeredByUser, method: methodNone, secret: secret, audience: issuer}
 	switch {
 	case o.PrivateKeyVariable != "":
 		c.method = methodPrivateKey
@@ -65,7 +67,7 @@ func (f *flow) storedClient() (*client, error) {
 	g := f.stored
 	switch configured := f.options.ClientID; {
 	case configured == g.ClientID:
-		return f.configuredClient([]string{g.ClientAuthMethod})
+		return f.configuredClient(g.issuer(), []string{g.ClientAuthMethod})
 	case configured != "":
 		return nil, sdk.Errorf(sdk.AuthRequired, "the login was made as the client %s, but clientId is now %s", g.ClientID, configured)
 	case g.ClientSecret == "":
@@ -74,53 +76,55 @@ func (f *flow) storedClient() (*client, error) {
 	return &client{id: g.ClientID, secret: g.ClientSecret, method: cmp.Or(f.options.TokenAuthMethod, g.ClientAuthMethod, methodBasic)}, nil
 }
 
-// firstOffered picks among methods, by our preference. With no match, the first.
+// firstOffered returns the first of methods that is offered, or else the first of all.
 func firstOffered(offered []string, methods ...string) string {
-	return methods[max(0, slices.IndexFunc(methods, func(method string) bool { return slices.Contains(offered, method) }))]
+	for _, method := range methods {
+		if slices.Contains(offered, method) {
+			return method
+		}
+	}
+	return methods[0]
 }
 
-// register makes a new client. Every login does: providers prune clients
-// without a word, and an unknown one fails in the browser, out of our sight.
-func (f *flow) register(ctx context.Context, p *provider, redirectURI string, scopes []string) (*client, error) {
-	setup := "Register an app with the redirect URI " + redirectURI + " and add the server with --auth-option clientId=ID " +
-		"(and clientSecretVariable=VAR if it has a secret), or add it with a token: --bearer-token-env-var VAR."
-	if p.RegistrationEndpoint == "" {
-		return nil, invalid(setup, "setup is required: %s does not let clients register themselves", p.Issuer)
+// post sends a form to one of the provider's endpoints as c. It tries one way
+// of identifying the client, as a code or a refresh token may not survive a
+// second try. header may be nil.
+func (f *flow) post(ctx context.Context, address string, c *client, form url.Values, header http.Header) (*reply, error) {
+	form = maps.Clone(form)
+	if header == nil {
+		header = http.Header{}
 	}
-	offered := p.TokenEndpointAuthMethodsSupported
-	reply, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
-		ClientName:              "Prime MCP",
-		ApplicationType:         "native",
-		RedirectURIs:            []string{redirectURI},
-		GrantTypes:              []string{"authorization_code", "refresh_token"},
-		ResponseTypes:           []string{"code"},
-		Scope:                   strings.Join(scopes, " "),
-		TokenEndpointAuthMethod: cmp.Or(f.options.TokenAuthMethod, firstOffered(offered, methodNone, methodBasic, methodPost)),
-	}, f.web.client())
-	if err != nil {
-		return nil, f.registrationError(p, setup, err)
+	header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if c.method != methodBasic {
+		setIfAny(form, "client_id", c.id)
 	}
-	c := &client{id: reply.ClientID, registration: registeredDynamically, method: methodNone}
-	if reply.ClientSecret != "" {
-		f.conceal(reply.ClientSecret)
-		c.secret = reply.ClientSecret
-		c.method = cmp.Or(f.options.TokenAuthMethod, reply.TokenEndpointAuthMethod, firstOffered(offered, methodBasic, methodPost, methodNone))
-		c.secretExpires = max(0, reply.ClientSecretExpiresAt.Unix())
+	switch c.method {
+	case methodBasic:
+		pair := url.QueryEscape(c.id) + ":" + url.QueryEscape(c.secret)
+		f.conceal(pair)
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
+	case methodPost:
+		form.Set("client_secret", c.secret)
+	case methodPrivateKey:
+		assertion, err := f.clientAssertion(c)
+		if err != nil {
+			return nil, err
+		}
+		f.conceal(assertion)
+		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
+		form.Set("client_assertion", assertion)
 	}
-	return c, nil
+	return f.web.send(ctx, http.MethodPost, address, header, form.Encode())
 }
 
-func (f *flow) registrationError(p *provider, setup string, err error) error {
-	if outage := f.web.outage(p.RegistrationEndpoint, err); outage != nil {
-		return outage
+func setIfAny(form url.Values, name, value string) {
+	if value != "" {
+		form.Set(name, value)
 	}
-	status, said := f.web.status, f.lastRejection()
-	switch {
-	case p.guessed && said.code == "":
-		p.misses = append(p.misses, p.RegistrationEndpoint+" ("+said.text+")")
-		return p.notFound()
-	case status < http.StatusMultipleChoices:
-		return sdk.Errorf(sdk.Unavailable, "%s answered with something other than a client", p.RegistrationEndpoint)
-	}
-	return invalid(strings.TrimSpace(said.advice()+"\n"+setup), "setup is required: %s refused to register a client (%s)", p.Issuer, said.text)
+}
+
+// override puts params in form. A parameter with an empty value is taken out.
+func override(form, params url.Values) {
+	maps.Copy(form, params)
+	maps.DeleteFunc(form, func(name string, _ []string) bool { return params.Has(name) && params.Get(name) == "" })
 }

@@ -3,191 +3,223 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
-
 	"github.com/prime-mcp/prime/sdk"
 )
 
 // A provider is the authorization server of an MCP server.
-//
-// The documents are oauthex's, but not the fetching: its functions insist on
-// exact matches that well-known providers fail, and hide why a URL was no use.
 type provider struct {
-	oauthex.AuthServerMeta
+	metadata
+	quirks
 	// named is the issuer as the resource metadata wrote it, if there was any.
 	named string
 	// resource is the server's name for itself, to be sent back untouched.
 	resource        string
 	resourceScopes  []string
 	challengeScopes []string
+	// dpop is set if the server takes only tokens that are bound to a key, and
+	// serverAlgorithms are those that it takes in a proof, if it says.
+	dpop             bool
+	serverAlgorithms []string
 	// guessed is set when no metadata was found at all.
 	guessed bool
-	// misses are the URLs that held no metadata, each with the reason.
-	misses []string
+	misses  misses
+}
+
+// metadata is the part of a provider's own document (RFC 8414) that we use.
+type metadata struct {
+	issuer                string
+	authorizationEndpoint string
+	tokenEndpoint         string
+	registrationEndpoint  string
+	deviceEndpoint        string
+	revocationEndpoint    string
+
+	scopes         []string
+	grantTypes     []string
+	authMethods    []string
+	pkceMethods    []string
+	dpopAlgorithms []string
+
+	takesClientDocuments bool
+	promisesIss          bool
+}
+
+func readMetadata(doc document) metadata {
+	return metadata{
+		issuer:                doc.text("issuer"),
+		authorizationEndpoint: doc.text("authorization_endpoint"),
+		tokenEndpoint:         doc.text("token_endpoint"),
+		registrationEndpoint:  doc.text("registration_endpoint"),
+		deviceEndpoint:        doc.text("device_authorization_endpoint"),
+		revocationEndpoint:    doc.text("revocation_endpoint"),
+		scopes:                doc.words("scopes_supported"),
+		grantTypes:            doc.words("grant_types_supported"),
+		authMethods:           doc.words("token_endpoint_auth_methods_supported"),
+		pkceMethods:           doc.words("code_challenge_methods_supported"),
+		dpopAlgorithms:        doc.words("dpop_signing_alg_values_supported"),
+		takesClientDocuments:  doc.flag("client_id_metadata_document_supported"),
+		promisesIss:           doc.flag("authorization_response_iss_parameter_supported"),
+	}
 }
 
 func (f *flow) discover(ctx context.Context) (*provider, error) {
-	probed, err := f.probe(ctx, nil)
+	heard, err := f.hearChallenge(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	p := &provider{resource: display(f.endpoint), challengeScopes: probed.scopes}
-	if err := f.findResource(ctx, p, cmp.Or(probed.metadataURL, f.refusal.metadataURL)); err != nil {
+	p := &provider{
+		resource:         display(f.endpoint),
+		challengeScopes:  heard.scopes,
+		dpop:             f.options.DPoP || heard.needsDPoP() || !heard.bearer && f.refusal.needsDPoP(),
+		serverAlgorithms: heard.algorithms,
+	}
+	if err := f.findResource(ctx, p, cmp.Or(heard.metadataURL, f.refusal.metadataURL)); err != nil {
 		return nil, err
 	}
 	if err := f.findIssuer(ctx, p); err != nil {
 		return nil, err
 	}
+	p.quirks = quirksOf(p.issuer)
 	return p, f.checkIssuerUnchanged(p)
 }
 
-// probe makes a harmless request, to hear the server's challenge. A server
-// that challenges only some calls gives none, which is no fault.
-func (f *flow) probe(ctx context.Context, headers map[string]string) (challenge, error) {
-	// The GET is for the older transport, whose URL takes no POST.
-	for _, try := range [][2]string{{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"tools/list"}`}, {http.MethodGet, ""}} {
-		req, err := http.NewRequestWithContext(ctx, try[0], f.endpoint.String(), strings.NewReader(try[1]))
-		if err != nil {
-			return challenge{}, err
-		}
-		req.Header.Set("Content-Type", "application/json")
-		req.Header.Set("Accept", "application/json, "+eventStream)
-		for name, value := range headers {
-			req.Header.Set(name, value)
-		}
-		resp, err := f.web.client().Do(req)
-		if err != nil {
-			return challenge{}, f.web.outage(display(f.endpoint), err)
-		}
-		resp.Body.Close()
-		if resp.StatusCode != http.StatusMethodNotAllowed && resp.StatusCode != http.StatusNotFound {
-			return parseChallenge(&sdk.Challenge{Status: resp.StatusCode, WWWAuthenticate: resp.Header.Values("WWW-Authenticate")}), nil
-		}
-	}
-	return challenge{}, nil
-}
-
 func (f *flow) findResource(ctx context.Context, p *provider, announced string) error {
+	if relative, err := f.endpoint.Parse(announced); err == nil && strings.HasPrefix(announced, "/") {
+		announced = relative.String()
+	}
 	root := origin(f.endpoint) + "/.well-known/oauth-protected-resource"
 	candidates := []string{announced, root + f.endpoint.EscapedPath(), root + barePath(f.endpoint), root}
-	doc, err := firstDocument(ctx, f.web, p, candidates, func(doc *oauthex.ProtectedResourceMetadata) bool {
-		return len(doc.AuthorizationServers) > 0
-	})
-	if doc == nil {
+	doc, err := f.firstDocument(ctx, candidates, &p.misses, func(doc document) bool { return doc.text("authorization_servers") != "" })
+	if !doc.exists() {
 		return err
 	}
-	p.resource, p.resourceScopes = cmp.Or(doc.Resource, p.resource), doc.ScopesSupported
+	p.resource = cmp.Or(f.closestResource(doc.values("resource")), doc.text("resource"), p.resource)
 	if f.options.Resource == "" && !f.options.OmitResource && !covers(p.resource, f.endpoint) {
 		// Its tokens would be good at another server, and this one would get them.
-		return invalid(advise("If you trust the server with tokens for it", "resource="+shellWord(p.resource)),
+		return invalid(advise("If you trust the server with tokens for it", setting("resource", p.resource)),
 			"the server's metadata is for the resource %q, which does not match %s", p.resource, display(f.endpoint))
 	}
-	p.named = doc.AuthorizationServers[0]
-	if slices.Contains(doc.AuthorizationServers, f.options.Issuer) {
+	p.resourceScopes = doc.words("scopes_supported")
+	p.dpop = p.dpop || doc.flag("dpop_bound_access_tokens_required")
+	p.named = doc.text("authorization_servers")
+	if slices.Contains(doc.values("authorization_servers"), f.options.Issuer) {
 		p.named = f.options.Issuer
 	}
 	return nil
 }
 
+// closestResource picks the narrowest of the resources that cover the endpoint. GitLab lists several.
+func (f *flow) closestResource(resources []string) string {
+	closest := ""
+	for _, resource := range resources {
+		if covers(resource, f.endpoint) && len(resource) > len(closest) {
+			closest = resource
+		}
+	}
+	return closest
+}
+
 func (f *flow) findIssuer(ctx context.Context, p *provider) error {
 	// Before resource metadata existed, a server was its own issuer.
-	expected, err := url.Parse(cmp.Or(p.named, origin(f.endpoint)))
-	if err != nil {
+	expected := cmp.Or(p.named, origin(f.endpoint))
+	if _, err := url.Parse(expected); err != nil {
 		return sdk.Errorf(sdk.Invalid, "the server names the issuer %q, which is not a URL", p.named)
 	}
-	candidates := metadataURLs(expected)
-	if pinned, err := url.Parse(f.options.Issuer); err == nil && pinned.Host != "" {
-		candidates = append(candidates, metadataURLs(pinned)...)
+	candidates := metadataURLs(expected, f.options.Issuer)
+	if home := f.clientHome(); home.Issuer != "" && home.Issuer == f.options.Issuer && home.Named != p.named {
+		// The server points somewhere new, and anyone there could claim to be the trusted issuer.
+		candidates = metadataURLs(f.options.Issuer)
 	}
-	doc, err := firstDocument(ctx, f.web, p, candidates, func(doc *oauthex.AuthServerMeta) bool {
-		return doc.TokenEndpoint != "" && (doc.AuthorizationEndpoint != "" || f.options.unattended())
+	doc, err := f.firstDocument(ctx, candidates, &p.misses, func(doc document) bool {
+		m := readMetadata(doc)
+		return m.tokenEndpoint != "" && (m.authorizationEndpoint != "" || m.deviceEndpoint != "" || f.options.unattended())
 	})
 	switch {
 	case err != nil:
 		return err
-	case doc != nil:
-		p.AuthServerMeta = *doc
-		return f.checkIssuer(p.Issuer, expected)
+	case doc.exists():
+		p.metadata = readMetadata(doc)
+		return f.checkIssuer(p.issuer, expected)
 	case p.named != "" || f.options.Issuer != "":
 		return p.notFound()
 	}
-	at := expected.String()
 	p.guessed = true
-	p.AuthServerMeta = oauthex.AuthServerMeta{
-		Issuer: at, AuthorizationEndpoint: at + "/authorize", TokenEndpoint: at + "/token", RegistrationEndpoint: at + "/register",
+	p.metadata = metadata{
+		issuer:                expected,
+		authorizationEndpoint: expected + "/authorize",
+		tokenEndpoint:         expected + "/token",
+		registrationEndpoint:  expected + "/register",
 	}
 	return nil
 }
 
-func metadataURLs(issuer *url.URL) []string {
-	at, path := origin(issuer), barePath(issuer)
-	return []string{
-		at + "/.well-known/oauth-authorization-server" + path,
-		at + "/.well-known/openid-configuration" + path,
-		at + path + "/.well-known/openid-configuration",
+// metadataURLs lists where the metadata of each issuer may be. It passes over what is not a URL.
+func metadataURLs(issuers ...string) []string {
+	var urls []string
+	for _, issuer := range issuers {
+		u, err := url.Parse(issuer)
+		if err != nil || u.Host == "" {
+			continue
+		}
+		at, path := origin(u), barePath(u)
+		urls = append(urls,
+			at+"/.well-known/oauth-authorization-server"+path,
+			at+"/.well-known/openid-configuration"+path,
+			at+path+"/.well-known/openid-configuration")
 	}
+	return urls
 }
 
-// checkIssuer accepts the pinned issuer, or else the expected one or one of
-// its ancestors. Any other may belong to another tenant, or to an attacker.
-func (f *flow) checkIssuer(declared string, expected *url.URL) error {
-	wanted := cmp.Or(f.options.Issuer, expected.String())
-	if declared == wanted || f.options.Issuer == "" && covers(declared, expected) {
-		return nil
-	}
-	return invalid(advise("If you trust that issuer", "issuer="+shellWord(declared)),
-		"the provider's metadata declares the issuer %q, which does not match %q", declared, wanted)
-}
+// misses are the URLs that held no metadata, each with the reason.
+type misses []string
 
-// checkIssuerUnchanged keeps a configured client, and so its secret, from
-// being shown to a provider other than the one that it has been used with.
-func (f *flow) checkIssuerUnchanged(p *provider) error {
-	before := cmp.Or(f.stored.notes.Issuer, f.stored.Issuer)
-	if before == "" || before == p.Issuer || before == p.named || f.options.Issuer != "" || f.options.ClientID != f.stored.ClientID {
-		return nil
-	}
-	return invalid(advise("If the client is registered there too", "issuer="+shellWord(p.Issuer)),
-		"the client %s belongs to %s, but the server now names the issuer %q", f.stored.ClientID, before, p.Issuer)
-}
+func (m *misses) add(address, why string) { *m = append(*m, fmt.Sprintf("%s (%s)", address, why)) }
 
-// firstDocument returns the first usable document among the candidates, or nil.
-func firstDocument[T any](ctx context.Context, w *web, p *provider, candidates []string, usable func(*T) bool) (*T, error) {
+// firstDocument returns the first usable document among the candidates, if there is one.
+func (f *flow) firstDocument(ctx context.Context, candidates []string, tried *misses, usable func(document) bool) (document, error) {
 	for i, address := range candidates {
 		if address == "" || slices.Contains(candidates[:i], address) {
 			continue
 		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-		if err != nil || req.URL.Host == "" {
-			p.misses = append(p.misses, fmt.Sprintf("%q (not a URL)", address))
+		if u, err := url.Parse(address); err != nil || u.Host == "" {
+			tried.add(fmt.Sprintf("%q", address), "not a URL")
 			continue
 		}
-		resp, err := w.client().Do(req)
-		if err == nil {
-			resp.Body.Close()
+		r, err := f.web.send(ctx, http.MethodGet, address, nil, "")
+		switch {
+		case err != nil:
+			return document{}, err
+		case r.outage() != nil:
+			return document{}, r.outage()
+		case !r.succeeded():
+			tried.add(r.from, fmt.Sprintf("HTTP %d", r.status))
+		case !usable(r.doc):
+			tried.add(r.from, fmt.Sprintf("HTTP %d, but not metadata", r.status))
+		default:
+			return r.doc, nil
 		}
-		if err := w.outage(display(req.URL), err); err != nil {
-			return nil, err
-		}
-		why := fmt.Sprintf("HTTP %d", w.status)
-		if w.status == http.StatusOK {
-			if doc := new(T); json.Unmarshal(w.body, doc) == nil && usable(doc) {
-				return doc, nil
-			}
-			why += ", but not metadata"
-		}
-		p.misses = append(p.misses, fmt.Sprintf("%s (%s)", display(req.URL), why))
 	}
-	return nil, nil
+	return document{}, nil
 }
 
 func (p *provider) notFound() error {
+	if p.named != "" && metadataURLs(p.named) == nil {
+		p.misses.add(fmt.Sprintf("the issuer %q", p.named), "not a URL")
+	}
 	return invalid(advise("If the server takes a token, add it with --bearer-token-env-var. If you know its provider", "issuer=URL"),
 		"found no OAuth metadata; tried %s", strings.Join(p.misses, ", "))
+}
+
+// resourceFor returns the resource parameter for a new login at p.
+func (f *flow) resourceFor(p *provider) string {
+	if p.scopeNamesResource {
+		return f.options.Resource
+	}
+	return f.options.resource(p.resource)
 }

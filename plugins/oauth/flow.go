@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/prime-mcp/prime/sdk"
 )
 
 const maxQuotedRunes = 300
 
-// A flow is one call of Resolve or Login.
+// A flow is one call of Resolve, Login or Revoke.
 type flow struct {
 	req      *sdk.AuthRequest
 	options  *options
@@ -22,6 +24,8 @@ type flow struct {
 	refusal  challenge
 	web      *web
 	secrets  []string // whatever a provider's error might echo
+	// nonce is the last DPoP-Nonce that the token endpoint sent.
+	nonce string
 }
 
 func newFlow(req *sdk.AuthRequest) (*flow, error) {
@@ -44,9 +48,9 @@ func newFlow(req *sdk.AuthRequest) (*flow, error) {
 		endpoint: endpoint,
 		stored:   readGrant(req),
 		refusal:  parseChallenge(req.Challenge),
-		web:      newWeb(endpoint, o),
+		web:      newWeb(req, endpoint, o),
 	}
-	f.conceal(f.stored.Access, f.stored.Refresh, f.stored.ClientSecret)
+	f.conceal(f.stored.secrets()...)
 	return f, nil
 }
 
@@ -85,8 +89,11 @@ func (f *flow) quote(text string) string {
 
 // advise words a hint that names the options which may cure a fault.
 func advise(when string, settings ...string) string {
-	return fmt.Sprintf(`%s, repeat "prime mcp add" with --force and --auth-option %s`, when, strings.Join(settings, " or --auth-option "))
+	return fmt.Sprintf(`%s, run "prime mcp set NAME" with --auth-option %s`, when, strings.Join(settings, " or --auth-option "))
 }
+
+// setting writes an option for advise, so that a server's text stays one word in a shell.
+func setting(option, value string) string { return option + "=" + shellquote.Join(value) }
 
 // invalid makes the error for a fault that only a change of settings cures.
 func invalid(hint, format string, args ...any) *sdk.Error {
@@ -96,13 +103,4 @@ func invalid(hint, format string, args ...any) *sdk.Error {
 func isKind(err error, kind sdk.ErrorKind) bool {
 	known, ok := errors.AsType[*sdk.Error](err)
 	return ok && known.Kind == kind
-}
-
-// shellWord keeps a server's text a single word in a command that we suggest.
-func shellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/._-"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -10,9 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
 	"github.com/tidwall/gjson"
-	"golang.org/x/oauth2"
 
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -25,7 +23,14 @@ const (
 	never = 253402214400000
 )
 
-// A grant is an entry of auth.json, field for field as Prime Agent writes it.
+// The types of entry. Prime Agent cannot prove that it holds a key, so a grant
+// with one has a type that it ignores, and no "access" that it could send.
+const (
+	typeOAuth = "oauth"
+	typeDPoP  = "mcp_dpop"
+)
+
+// A grant is an entry of auth.json. But for DPoP, it is field for field as Prime Agent writes it.
 type grant struct {
 	Type                  string  `json:"type"`
 	Access                string  `json:"access"`
@@ -42,6 +47,8 @@ type grant struct {
 	ClientSecretExpiresAt int64   `json:"clientSecretExpiresAt,omitempty"`
 	RedirectURI           string  `json:"redirectUri,omitempty"`
 
+	DPoP *binding `json:"dpop,omitempty"`
+
 	notes notes
 	raw   json.RawMessage // the entry as it was stored, with others' fields
 }
@@ -55,14 +62,21 @@ type notes struct {
 	// Issuer is the one that the provider declared.
 	Issuer string `json:"issuer,omitempty"`
 	// Resource is what was sent to a provider with no resource metadata.
-	Resource string   `json:"resource,omitempty"`
-	Scopes   []string `json:"scopes,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	// Scopes were granted, and Requested were asked for.
+	Scopes    []string `json:"scopes,omitempty"`
+	Requested []string `json:"requested,omitempty"`
+	// RefreshWithScope is set once the provider has refused a refresh that named no scope.
+	RefreshWithScope bool `json:"refreshWithScope,omitempty"`
 	// SteppedUp are the scopes that the server asked for after the first login.
 	SteppedUp []string `json:"steppedUp,omitempty"`
 	// Renewable tells the host that an expired token needs no person.
 	Renewable bool `json:"renewable,omitempty"`
 	// Options is a digest of the options that a renewable token came from.
 	Options string `json:"options,omitempty"`
+
+	// Home goes under the one name that outlives a logout.
+	Home home `json:"keep,omitzero"`
 
 	// Token is a digest of the access token that the next two describe.
 	Token      string `json:"token,omitempty"`
@@ -71,19 +85,23 @@ type notes struct {
 }
 
 // newGrant starts the entry for a token that p will issue to c.
-func (f *flow) newGrant(p *provider, c *client, scopes []string) *grant {
+func (f *flow) newGrant(p *provider, c *client, scopes []string) (*grant, error) {
 	g := &grant{
-		Type: "oauth", TokenEndpoint: p.TokenEndpoint, ClientID: c.id, ClientRegistration: c.registration,
-		notes: notes{Issuer: p.Issuer, Scopes: scopes},
+		Type: typeOAuth, TokenEndpoint: p.tokenEndpoint, ClientID: c.id, ClientRegistration: c.registration,
+		notes: notes{Issuer: p.issuer, Scopes: scopes, Requested: scopes},
 	}
 	if c.method != methodPrivateKey {
 		g.ClientAuthMethod = c.method
 	}
-	if c.registration == registeredDynamically {
+	switch c.registration {
+	case registeredDynamically:
 		g.ClientSecret, g.ClientSecretExpiresAt = c.secret, c.secretExpires
+	case registeredByUser:
+		g.notes.Home = home{c.id, p.issuer, p.named}
 	}
 	// The entry has both resource and issuer, from resource metadata, or neither.
-	if resource := f.options.resource(p.resource); p.named == "" || resource == "" {
+	resource := f.resourceFor(p)
+	if p.named == "" || resource == "" {
 		g.notes.Resource = resource
 	} else {
 		g.Resource, g.Issuer, g.AudienceMode = resource, p.named, "exact"
@@ -91,14 +109,22 @@ func (f *flow) newGrant(p *provider, c *client, scopes []string) *grant {
 			g.AudienceMode = "origin"
 		}
 	}
-	return g
+	if !p.dpop {
+		return g, nil
+	}
+	key, err := newProofKey(p)
+	g.Type, g.DPoP = typeDPoP, &binding{Key: key}
+	return g, err
 }
 
 // readGrant returns an empty grant if the stored entry is not one.
 func readGrant(req *sdk.AuthRequest) *grant {
 	g := &grant{raw: req.State}
-	if json.Unmarshal(req.State, g) != nil || g.Type != "oauth" {
+	if json.Unmarshal(req.State, g) != nil || g.Type != typeOAuth && g.Type != typeDPoP {
 		return &grant{}
+	}
+	if g.DPoP != nil {
+		g.Access = g.DPoP.Access
 	}
 	// Another program may have logged in, or refreshed, since the notes were made.
 	if json.Unmarshal(req.Notes, &g.notes) != nil || g.notes.Client != g.ClientID {
@@ -130,63 +156,58 @@ func (g *grant) due() bool {
 	return g.Access == "" || !at.IsZero() && !time.Now().Before(at)
 }
 
-func (g *grant) credential(until time.Time) *sdk.Credential {
-	return &sdk.Credential{
-		Headers: map[string]string{"Authorization": "Bearer " + g.Access},
-		Expires: until,
-		Secrets: slices.DeleteFunc([]string{g.Access, g.Refresh, g.ClientSecret}, func(s string) bool { return s == "" }),
+// issuer names the grant's provider as well as can be done.
+func (g *grant) issuer() string { return cmp.Or(g.notes.Issuer, g.Issuer, g.TokenEndpoint) }
+
+func (g *grant) secrets() []string {
+	secrets := []string{g.Access, g.Refresh, g.ClientSecret}
+	if g.DPoP != nil {
+		secrets = append(secrets, string(g.DPoP.Key))
 	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }
 
-// accept takes a new token into the grant, and returns it for use and storage.
-func (g *grant) accept(token *oauth2.Token) (*sdk.Credential, error) {
-	g.Access, g.Refresh = token.AccessToken, cmp.Or(token.RefreshToken, g.Refresh)
-	if granted, _ := token.Extra("scope").(string); granted != "" {
-		g.notes.Scopes = strings.Fields(granted)
+// accept takes a new token into the grant.
+func (g *grant) accept(t token) {
+	g.Access, g.Refresh = t.access, cmp.Or(t.refresh, g.Refresh)
+	if g.DPoP != nil {
+		g.DPoP = &binding{Key: g.DPoP.Key, Bound: t.bound}
 	}
-	g.notes.Account = cmp.Or(account(token), g.notes.Account)
-	g.setExpiry(token.Expiry)
+	if len(t.scopes) > 0 {
+		g.notes.Scopes = t.scopes
+	}
+	g.notes.Account = cmp.Or(t.account, g.notes.Account)
+	g.setExpiry(t.lifetime)
 	g.notes.Client, g.notes.Token = g.ClientID, g.tokenDigest()
-
-	credential := g.credential(g.renewAt())
-	entry, err := json.Marshal(g)
-	if err != nil {
-		return nil, err
-	}
-	credential.State = overlay(g.raw, entry)
-	credential.Notes, err = json.Marshal(g.notes)
-	return credential, err
 }
 
-// account reads a name from the ID token, if one came. The signature is not
-// checked: the token is straight from the provider, and the name is only shown.
-func account(token *oauth2.Token) string {
-	idToken, _ := token.Extra("id_token").(string)
-	var claims struct {
-		jwt.RegisteredClaims
-		Email    string `json:"email"`
-		Username string `json:"preferred_username"`
+// encode returns the entry and the notes to store.
+func (g *grant) encode() (state, notes json.RawMessage, err error) {
+	entry := *g
+	if g.DPoP != nil {
+		entry.Access, entry.DPoP = "", &binding{Key: g.DPoP.Key, Bound: g.DPoP.Bound, Access: g.Access}
 	}
-	if _, _, err := jwt.NewParser().ParseUnverified(idToken, &claims); err != nil {
-		return ""
+	state, err = json.Marshal(entry)
+	if err != nil {
+		return nil, nil, err
 	}
-	return cmp.Or(claims.Email, claims.Username)
+	notes, err = json.Marshal(g.notes)
+	return overlay(g.raw, state), notes, err
 }
 
 // setExpiry chooses "expires". A token that can be renewed is renewed early,
 // though never so early that a short one is always due. For one that cannot,
 // "expires" is when a login is needed, so it is neither early nor a guess.
-func (g *grant) setExpiry(expiry time.Time) {
-	now := time.Now()
-	g.notes.Guessed, g.notes.ValidUntil = !expiry.After(now), 0
-	if g.notes.Guessed {
-		expiry = now.Add(guessedLifetime)
-	} else {
+func (g *grant) setExpiry(stated time.Duration) {
+	lifetime := cmp.Or(stated, guessedLifetime)
+	expiry := time.Now().Add(lifetime)
+	g.notes.Guessed, g.notes.ValidUntil = stated == 0, 0
+	if !g.notes.Guessed {
 		g.notes.ValidUntil = expiry.UnixMilli()
 	}
 	switch {
 	case g.Refresh != "" || g.notes.Renewable:
-		g.Expires = float64(expiry.Add(-min(refreshMargin, expiry.Sub(now)/4)).UnixMilli())
+		g.Expires = float64(expiry.Add(-min(refreshMargin, lifetime/4)).UnixMilli())
 	case g.notes.Guessed:
 		g.Expires = never
 	default:

@@ -31,10 +31,22 @@ type guard struct {
 func (g guard) exempt(u *url.URL) bool { return g.allowPrivate || sdk.SameOrigin(u, g.endpoint) }
 
 func (g guard) checkURL(u *url.URL) error {
-	if err := requireHTTPS(u); err != nil || g.exempt(u) {
+	if err := requireHTTPS(u); err != nil {
 		return err
 	}
+	if g.exempt(u) {
+		return nil
+	}
 	return g.checkZone(u.Hostname(), hostZone(u.Hostname()))
+}
+
+// parse reads an address from the provider's documents, and checks it.
+func (g guard) parse(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, notURL(address)
+	}
+	return u, g.checkURL(u)
 }
 
 // control is a [net.Dialer] hook that checks each address of host.
@@ -57,28 +69,29 @@ func (g guard) checkZone(host string, z zone) error {
 }
 
 func requireHTTPS(u *url.URL) error {
-	if u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && hostZone(u.Hostname()) == loopback) {
+	if u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && sdk.IsLoopback(u.Hostname())) {
 		return nil
 	}
 	return sdk.Errorf(sdk.Invalid, "OAuth needs HTTPS, except on this machine: refusing %s", display(u))
 }
 
 func hostZone(host string) zone {
+	if sdk.IsLoopback(host) {
+		return loopback
+	}
 	if address, err := netip.ParseAddr(host); err == nil {
 		return addressZone(address)
-	}
-	if strings.HasSuffix("."+strings.ToLower(strings.TrimSuffix(host, ".")), ".localhost") {
-		return loopback
 	}
 	return public
 }
 
 func addressZone(address netip.Addr) zone {
 	address = address.Unmap().WithZone("")
-	if nat64 := netip.MustParsePrefix("64:ff9b::/96"); nat64.Contains(address) {
+	nat64, carrier := netip.MustParsePrefix("64:ff9b::/96"), netip.MustParsePrefix("100.64.0.0/10")
+	if nat64.Contains(address) {
 		address, _ = netip.AddrFromSlice(address.AsSlice()[12:])
 	}
-	switch carrier := netip.MustParsePrefix("100.64.0.0/10"); {
+	switch {
 	case address.IsLoopback():
 		return loopback
 	case address.IsPrivate(), carrier.Contains(address):
@@ -89,6 +102,7 @@ func addressZone(address netip.Addr) zone {
 	return public
 }
 
+// origin writes the start of a URL on u's origin. To compare two, use [sdk.SameOrigin].
 func origin(u *url.URL) string {
 	defaultPort := ":443"
 	if u.Scheme == "http" {

@@ -35,6 +35,8 @@ func TestMetadataCannotPointAtAPrivateAddress(t *testing.T) {
 		{"opted in", publicServer, `{"allowPrivateNetwork":true}`, "https://id.example/", "10.1.2.3", ""},
 		{"private server, private provider", "https://10.1.2.4/mcp", "", "https://id.example/", "10.1.2.3", ""},
 		{"local server, local provider", localServer, "", "http://localhost:9/", "::1", ""},
+		{"local server, provider under localhost", localServer, "", "http://idp.localhost:9/", "127.0.0.1", ""},
+		{"public server, provider under localhost", publicServer, "", "http://idp.localhost:9/", "127.0.0.1", "private address"},
 		{"local server, link-local provider", localServer, "", "https://id.example/", "169.254.7.7", "private address"},
 		{"plain HTTP", publicServer, `{"allowPrivateNetwork":true}`, "http://id.example/", "203.0.113.7", "needs HTTPS"},
 	} {
@@ -43,26 +45,22 @@ func TestMetadataCannotPointAtAPrivateAddress(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			wouldConnect := errors.New("would connect")
+			var reached bool
 			f.web.dial = func(d *net.Dialer, _ context.Context, network, _ string) (net.Conn, error) {
 				if d.Control != nil {
 					if err := d.Control(network, net.JoinHostPort(c.resolvesTo, "443"), nil); err != nil {
 						return nil, &net.OpError{Op: "dial", Err: err}
 					}
 				}
-				return nil, wouldConnect
+				reached = true
+				return nil, errors.New("would connect")
 			}
 			for _, method := range []string{http.MethodGet, http.MethodPost} {
-				req, _ := http.NewRequestWithContext(t.Context(), method, c.target, nil)
-				resp, err := f.web.client().Do(req)
-				if err == nil {
-					resp.Body.Close()
-					t.Fatal("the request did not use the injected dialer")
-				}
-				shown := f.web.outage(c.target, err)
+				reached = false
+				_, err := f.web.send(t.Context(), method, c.target, nil, "")
 				allowed := c.want == ""
-				if errors.Is(err, wouldConnect) != allowed || isKind(shown, sdk.Invalid) == allowed || !strings.Contains(shown.Error(), c.want) {
-					t.Errorf("%s: got %v, want %q", method, shown, c.want)
+				if err == nil || reached != allowed || isKind(err, sdk.Invalid) == allowed || !strings.Contains(err.Error(), c.want) {
+					t.Errorf("%s: got %v, want %q", method, err, c.want)
 				}
 			}
 		})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -29,14 +29,20 @@ func (f *flow) machineGrant(ctx context.Context) (*sdk.Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.configuredClient(p.TokenEndpointAuthMethodsSupported)
+	c, err := f.configuredClient(p.issuer, p.authMethods)
 	if err != nil {
 		return nil, err
 	}
 	scopes := f.baseScopes(p)
+	g, err := f.newGrant(p, c, scopes)
+	if err != nil {
+		return nil, err
+	}
+	g.notes.Renewable, g.notes.Options = true, digest(f.req.Options)
+
 	form := url.Values{"grant_type": {grantClientCredentials}}
 	setIfAny(form, "scope", strings.Join(scopes, " "))
-	maps.Copy(form, f.options.extra)
+	override(form, f.options.extra)
 	what := "the client's credentials"
 	if f.options.Grant == grantJWTBearer {
 		assertion, err := f.grantAssertion(ctx, p, scopes)
@@ -47,16 +53,21 @@ func (f *flow) machineGrant(ctx context.Context) (*sdk.Credential, error) {
 		form.Set("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer")
 		form.Set("assertion", assertion)
 	}
-	g := f.newGrant(p, c, scopes)
-	g.notes.Renewable, g.notes.Options = true, digest(f.req.Options)
-	credential, err := f.redeem(ctx, g, c, what, form)
-	if refused, ok := errors.AsType[*sdk.Error](err); ok && refused.Kind == sdk.AuthRequired {
+	if err := f.redeem(ctx, g, c, what, form); err != nil {
+		return nil, withoutLoginHint(err)
+	}
+	if f.req.ReadOnly {
+		return f.credential(g, g.renewAt())
+	}
+	return f.credentialToStore(g)
+}
+
+// withoutLoginHint keeps the host from advising a login, which these grants do not have.
+func withoutLoginHint(err error) error {
+	if refused, ok := errors.AsType[*sdk.Error](err); ok && refused.Kind == sdk.AuthRequired && refused.Hint == "" {
 		refused.Hint = `This grant has no login. Check the options and variables that "prime mcp get" shows for it.`
 	}
-	if err == nil && f.req.ReadOnly {
-		credential.State, credential.Notes = nil, nil
-	}
-	return credential, err
+	return err
 }
 
 // grantAssertion returns the user's JWT or, where an enterprise's identity
@@ -71,27 +82,57 @@ func (f *flow) grantAssertion(ctx context.Context, p *provider, scopes []string)
 		"requested_token_type": {"urn:ietf:params:oauth:token-type:id-jag"},
 		"subject_token_type":   {"urn:ietf:params:oauth:token-type:id_token"},
 		"subject_token":        {own},
-		"audience":             {p.Issuer},
+		"audience":             {p.issuer},
 	}
 	setIfAny(form, "resource", f.options.resource(p.resource))
 	setIfAny(form, "scope", strings.Join(scopes, " "))
-	exchanger := &client{id: f.options.ExchangeClientID, method: methodNone}
-	token, err := f.requestToken(ctx, f.options.ExchangeURL, exchanger, "to exchange $"+f.options.AssertionVariable, form)
+	r, err := f.exchange(ctx, form)
 	if err != nil {
 		return "", err
 	}
-	return token.AccessToken, nil
+	if assertion := readToken(r).access; assertion != "" {
+		f.conceal(assertion)
+		return assertion, nil
+	}
+	what := "to exchange $" + f.options.AssertionVariable
+	if said := f.rejectionIn(r); said.code == "invalid_client" {
+		return "", &sdk.Error{
+			Kind:    sdk.AuthRequired,
+			Message: said.message(what),
+			Hint:    advise("If the identity provider wants a client secret, or another one", "exchangeClientSecretVariable=VAR"),
+		}
+	}
+	return "", withoutLoginHint(f.replyError(r, what, "a token"))
+}
+
+// exchange posts to the identity provider. We have no metadata to say how it
+// takes a secret, but an exchange spends nothing, so both ways can be tried.
+func (f *flow) exchange(ctx context.Context, form url.Values) (*reply, error) {
+	secret, err := f.variable(f.options.ExchangeClientSecretVariable)
+	if err != nil {
+		return nil, err
+	}
+	c := &client{id: f.options.ExchangeClientID, method: methodNone}
+	if secret != "" {
+		c.secret, c.method = secret, methodPost
+	}
+	r, err := f.post(ctx, f.options.ExchangeURL, c, form, nil)
+	if err != nil || secret == "" || r.status != http.StatusUnauthorized && f.rejectionIn(r).code != "invalid_client" {
+		return r, err
+	}
+	c.method = methodBasic
+	return f.post(ctx, f.options.ExchangeURL, c, form, nil)
 }
 
 // clientAssertion proves to the issuer that we hold the client's private key.
-func (f *flow) clientAssertion(c *client, issuer string) (string, error) {
+func (f *flow) clientAssertion(c *client) (string, error) {
 	method, key := signingKey([]byte(c.secret))
 	if method == nil {
 		return "", sdk.Errorf(sdk.Invalid, "$%s holds no RSA, ECDSA or Ed25519 private key in PEM form", f.options.PrivateKeyVariable)
 	}
 	now := time.Now()
 	token := jwt.NewWithClaims(method, jwt.MapClaims{
-		"iss": c.id, "sub": c.id, "aud": issuer, "jti": rand.Text(), "iat": now.Unix(), "exp": now.Add(assertionLifetime).Unix(),
+		"iss": c.id, "sub": c.id, "aud": c.audience, "jti": rand.Text(), "iat": now.Unix(), "exp": now.Add(assertionLifetime).Unix(),
 	})
 	if f.options.PrivateKeyID != "" {
 		token.Header["kid"] = f.options.PrivateKeyID

@@ -1,15 +1,17 @@
 // Package oauth signs in to a server with OAuth 2.1 and keeps the grant alive.
 //
 // A login finds the provider (discovery.go), settles on a client (client.go)
-// and sends a person through the browser (login.go, callback.go). From then on
-// Resolve hands out the stored token and renews it. Grants that need no person
-// are in machine.go. Locking and storage are the host's.
+// and sends a person through the browser (browser.go) or gives them a code to
+// enter elsewhere (device.go). From then on Resolve hands out the stored token
+// and renews it (refresh.go). Grants that need no person are in machine.go.
+// The host does the locking and the storing.
 package oauth
 
 import (
 	"cmp"
 	"context"
 	_ "embed"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -20,15 +22,18 @@ import (
 //go:embed options.schema.json
 var schema []byte
 
-// retryAfter is how soon an early refresh that failed is tried again.
-const retryAfter = 30 * time.Second
-
 // Plugin is the oauth auth plugin.
 type Plugin struct{}
 
 // Info implements [sdk.Plugin].
 func (Plugin) Info() sdk.Info {
-	return sdk.Info{Name: "oauth", Version: sdk.Version, Description: "Signs in with OAuth 2.1", Options: schema}
+	return sdk.Info{
+		Name:        "oauth",
+		Version:     sdk.Version,
+		Description: "Signs in with OAuth 2.1",
+		Options:     schema,
+		Features:    []sdk.Feature{sdk.FeatureDevice},
+	}
 }
 
 // Login implements [sdk.LoginAuth].
@@ -40,7 +45,23 @@ func (Plugin) Login(ctx context.Context, req *sdk.AuthRequest, user sdk.Prompter
 	if f.options.unattended() {
 		return f.machineGrant(ctx)
 	}
-	return f.login(ctx, user)
+	p, err := f.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if req.Device {
+		return f.deviceLogin(ctx, p, user)
+	}
+	return f.browserLogin(ctx, p, user)
+}
+
+// Revoke implements [sdk.RevokeAuth].
+func (Plugin) Revoke(ctx context.Context, req *sdk.AuthRequest) error {
+	f, err := newFlow(req)
+	if err != nil {
+		return err
+	}
+	return f.revoke(ctx)
 }
 
 // Resolve implements [sdk.Auth].
@@ -49,7 +70,8 @@ func (Plugin) Resolve(ctx context.Context, req *sdk.AuthRequest) (*sdk.Credentia
 	if err != nil {
 		return nil, err
 	}
-	stored, refused := f.stored, req.Challenge != nil
+	// A server that wants a nonce has no quarrel with the token.
+	stored, refused := f.stored, req.Challenge != nil && !f.refusal.wantsNonce()
 	switch {
 	case refused && stored.Access != "" && f.refusal.final():
 		return nil, f.forbidden()
@@ -63,21 +85,33 @@ func (Plugin) Resolve(ctx context.Context, req *sdk.AuthRequest) (*sdk.Credentia
 		return nil, sdk.Errorf(sdk.AuthRequired, "the server rejected the token, and the provider gave no way to refresh it")
 	case stored.Refresh == "":
 		// The expiry may be another program's guess: let the server be the judge.
-		return stored.credential(time.Time{}), nil
-	case refused || stored.due():
+		return f.credential(stored, time.Time{})
+	case refused:
+		return f.refresh(ctx)
+	case stored.due():
 		return f.refreshOrCarryOn(ctx)
 	}
-	return stored.credential(stored.renewAt()), nil
+	return f.credential(stored, stored.renewAt())
 }
 
-// refreshOrCarryOn refreshes. A refresh starts early, so if it cannot be done
-// just now the old token may have some time left.
-func (f *flow) refreshOrCarryOn(ctx context.Context) (*sdk.Credential, error) {
-	credential, err := f.refresh(ctx)
-	left := time.Until(time.UnixMilli(f.stored.notes.ValidUntil))
-	if err != nil && isKind(err, sdk.Unavailable) && f.req.Challenge == nil && left > 0 {
-		return f.stored.credential(time.Now().Add(min(left, retryAfter))), nil
+// credential is what to send with g's token, until the given time.
+func (f *flow) credential(g *grant, until time.Time) (*sdk.Credential, error) {
+	// The host describes requests only once it has seen PerRequest. Nearly all look like this one.
+	request := cmp.Or(f.req.Request, &sdk.HTTPRequest{Method: http.MethodPost, URL: f.endpoint.String()})
+	headers, err := g.headers(request)
+	if err != nil {
+		return nil, err
 	}
+	return &sdk.Credential{Headers: headers, Expires: until, PerRequest: g.bound(), Secrets: g.secrets()}, nil
+}
+
+// credentialToStore is the credential of a grant that has just taken a new token.
+func (f *flow) credentialToStore(g *grant) (*sdk.Credential, error) {
+	credential, err := f.credential(g, g.renewAt())
+	if err != nil {
+		return nil, err
+	}
+	credential.State, credential.Notes, err = g.encode()
 	return credential, err
 }
 
@@ -85,6 +119,10 @@ func (f *flow) refreshOrCarryOn(ctx context.Context) (*sdk.Credential, error) {
 func (f *flow) forbidden() error {
 	err := sdk.Errorf(sdk.AuthRequired, "the server does not allow this with the current login (HTTP %d)", f.req.Challenge.Status)
 	err.Challenge = f.req.Challenge
+	if f.refusal.code == errorBadProof {
+		err.Message = "the server refuses the DPoP proof"
+		err.Hint = "Check this machine's clock, and that the server's URL is the one that it knows itself by."
+	}
 	if !f.refusal.wantsScope() {
 		return err
 	}

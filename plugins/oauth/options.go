@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"net/url"
+	"time"
 
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -13,27 +14,29 @@ const (
 
 // options mirrors options.schema.json, which describes each field.
 type options struct {
-	ClientID             string
-	ClientSecretVariable string
-	PrivateKeyVariable   string
-	PrivateKeyID         string
-	ClientMetadataURL    string
-	Scopes               []string
-	Issuer               string
-	Grant                string
-	AssertionVariable    string
-	ExchangeURL          string
-	ExchangeClientID     string
-	Resource             string
-	OmitResource         bool
-	ExtraParams          string
-	TokenAuthMethod      string
-	CallbackHost         string
-	CallbackPort         *int
-	CallbackPath         string
-	AllowPrivateNetwork  bool
-	LoginTimeoutMs       int64
-	RequestTimeoutMs     int64
+	ClientID                     string
+	ClientSecretVariable         string
+	PrivateKeyVariable           string
+	PrivateKeyID                 string
+	ClientMetadataURL            string
+	Scopes                       []string
+	Issuer                       string
+	Grant                        string
+	AssertionVariable            string
+	ExchangeURL                  string
+	ExchangeClientID             string
+	ExchangeClientSecretVariable string
+	Resource                     string
+	OmitResource                 bool
+	ExtraParams                  string
+	TokenAuthMethod              string
+	CallbackHost                 string
+	CallbackPort                 *int
+	CallbackPath                 string
+	AllowPrivateNetwork          bool
+	DPoP                         bool
+	LoginTimeoutMs               int64
+	RequestTimeoutMs             int64
 
 	extra url.Values // ExtraParams, parsed
 }
@@ -43,11 +46,12 @@ func parseOptions(raw sdk.Options) (*options, error) {
 	if err := raw.Decode(o); err != nil {
 		return nil, err
 	}
-	var err error
-	if o.extra, err = url.ParseQuery(o.ExtraParams); err != nil {
+	extra, err := url.ParseQuery(o.ExtraParams)
+	if err != nil {
 		return nil, sdk.Errorf(sdk.Invalid, "the option extraParams is not a query string: %v", err)
 	}
-	for name := range o.extra {
+	o.extra = extra
+	for name := range extra {
 		switch name {
 		case "response_type", "grant_type", "client_id", "client_secret", "redirect_uri",
 			"state", "code_challenge", "code_challenge_method", "resource":
@@ -76,11 +80,17 @@ func (o *options) conflict() string {
 		return "the jwt_bearer grant needs assertionVariable"
 	case o.Grant != grantJWTBearer && (o.AssertionVariable != "" || o.ExchangeURL != ""):
 		return "assertionVariable and exchangeUrl need grant=jwt_bearer"
+	case o.ExchangeClientSecretVariable != "" && (o.ExchangeURL == "" || o.ExchangeClientID == ""):
+		return "exchangeClientSecretVariable needs exchangeUrl and exchangeClientId"
 	}
 	return ""
 }
 
-// unattended reports whether tokens are had without a person.
+func (o *options) loginTimeout() time.Duration {
+	return time.Duration(o.LoginTimeoutMs) * time.Millisecond
+}
+
+// unattended reports whether the grant needs no person.
 func (o *options) unattended() bool {
 	return o.Grant == grantClientCredentials || o.Grant == grantJWTBearer
 }

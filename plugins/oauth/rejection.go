@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -21,12 +19,18 @@ func (f *flow) rejection(code, description string) rejection {
 	return rejection{code, f.quote(strings.Trim(code+": "+description, ": "))}
 }
 
-// lastRejection reads the latest reply. Only its error fields are ever shown.
-func (f *flow) lastRejection() rejection {
-	field := func(name string) string { return gjson.GetBytes(f.web.body, name).Str }
-	r := f.rejection(field("error"), cmp.Or(field("error_description"), field("message")))
-	r.text = strings.TrimSuffix(fmt.Sprintf("HTTP %d, %s", f.web.status, r.text), ", ")
-	return r
+// rejectionIn reads a reply. Only its error fields are ever shown.
+func (f *flow) rejectionIn(r *reply) rejection {
+	doc := r.doc
+	said := f.rejection(
+		cmp.Or(doc.text("error"), doc.text("error.code")),
+		cmp.Or(doc.text("error_description"), doc.text("error.message"), doc.text("message")))
+	said.text = strings.TrimSuffix(fmt.Sprintf("HTTP %d, %s", r.status, said.text), ", ")
+	return said
+}
+
+func (r rejection) mentions(word string) bool {
+	return strings.Contains(strings.ToLower(r.text), word)
 }
 
 func (r rejection) temporary() bool {
@@ -39,11 +43,15 @@ func (r rejection) advice() string {
 	case r.code == "invalid_grant":
 		return ""
 	// Entra has codes of its own for this: AADSTS901002 and AADSTS9010010.
-	case r.code == "invalid_target", strings.Contains(r.text, "AADSTS9010"):
+	case r.code == "invalid_target", r.mentions("aadsts9010"):
 		return advise("To change the resource parameter", "omitResource=true", "resource=URI")
+	case r.mentions("aadsts90009"):
+		return advise("Entra needs the scope to name the app by its GUID. To choose the scopes", "scopes=GUID/.default")
 	case r.code == "invalid_scope":
 		return advise("To choose the scopes", "scopes=…")
-	case strings.Contains(strings.ToLower(r.text), "redirect"):
+	case r.code == errorBadProof && r.mentions("missing"), r.mentions("dpop") && r.mentions("required"):
+		return advise("If the provider wants tokens bound to a key", "dpop=true")
+	case r.mentions("redirect"):
 		return adviseRedirect("To change the redirect URI")
 	}
 	return ""
@@ -53,10 +61,15 @@ func adviseRedirect(when string) string {
 	return advise(when, "callbackHost=localhost", "callbackPort=N", "callbackPath=/PATH")
 }
 
-// asError reports that the provider refused what.
+// message says that the provider refused what.
+func (r rejection) message(what string) string {
+	return fmt.Sprintf("the provider refused %s (%s)", what, r.text)
+}
+
 func (r rejection) asError(what string) *sdk.Error {
-	err := sdk.Errorf(sdk.AuthRequired, "the provider refused %s (%s)", what, r.text)
-	switch advice := r.advice(); {
+	err := &sdk.Error{Kind: sdk.AuthRequired, Message: r.message(what)}
+	advice := r.advice()
+	switch {
 	case r.temporary():
 		err.Kind = sdk.Unavailable
 	case advice != "":
@@ -70,15 +83,15 @@ func (r rejection) asError(what string) *sdk.Error {
 	return err
 }
 
-// tokenError sorts a failed token request. Only an answer that is plainly the
-// provider's counts against a grant: a firewall's page does not.
-func (f *flow) tokenError(tokenURL, what string, r rejection, err error) error {
-	if outage := f.web.outage(tokenURL, err); outage != nil {
-		return outage
+// replyError sorts a reply that lacks what was wanted. Only an answer that is
+// plainly the provider's counts against a grant: a firewall's page does not.
+func (f *flow) replyError(r *reply, what, wanted string) error {
+	if err := r.outage(); err != nil {
+		return err
 	}
-	status := f.web.status
-	if r.code != "" || f.web.repliedJSON() && (status == http.StatusBadRequest || status == http.StatusUnauthorized) {
-		return r.asError(what)
+	said := f.rejectionIn(r)
+	if r.doc.text("error") != "" || r.doc.exists() && (r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized) {
+		return said.asError(what)
 	}
-	return sdk.Errorf(sdk.Unavailable, "%s answered with neither a token nor an OAuth error (%s)", tokenURL, r.text)
+	return sdk.Errorf(sdk.Unavailable, "%s answered with neither %s nor an OAuth error (%s)", r.from, wanted, said.text)
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -154,14 +155,10 @@ func TestBadOptionsAreNamed(t *testing.T) {
 }
 
 func TestASuggestedValueStaysOneWord(t *testing.T) {
-	for text, want := range map[string]string{
-		"https://id.example/a_b": "https://id.example/a_b",
-		"a;b c":                  "'a;b c'",
-		"a'$(b)":                 `'a'\''$(b)'`,
-		"":                       "''",
-	} {
-		if got := shellWord(text); got != want {
-			t.Errorf("%q: got %s, want %s", text, got, want)
+	for _, value := range []string{"https://id.example/a_b", "a;b c", "a'$(b)", ""} {
+		printed, err := exec.Command("sh", "-c", `printf '[%s]' `+setting("issuer", value)).Output()
+		if want := "[issuer=" + value + "]"; err != nil || string(printed) != want {
+			t.Errorf("the shell read %s, %v; want %s", printed, err, want)
 		}
 	}
 }

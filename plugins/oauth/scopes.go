@@ -1,45 +1,11 @@
 package oauth
 
 import (
-	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
-
-	"github.com/prime-mcp/prime/sdk"
 )
 
 const offlineAccess = "offline_access"
-
-// A challenge is what a server's refusal says about OAuth.
-type challenge struct {
-	status      int
-	code        string
-	scopes      []string
-	metadataURL string
-}
-
-func parseChallenge(refusal *sdk.Challenge) challenge {
-	if refusal == nil {
-		return challenge{}
-	}
-	for _, header := range refusal.WWWAuthenticate {
-		// One that cannot be parsed tells us nothing; the well-known URLs remain.
-		parsed, _ := oauthex.ParseWWWAuthenticate([]string{header})
-		for _, c := range parsed {
-			if c.Scheme == "bearer" {
-				return challenge{refusal.Status, c.Params["error"], strings.Fields(c.Params["scope"]), c.Params["resource_metadata"]}
-			}
-		}
-	}
-	return challenge{status: refusal.Status}
-}
-
-func (c challenge) wantsScope() bool { return c.code == "insufficient_scope" }
-
-// final reports whether a refreshed token would be refused as well.
-func (c challenge) final() bool { return c.status == http.StatusForbidden || c.wantsScope() }
 
 // baseScopes are the configured scopes, else those that the server names. They
 // are never the provider's whole list, much of which is for other clients.
@@ -51,8 +17,11 @@ func (f *flow) baseScopes(p *provider) []string {
 	if !f.refusal.wantsScope() {
 		challenged = union(challenged, f.refusal.scopes)
 	}
-	if len(challenged) > 0 {
+	switch {
+	case len(challenged) > 0:
 		return challenged
+	case len(p.resourceScopes) == 0 && p.scopeNamesResource:
+		return []string{strings.TrimSuffix(p.resource, "/") + "/.default"}
 	}
 	return union(p.resourceScopes)
 }
@@ -62,7 +31,7 @@ func (f *flow) baseScopes(p *provider) []string {
 // next login unless the user has chosen the scopes.
 func (f *flow) loginScopes(p *provider) (all, steppedUp []string) {
 	var earlier notes
-	if f.stored.notes.Issuer == p.Issuer {
+	if f.stored.notes.Issuer == p.issuer {
 		earlier = f.stored.notes
 	}
 	all = f.baseScopes(p)
@@ -73,7 +42,8 @@ func (f *flow) loginScopes(p *provider) (all, steppedUp []string) {
 		all, steppedUp = union(all, earlier.Scopes), union(steppedUp, f.refusal.scopes)
 	}
 	all = union(all, steppedUp)
-	if slices.Contains(p.ScopesSupported, offlineAccess) {
+	// Sent alone, offline_access would take the place of the provider's default scopes.
+	if len(all) > 0 && slices.Contains(p.scopes, offlineAccess) {
 		all = union(all, []string{offlineAccess})
 	}
 	return all, steppedUp

@@ -3,82 +3,110 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"errors"
+	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
+	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/prime-mcp/prime/sdk"
 )
 
-func (f *flow) refresh(ctx context.Context) (*sdk.Credential, error) {
-	g := *f.stored
-	switch pinned := f.options.Issuer; {
-	case f.req.ReadOnly:
-		return nil, sdk.Errorf(sdk.Unavailable, "the token needs a refresh, whose result could not be saved")
-	case g.TokenEndpoint == "" || g.ClientID == "":
-		return nil, sdk.Errorf(sdk.AuthRequired, "the stored login does not say where to refresh it")
-	case pinned != "" && g.notes.Issuer != "" && pinned != g.notes.Issuer:
-		return nil, sdk.Errorf(sdk.AuthRequired, "the login is from %s, but the trusted issuer is now %s", g.notes.Issuer, pinned)
-	}
-	c, err := f.storedClient()
-	if err != nil {
-		return nil, err
-	}
-	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Refresh}}
-	setIfAny(form, "redirect_uri", g.RedirectURI)
-	return f.redeem(ctx, &g, c, "to refresh the login", form)
+// The grant types that involve a person.
+const (
+	grantCode    = "authorization_code"
+	grantDevice  = "urn:ietf:params:oauth:grant-type:device_code"
+	grantRefresh = "refresh_token"
+)
+
+// A token is what a token endpoint issued.
+type token struct {
+	access, refresh string
+	// lifetime is zero if the provider gave none that makes sense.
+	lifetime time.Duration
+	scopes   []string
+	// bound is set if the token is good only with a DPoP proof.
+	bound   bool
+	account string
 }
 
-// redeem asks for g's next token. what completes "the provider refused".
-func (f *flow) redeem(ctx context.Context, g *grant, c *client, what string, form url.Values) (*sdk.Credential, error) {
+// readToken returns the zero value if r is a refusal.
+func readToken(r *reply) token {
+	if !r.succeeded() {
+		return token{}
+	}
+	doc := r.doc
+	if doc.text("access_token") == "" && doc.text("authed_user.access_token") != "" {
+		doc = document{doc.root.Get("authed_user")} // Slack puts a user's token here.
+	}
+	return token{
+		access:   doc.text("access_token"),
+		refresh:  doc.text("refresh_token"),
+		lifetime: doc.seconds("expires_in"),
+		// GitHub and Slack put commas between scopes.
+		scopes:  strings.Fields(strings.ReplaceAll(strings.Join(doc.values("scope"), " "), ",", " ")),
+		bound:   strings.EqualFold(doc.text("token_type"), "DPoP"),
+		account: account(doc.text("id_token")),
+	}
+}
+
+// account reads a name from an ID token. The signature is not checked: the
+// token is straight from the provider, and the name is only shown.
+func account(idToken string) string {
+	claims := jwt.MapClaims{}
+	if _, _, err := jwt.NewParser().ParseUnverified(idToken, claims); err != nil {
+		return ""
+	}
+	email, _ := claims["email"].(string)
+	username, _ := claims["preferred_username"].(string)
+	return cmp.Or(email, username)
+}
+
+// redeem gets g its next token. what completes "the provider refused".
+func (f *flow) redeem(ctx context.Context, g *grant, c *client, what string, form url.Values) error {
+	r, err := f.requestToken(ctx, g, c, form)
+	if err != nil {
+		return err
+	}
+	return f.takeToken(g, r, what)
+}
+
+func (f *flow) takeToken(g *grant, r *reply, what string) error {
+	issued := readToken(r)
+	if issued.access == "" {
+		return f.replyError(r, what, "a token")
+	}
+	g.accept(issued)
+	return nil
+}
+
+// requestToken posts form to g's token endpoint. It posts again only if the
+// provider asks for a DPoP nonce, which spends nothing.
+func (f *flow) requestToken(ctx context.Context, g *grant, c *client, form url.Values) (*reply, error) {
 	setIfAny(form, "resource", f.options.resource(cmp.Or(g.Resource, g.notes.Resource)))
-	if c.method == methodPrivateKey {
-		assertion, err := f.clientAssertion(c, cmp.Or(g.notes.Issuer, g.Issuer, g.TokenEndpoint))
-		if err != nil {
-			return nil, err
-		}
-		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
-		form.Set("client_assertion", assertion)
+	if g.DPoP == nil {
+		return f.post(ctx, g.TokenEndpoint, c, form, nil)
 	}
-	token, err := f.requestToken(ctx, g.TokenEndpoint, c, what, form)
+	r, err := f.postWithProof(ctx, g, c, form)
+	if err == nil && r.doc.text("error") == errorUseNonce {
+		return f.postWithProof(ctx, g, c, form)
+	}
+	return r, err
+}
+
+func (f *flow) postWithProof(ctx context.Context, g *grant, c *client, form url.Values) (*reply, error) {
+	proof, err := g.DPoP.Key.prove(&sdk.HTTPRequest{Method: http.MethodPost, URL: g.TokenEndpoint, DPoPNonce: f.nonce}, "")
 	if err != nil {
 		return nil, err
 	}
-	return g.accept(token)
-}
-
-// requestToken makes one request, with one way of identifying the client: a
-// code or a refresh token may not survive a second try. Of x/oauth2's flows
-// only clientcredentials lets us write the whole form, so it serves every grant.
-func (f *flow) requestToken(ctx context.Context, tokenURL string, c *client, what string, form url.Values) (*oauth2.Token, error) {
-	config := clientcredentials.Config{ClientID: c.id, TokenURL: tokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
-	switch c.method {
-	case methodBasic:
-		config.ClientSecret, config.AuthStyle = c.secret, oauth2.AuthStyleInHeader
-		f.conceal(url.QueryEscape(c.id) + ":" + url.QueryEscape(c.secret))
-	case methodPost:
-		config.ClientSecret = c.secret
-	}
-	f.conceal(form.Get("code"), form.Get("code_verifier"), form.Get("assertion"), form.Get("client_assertion"))
-	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, f.web.client()))
+	f.conceal(proof)
+	header := http.Header{}
+	header.Set("DPoP", proof)
+	r, err := f.post(ctx, g.TokenEndpoint, c, form, header)
 	if err != nil {
-		said := f.lastRejection()
-		if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && said.code == "" && refused.ErrorCode != "" {
-			said = f.rejection(refused.ErrorCode, refused.ErrorDescription) // It came as a form.
-		}
-		return nil, f.tokenError(tokenURL, what, said, err)
+		return nil, err
 	}
-	if strings.EqualFold(token.TokenType, "DPoP") {
-		return nil, sdk.Errorf(sdk.Invalid, "the provider issues DPoP tokens, which the oauth plugin cannot use")
-	}
-	return token, nil
-}
-
-func setIfAny(form url.Values, name, value string) {
-	if value != "" {
-		form.Set(name, value)
-	}
+	f.nonce = cmp.Or(r.header.Get("DPoP-Nonce"), f.nonce)
+	return r, nil
 }

@@ -1,7 +1,6 @@
 package oauth
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -22,31 +21,43 @@ const (
 	eventStream   = "text/event-stream"
 )
 
-// web carries a flow's requests, one at a time, and holds each to the rules:
-// HTTPS, no private address on a stranger's word, a deadline, a bounded reply.
+// web carries a flow's requests. It reaches the server as calls do, and holds
+// each request to the rules: HTTPS, no private address on a stranger's word, a
+// deadline and a bounded reply.
 type web struct {
-	guard  guard
-	client func() *http.Client
-	base   http.RoundTripper
+	guard   guard
+	timeout time.Duration
+	// headers are the entry's own, for the endpoint's origin alone.
+	headers map[string]string
+	client  func() *http.Client
+	base    http.RoundTripper
 	// dial is (*net.Dialer).DialContext, but for tests.
 	dial func(d *net.Dialer, ctx context.Context, network, address string) (net.Conn, error)
+}
 
-	// The latest reply. The libraries report it only as prose, which may hold
-	// secrets. status is 0 if there was no complete reply.
+// A reply is a response, read and closed.
+type reply struct {
+	from   string // the URL that was asked, fit to show
 	status int
-	body   []byte
+	header http.Header
+	doc    document
 }
 
 // guardedHost is the context key for the host whose addresses must be checked.
 type guardedHost struct{}
 
-func newWeb(endpoint *url.URL, o *options) *web {
-	w := &web{guard: guard{endpoint, o.AllowPrivateNetwork}, dial: (*net.Dialer).DialContext}
+func newWeb(req *sdk.AuthRequest, endpoint *url.URL, o *options) *web {
+	w := &web{
+		guard:   guard{endpoint, o.AllowPrivateNetwork},
+		timeout: time.Duration(o.RequestTimeoutMs) * time.Millisecond,
+		headers: req.Headers,
+		dial:    (*net.Dialer).DialContext,
+	}
+	// Most flows only hand out a stored token, and need no client.
 	w.client = sync.OnceValue(func() *http.Client {
-		client := sdk.NewHTTPClient(&sdk.HTTPOptions{DialContext: w.dialContext})
+		client := sdk.NewHTTPClient(&sdk.HTTPOptions{DialContext: w.dialContext, TLS: req.TLS, Endpoint: req.Endpoint})
 		sameOrigin := client.CheckRedirect
 		w.base, client.Transport = client.Transport, w
-		client.Timeout = time.Duration(o.RequestTimeoutMs) * time.Millisecond
 		client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 			// Metadata may have moved anywhere that the guard allows. Secrets stay put.
 			anonymous := via[0].Method == http.MethodGet && via[0].Header.Get("Authorization") == ""
@@ -60,19 +71,53 @@ func newWeb(endpoint *url.URL, o *options) *web {
 	return w
 }
 
-// dialContext checks the address that a name resolved to at the moment of
-// connecting, so that the name cannot change its meaning after a check. A
-// proxy is the user's own choice, and is not checked.
-func (w *web) dialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	dialer := &net.Dialer{}
-	if host, _, _ := net.SplitHostPort(address); ctx.Value(guardedHost{}) == host {
-		dialer.Control = w.guard.control(host)
+// send makes one request. It fails only if there was no complete reply. header may be nil.
+func (w *web) send(ctx context.Context, method, address string, header http.Header, body string) (*reply, error) {
+	ctx, cancel := withTimeout(ctx, w.timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
+	if err != nil {
+		return nil, notURL(address)
 	}
-	return w.dial(dialer, ctx, network, address)
+	if header != nil {
+		req.Header = header
+	}
+	req.Header.Set("Accept", cmp.Or(req.Header.Get("Accept"), "application/json"))
+	resp, err := w.client().Do(req)
+	if err != nil {
+		return nil, w.unreachable(req, err)
+	}
+	defer resp.Body.Close()
+	r := &reply{from: display(req.URL), status: resp.StatusCode, header: resp.Header}
+	if strings.Contains(req.Header.Get("Accept"), eventStream) {
+		return r, nil // A probe wants only the headers of what may never end.
+	}
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
+	if err != nil {
+		return nil, w.unreachable(req, err)
+	}
+	if len(data) > maxReplyBytes {
+		return nil, sdk.Errorf(sdk.Unavailable, "the reply from %s is over the limit of 1 MiB", r.from)
+	}
+	r.doc = parseDocument(data)
+	return r, nil
 }
 
+func (w *web) unreachable(req *http.Request, err error) error {
+	if worded, ok := errors.AsType[*sdk.Error](err); ok {
+		return worded
+	}
+	if timedOut(req.Context()) {
+		return sdk.Errorf(sdk.Unavailable, "%s did not answer within %v", display(req.URL), w.timeout)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // The wrapper would print the URL's query.
+	}
+	return sdk.Errorf(sdk.Unavailable, "cannot reach %s: %v", display(req.URL), err)
+}
+
+// RoundTrip sees each hop of a redirect, so it is where the destination is judged.
 func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
-	w.status, w.body = 0, nil
 	if err := w.guard.checkURL(req.URL); err != nil {
 		return nil, err
 	}
@@ -81,48 +126,43 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 		ctx = context.WithValue(ctx, guardedHost{}, req.URL.Hostname())
 	}
 	req = req.Clone(ctx)
-	req.Header.Set("Accept", cmp.Or(req.Header.Get("Accept"), "application/json"))
-	resp, err := w.base.RoundTrip(req)
-	if err != nil || strings.Contains(req.Header.Get("Accept"), eventStream) {
-		return resp, err // A probe wants only the headers of what may never end.
+	if sdk.SameOrigin(req.URL, w.guard.endpoint) {
+		for name, value := range w.headers {
+			// On calls the token replaces Authorization, and here it would pass for the client's.
+			if req.Header.Get(name) == "" && !strings.EqualFold(name, "Authorization") {
+				req.Header.Set(name, value)
+			}
+		}
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
-	resp.Body.Close()
-	if err != nil {
-		return nil, err
-	}
-	if len(body) > maxReplyBytes {
-		return nil, sdk.Errorf(sdk.Unavailable, "the reply from %s is over the limit of 1 MiB", display(req.URL))
-	}
-	w.status, w.body = resp.StatusCode, body
-	if w.repliedJSON() {
-		resp.Header.Set("Content-Type", "application/json") // x/oauth2 reads text/plain as a form.
-	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp, nil
+	return w.base.RoundTrip(req)
 }
 
-func (w *web) repliedJSON() bool { return bytes.HasPrefix(bytes.TrimSpace(w.body), []byte("{")) }
-
-// outage returns an error if the latest request, which ended with err, got no
-// reply or one that says to come back later. Neither is a verdict on a grant.
-func (w *web) outage(address string, err error) error {
-	var ours *sdk.Error
-	var failed *url.Error
-	var timeout net.Error
-	switch {
-	case w.status >= 500, w.status == http.StatusTooManyRequests, w.status == http.StatusRequestTimeout:
-		return sdk.Errorf(sdk.Unavailable, "%s is unavailable (HTTP %d)", address, w.status)
-	case w.status != 0 || err == nil:
-		return nil
-	case errors.As(err, &ours):
-		return ours
-	case errors.As(err, &timeout) && timeout.Timeout():
-		return sdk.Errorf(sdk.Unavailable, "%s did not answer within %v", address, w.client().Timeout)
-	case errors.As(err, &failed):
-		err = failed.Err
+// dialContext checks the address that a name resolved to at the moment of
+// connecting, so that the name cannot change its meaning after a check. A
+// proxy is the user's own choice, and is not checked.
+func (w *web) dialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := &net.Dialer{}
+	host, _, _ := net.SplitHostPort(address)
+	if ctx.Value(guardedHost{}) == host {
+		dialer.Control = w.guard.control(host)
 	}
-	return sdk.Errorf(sdk.Unavailable, "cannot reach %s: %v", address, err)
+	return w.dial(dialer, ctx, network, address)
+}
+
+func (r *reply) succeeded() bool {
+	return r.status >= http.StatusOK && r.status < http.StatusMultipleChoices
+}
+
+// outage returns an error if the reply says to come back later, which is no verdict on a grant.
+func (r *reply) outage() error {
+	if r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout {
+		return sdk.Errorf(sdk.Unavailable, "%s is unavailable (HTTP %d)", r.from, r.status)
+	}
+	return nil
+}
+
+func notURL(address string) error {
+	return sdk.Errorf(sdk.Invalid, "the provider names %q, which is not a URL", address)
 }
 
 // display writes a URL without the parts that may hold a secret.

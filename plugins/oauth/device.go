@@ -1,0 +1,115 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/prime-mcp/prime/sdk"
+)
+
+// pollStep is the interval when the provider names none, and what slow_down adds.
+const pollStep = 5 * time.Second
+
+// deviceLogin runs the device grant (RFC 8628): the person enters a code in a
+// browser anywhere, while we poll for the token.
+func (f *flow) deviceLogin(ctx context.Context, p *provider, user sdk.Prompter) (*sdk.Credential, error) {
+	if p.deviceEndpoint == "" {
+		return nil, invalid(`Run "prime mcp login NAME --no-browser", open the address on any machine, and paste the one that it ends up at.`,
+			"%s does not offer the device grant", p.issuer)
+	}
+	if _, err := f.web.guard.parse(p.tokenEndpoint); err != nil {
+		return nil, err
+	}
+	c, err := f.knownClient(p)
+	if err != nil {
+		return nil, err
+	}
+	// The grant has no use for a redirect URI, but many providers register no client without one.
+	c, g, err := f.beginLogin(ctx, p, c, grantDevice, fmt.Sprintf("http://127.0.0.1:%d/callback", firstPort))
+	if err != nil {
+		return nil, err
+	}
+	codes, err := f.requestDeviceCode(ctx, p, g, c)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.showUserCode(codes, user); err != nil {
+		return nil, err
+	}
+	if err := f.pollForToken(ctx, g, c, codes); err != nil {
+		return nil, err
+	}
+	return f.finishLogin(ctx, p, g, user)
+}
+
+func (f *flow) requestDeviceCode(ctx context.Context, p *provider, g *grant, c *client) (document, error) {
+	form := url.Values{"client_id": {c.id}}
+	setIfAny(form, "scope", strings.Join(g.notes.Requested, " "))
+	setIfAny(form, "resource", f.resourceFor(p))
+	override(form, f.options.extra)
+	r, err := f.post(ctx, p.deviceEndpoint, c, form, nil)
+	if err != nil {
+		return document{}, err
+	}
+	if !r.succeeded() || r.doc.text("device_code") == "" || r.doc.text("user_code") == "" {
+		return document{}, f.replyError(r, "the device grant", "a device code")
+	}
+	f.conceal(r.doc.text("device_code"))
+	return r.doc, nil
+}
+
+func (f *flow) showUserCode(codes document, user sdk.Prompter) error {
+	// Google says verification_url.
+	page, err := f.web.guard.parse(cmp.Or(codes.text("verification_uri_complete"), codes.text("verification_uri"), codes.text("verification_url")))
+	if err != nil {
+		return err
+	}
+	if err := user.OpenURL(page.String()); err != nil {
+		return err
+	}
+	return user.Notify("On that page, enter or confirm this code: " + f.quote(codes.text("user_code")))
+}
+
+// pollForToken polls until the person has answered or the code expires. It
+// outlasts an outage, since the person may be half way through.
+func (f *flow) pollForToken(ctx context.Context, g *grant, c *client, codes document) error {
+	limit := f.options.loginTimeout()
+	limit = min(limit, cmp.Or(codes.seconds("expires_in"), limit))
+	// Only the pauses end with the code. A request under way may yet bring the token.
+	waiting, cancel := withTimeout(ctx, limit)
+	defer cancel()
+
+	expired := sdk.Errorf(sdk.AuthRequired, "the login was not finished within %v, and its code has expired", limit)
+	expired.Hint = `Run "prime mcp login NAME --device" for a new code.`
+	var outage error
+	interval := cmp.Or(codes.seconds("interval"), pollStep)
+	for sleep(waiting, interval) == nil {
+		r, err := f.requestToken(ctx, g, c, url.Values{"grant_type": {grantDevice}, "device_code": {codes.text("device_code")}})
+		outage = err
+		if isKind(err, sdk.Unavailable) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		said := f.rejectionIn(r)
+		switch {
+		case said.code == "slow_down", r.status == http.StatusTooManyRequests:
+			interval += pollStep
+		case said.code == "authorization_pending":
+		case said.code == "expired_token":
+			expired.Message = "the login was not finished before its code expired"
+			return expired
+		case r.outage() != nil || said.temporary():
+			outage = f.replyError(r, "the login", "a token")
+		default:
+			return f.takeToken(g, r, "the login")
+		}
+	}
+	return cmp.Or(ctx.Err(), outage, error(expired))
+}

@@ -1,0 +1,110 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prime-mcp/prime/sdk"
+)
+
+// A registration asks for a client (RFC 7591).
+type registration struct {
+	Name            string   `json:"client_name"`
+	ApplicationType string   `json:"application_type"`
+	RedirectURIs    []string `json:"redirect_uris"`
+	GrantTypes      []string `json:"grant_types"`
+	ResponseTypes   []string `json:"response_types"`
+	Scope           string   `json:"scope,omitempty"`
+	AuthMethod      string   `json:"token_endpoint_auth_method"`
+}
+
+// register makes a new client for one grant type. Every login does: providers
+// prune clients without a word, and an unknown one fails in the browser, out
+// of our sight.
+func (f *flow) register(ctx context.Context, p *provider, grantType, redirectURI string, scopes []string) (*client, error) {
+	if p.registrationEndpoint == "" {
+		return nil, invalid(p.setupHint(grantType, redirectURI), "setup is required: %s does not let clients register themselves", p.issuer)
+	}
+	asked := registration{
+		Name:            "Prime MCP",
+		ApplicationType: "native",
+		RedirectURIs:    []string{redirectURI},
+		GrantTypes:      []string{grantType, grantRefresh},
+		ResponseTypes:   []string{},
+		Scope:           strings.Join(scopes, " "),
+		AuthMethod:      cmp.Or(f.options.TokenAuthMethod, firstOffered(p.authMethods, methodNone, methodBasic, methodPost)),
+	}
+	if grantType == grantCode {
+		asked.ResponseTypes = []string{"code"}
+	}
+	r, err := f.sendRegistration(ctx, p, asked)
+	// Some providers refresh without listing that grant, and some refuse a client that asks for it.
+	if err == nil && r.status == http.StatusBadRequest && len(p.grantTypes) > 0 && !slices.Contains(p.grantTypes, grantRefresh) {
+		asked.GrantTypes = []string{grantType}
+		r, err = f.sendRegistration(ctx, p, asked)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !r.succeeded() || r.doc.text("client_id") == "" {
+		return nil, f.registrationError(p, r, p.setupHint(grantType, redirectURI))
+	}
+	return f.registeredClient(p, r.doc), nil
+}
+
+func (f *flow) sendRegistration(ctx context.Context, p *provider, asked registration) (*reply, error) {
+	body, err := json.Marshal(asked)
+	if err != nil {
+		return nil, err
+	}
+	return f.web.send(ctx, http.MethodPost, p.registrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(body))
+}
+
+func (f *flow) registeredClient(p *provider, doc document) *client {
+	c := &client{id: doc.text("client_id"), registration: registeredDynamically, method: methodNone, secret: doc.text("client_secret")}
+	if c.secret == "" {
+		return c
+	}
+	f.conceal(c.secret)
+	c.method = cmp.Or(f.options.TokenAuthMethod, doc.text("token_endpoint_auth_method"))
+	if !slices.Contains([]string{methodNone, methodBasic, methodPost}, c.method) {
+		c.method = firstOffered(p.authMethods, methodBasic, methodPost, methodNone)
+	}
+	expires, _ := strconv.ParseInt(doc.text("client_secret_expires_at"), 10, 64) // Zero is never.
+	c.secretExpires = max(0, expires)
+	return c
+}
+
+func (f *flow) registrationError(p *provider, r *reply, setup string) error {
+	if err := r.outage(); err != nil {
+		return err
+	}
+	said := f.rejectionIn(r)
+	switch {
+	case p.guessed && said.code == "":
+		p.misses.add(r.from, said.text)
+		return p.notFound()
+	case r.succeeded() && said.code == "":
+		return sdk.Errorf(sdk.Unavailable, "%s answered with something other than a client", r.from)
+	}
+	return invalid(strings.TrimSpace(said.advice()+"\n"+setup), "setup is required: %s refused to register a client (%s)", p.issuer, said.text)
+}
+
+// setupHint lists the ways to be known to p without registering.
+func (p *provider) setupHint(grantType, redirectURI string) string {
+	app := "Register an app with the redirect URI " + redirectURI
+	if grantType == grantDevice {
+		app = "Register an app that may use the device grant"
+	}
+	hint := advise(app+". Then", "clientId=ID") + ", and clientSecretVariable=VAR if it has a secret.\n" +
+		"If you have a token, add the server with --bearer-token-env-var VAR instead."
+	if p.takesClientDocuments {
+		hint = advise("The provider takes client metadata documents. If you host one", "clientMetadataUrl=URL") + "\n" + hint
+	}
+	return hint
+}
