@@ -3,12 +3,16 @@ package sdk
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
 
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
+	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
+
+const userAgent = "prime/" + Version
 
 // TLS is a connection's tls settings. The zero value is none.
 type TLS struct {
@@ -22,7 +26,10 @@ type TLS struct {
 // Config returns the configuration for a connection to the endpoint. It trusts
 // the CAs that [NewHTTPClient] does, and t.CA besides. An error names the file
 // at fault; return it as it is, and the user also gets a hint.
-func (t TLS) Config() (*tls.Config, error) { return httpclient.TLS(t).Config() }
+func (t TLS) Config() (*tls.Config, error) {
+	config, err := httpclient.TLS(t).Config()
+	return config, publicError(err)
+}
 
 // HTTPOptions adjusts [NewHTTPClient].
 type HTTPOptions struct {
@@ -45,12 +52,25 @@ func NewHTTPClient(opts *HTTPOptions) *http.Client {
 	if opts == nil {
 		opts = &HTTPOptions{}
 	}
-	return httpclient.New(httpclient.Options{
-		UserAgent: "prime/" + Version,
-		Dial:      opts.DialContext,
-		TLS:       httpclient.TLS(opts.TLS),
-		Endpoint:  opts.Endpoint,
-	})
+	transport := httpclient.NewTransport(httpclient.Options{Dial: opts.DialContext, TLS: httpclient.TLS(opts.TLS), Endpoint: opts.Endpoint})
+	return httpclient.New(publicErrors{transport}, userAgent)
+}
+
+// publicErrors lets a plugin find an [*Error] in a failure that we have worded.
+type publicErrors struct{ next http.RoundTripper }
+
+func (t publicErrors) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(req)
+	return resp, publicError(err)
+}
+
+func publicError(err error) error {
+	wire, ok := errors.AsType[*pb.Error](err)
+	if !ok {
+		return err
+	}
+	public := &Error{Kind: ErrorKind(wire.Kind), Message: wire.Message, Hint: wire.Hint, MaybeExecuted: wire.MaybeExecuted}
+	return httpclient.Reworded{Wording: public, Cause: err}
 }
 
 // SameOrigin reports whether two URLs share scheme, host and port, which is how

@@ -1,10 +1,12 @@
 // Command websocket is a transport plugin that speaks MCP over a WebSocket: one
-// JSON-RPC message a frame, with the subprotocol "mcp".
+// JSON-RPC message a frame, with the subprotocol "mcp". It shows how a transport
+// brings its own dialer and TLS, and keeps the connection's credentials.
 package main
 
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -18,7 +20,10 @@ const schema = `{
   "type": "object",
   "required": ["url"],
   "additionalProperties": false,
-  "properties": {"url": {"type": "string", "pattern": "^wss?://", "description": "The WebSocket endpoint"}}
+  "properties": {
+    "url": {"type": "string", "pattern": "^wss?://", "description": "The WebSocket endpoint"},
+    "via": {"type": "string", "description": "A host:port to dial in place of the URL's, such as the near end of a tunnel"}
+  }
 }`
 
 type plugin struct{}
@@ -30,12 +35,26 @@ func (plugin) Info() sdk.Info {
 }
 
 func (plugin) Dial(_ context.Context, target *sdk.Target) (mcp.Transport, error) {
-	var options struct{ URL string }
+	var options struct{ URL, Via string }
 	if err := target.Options.Decode(&options); err != nil {
 		return nil, err
 	}
-	// The target's client adds the credentials, so any auth plugin works with this one.
-	return transport{options.URL, target.HTTPClient}, nil
+	if options.Via == "" {
+		// The target's client adds the credentials, so any auth plugin works with this one.
+		return transport{options.URL, target.HTTPClient}, nil
+	}
+	config, err := target.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
+	tunnel := &http.Transport{
+		TLSClientConfig: config,
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, options.Via)
+		},
+	}
+	// Authorize puts the same credentials on a connection of our own making.
+	return transport{options.URL, target.Authorize(tunnel)}, nil
 }
 
 type transport struct {

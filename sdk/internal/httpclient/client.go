@@ -16,9 +16,8 @@ const maxRedirects = 5
 // A DialFunc is the DialContext of a [net.Dialer].
 type DialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// Options are what sets one client apart from another.
+// Options say how a transport reaches the network.
 type Options struct {
-	UserAgent string
 	// Dial may be nil.
 	Dial DialFunc
 	TLS  TLS
@@ -26,8 +25,8 @@ type Options struct {
 	Endpoint string
 }
 
-// New makes a client.
-func New(opts Options) *http.Client {
+// NewTransport makes a transport that honours the proxy variables and the tls settings.
+func NewTransport(opts Options) http.RoundTripper {
 	if opts.Dial == nil {
 		opts.Dial = (&net.Dialer{}).DialContext
 	}
@@ -40,12 +39,11 @@ func New(opts Options) *http.Client {
 		// a call written to one just as it closes would have an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}
-	t := &transport{plain: plain, secure: newSecureTransport(plain, opts.TLS, opts.Endpoint)}
-	return Over(t, opts.UserAgent)
+	return &transport{plain: plain, secure: newSecureTransport(plain, opts.TLS, opts.Endpoint)}
 }
 
-// Over makes a client that sends through next, with our User-Agent and our rule for redirects.
-func Over(next http.RoundTripper, userAgent string) *http.Client {
+// New makes a client that sends through next, with our User-Agent and our rule for redirects.
+func New(next http.RoundTripper, userAgent string) *http.Client {
 	return &http.Client{CheckRedirect: checkRedirect, Transport: &identified{userAgent, next}}
 }
 

@@ -56,7 +56,7 @@ func (t *secureTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if e := t.explain(req.URL, p, err); e != nil {
-		return nil, explained{e, err}
+		return nil, Reworded{e, err}
 	}
 	return nil, err
 }
@@ -132,11 +132,8 @@ func (t *secureTransport) verificationHint(u *url.URL, err error) string {
 	return "If the server uses a private CA, " + setWith("--ca-file FILE") + ", or set " + caFileVariable + " for every server."
 }
 
-// explained is a failure in our words. errors.As still finds its cause.
-type explained struct {
-	wording *pb.Error
-	cause   error
-}
+// Reworded is a failure in our words. errors.As still finds its cause.
+type Reworded struct{ Wording, Cause error }
 
-func (e explained) Error() string   { return e.wording.Message }
-func (e explained) Unwrap() []error { return []error{e.wording, e.cause} }
+func (e Reworded) Error() string   { return e.Wording.Error() }
+func (e Reworded) Unwrap() []error { return []error{e.Wording, e.Cause} }

@@ -5,40 +5,32 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
 const (
+	nonceHeader = "DPoP-Nonce"
+	// maxNonceRetries allows for a nonce that changes before and after a renewal, and once more.
+	maxNonceRetries   = 3
 	maxRateLimitWaits = 3
-	// handshakePatience is the longest Retry-After sat out with no call's deadline to go by.
-	handshakePatience = 10 * time.Second
+	// maxHandshakeWait is the longest Retry-After to wait out with no call's deadline to go by.
+	maxHandshakeWait = 10 * time.Second
 )
-
-// authorizedClient returns the client for the session's endpoint. Credentials
-// are added below redirects, so that each hop is checked and signed.
-func (s *session) authorizedClient() *http.Client {
-	client := *s.server.HTTPClient
-	endpoint, err := url.Parse(rawjson.View(s.config.OptionsJson).Get("url").Str)
-	if err != nil {
-		endpoint = &url.URL{}
-	}
-	client.Transport = &authorizer{session: s, endpoint: endpoint, next: client.Transport}
-	return &client
-}
 
 // authorizer adds credentials, and sends again what the server refused to run.
 type authorizer struct {
 	session  *session
 	endpoint *url.URL
 	next     http.RoundTripper
+	// nonce is the last DPoP-Nonce that the server sent, a string.
+	nonce atomic.Value
 }
 
 // noRenewal marks a request that is not worth renewing a credential for.
@@ -63,9 +55,10 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	ctx := req.Context()
 	replayable := req.Body == nil || req.GetBody != nil
+	mayRenew := replayable && !a.session.config.Anonymous && ctx.Value(noRenewal{}) == nil
 	question := &pb.CredentialQuestion{}
 	question.HeldCallId, _ = ctx.Value(delivers{}).(uint64)
-	renewed, waits := false, 0
+	nonceRetries, waits := 0, 0
 	for {
 		resp, err := a.attempt(req, question)
 		if err != nil {
@@ -73,19 +66,24 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		question.Challenge = challengeIn(resp)
 		switch {
-		case question.Challenge != nil:
-			if renewed || !replayable || a.session.config.Anonymous || ctx.Value(noRenewal{}) != nil {
+		case wantsNonce(resp):
+			nonceRetries++
+			if nonceRetries > maxNonceRetries || !replayable {
 				return nil, statusError(resp)
 			}
-			renewed = true
+			question.Challenge = nil // The credential is good, and needs only a new proof.
+			discard(resp)
+		case question.Challenge != nil:
+			if !mayRenew {
+				return nil, statusError(resp)
+			}
+			mayRenew = false
 			discard(resp)
 		case resp.StatusCode == http.StatusTooManyRequests:
 			delay := retryAfter(resp, time.Second<<waits)
-			if waits++; waits > maxRateLimitWaits || !replayable || delay >= patience(ctx) {
-				e := statusError(resp)
-				e.wire.Hint = fmt.Sprintf("The server asks to be tried again in %v.", delay.Round(time.Second))
-				e.wire.Message += fmt.Sprintf("; retry after %d seconds", int(delay.Seconds()))
-				return nil, e
+			waits++
+			if waits > maxRateLimitWaits || !replayable || delay >= timeLeft(ctx) {
+				return nil, rateLimitError(resp, delay)
 			}
 			discard(resp)
 			if !sleep(ctx, delay) {
@@ -97,52 +95,57 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 }
 
-// attempt sends req once, and notes in question which credential it carried.
+// attempt sends req once.
 func (a *authorizer) attempt(req *http.Request, question *pb.CredentialQuestion) (*http.Response, error) {
 	out := req.Clone(req.Context())
-	if !a.session.config.Anonymous {
-		if question.Request == nil {
-			question.Request = describeRequest(req)
-		}
-		answer, err := a.session.host.ask(req.Context(), &pb.Question{Question: &pb.Question_Credential{Credential: question}})
-		if err != nil {
-			return nil, hostRefusal{err}
-		}
-		question.Generation = answer.Generation
-		for name, value := range answer.Headers {
-			out.Header.Set(name, value)
-		}
-	}
 	if req.GetBody != nil {
-		var err error
-		if out.Body, err = req.GetBody(); err != nil {
+		body, err := req.GetBody()
+		if err != nil {
 			return nil, err
 		}
+		out.Body = body
 	}
-	return roundTrip(a.next, out)
+	if a.session.config.Anonymous {
+		return roundTrip(a.next, out)
+	}
+	if err := a.addCredentials(out, question); err != nil {
+		return nil, hostRefusal{err}
+	}
+	resp, err := roundTrip(a.next, out)
+	if err != nil {
+		return nil, err
+	}
+	if nonce := resp.Header.Get(nonceHeader); nonce != "" {
+		a.nonce.Store(pb.ValidText(nonce))
+	}
+	promoteDeadToken(req, resp)
+	return resp, nil
 }
 
-func describeRequest(req *http.Request) *pb.HTTPRequest {
-	digest := sha256.New()
-	if req.GetBody != nil {
-		if body, err := req.GetBody(); err == nil {
-			_, _ = io.Copy(digest, body)
-		}
+// addCredentials asks the host for req's headers, and notes in question which credential they are from.
+func (a *authorizer) addCredentials(req *http.Request, question *pb.CredentialQuestion) error {
+	if question.Request == nil {
+		digest := sha256.New()
+		copyBody(digest, req)
+		question.Request = &pb.HTTPRequest{Method: req.Method, Url: req.URL.String(), BodySha256: digest.Sum(nil)}
 	}
-	return &pb.HTTPRequest{Method: req.Method, Url: req.URL.String(), BodySha256: digest.Sum(nil)}
-}
-
-// challengeIn returns resp's refusal of the credential, or nil. A bare 403
-// page is a firewall's or a proxy's, and no credential would help.
-func challengeIn(resp *http.Response) *pb.Challenge {
-	challenge := &pb.Challenge{Status: int32(resp.StatusCode)}
-	for _, value := range resp.Header.Values("WWW-Authenticate") {
-		challenge.WwwAuthenticate = append(challenge.WwwAuthenticate, pb.ValidText(value))
+	question.Request.DpopNonce, _ = a.nonce.Load().(string)
+	answer, err := a.session.host.ask(req.Context(), &pb.Question{Question: &pb.Question_Credential{Credential: question}})
+	if err != nil {
+		return err
 	}
-	if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden && challenge.WwwAuthenticate != nil {
-		return challenge
+	question.Generation = answer.Generation
+	for name, value := range answer.Headers {
+		req.Header.Set(name, value)
 	}
 	return nil
+}
+
+func rateLimitError(resp *http.Response, delay time.Duration) error {
+	e := statusError(resp)
+	e.wire.Hint = fmt.Sprintf("The server asks to be tried again in %v.", delay.Round(time.Second))
+	e.wire.Message += fmt.Sprintf("; retry after %d seconds", int(delay.Seconds()))
+	return e
 }
 
 func retryAfter(resp *http.Response, otherwise time.Duration) time.Duration {
@@ -156,11 +159,11 @@ func retryAfter(resp *http.Response, otherwise time.Duration) time.Duration {
 	return otherwise
 }
 
-func patience(ctx context.Context) time.Duration {
+func timeLeft(ctx context.Context) time.Duration {
 	if c, ok := ctx.Value(callKey{}).(*call); ok && !c.deadline.IsZero() {
 		return time.Until(c.deadline)
 	}
-	return handshakePatience
+	return maxHandshakeWait
 }
 
 // sleep reports whether the time passed before ctx ended.
