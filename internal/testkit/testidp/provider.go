@@ -1,6 +1,7 @@
 package testidp
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -17,6 +18,7 @@ type grant struct {
 	scope   string
 	refresh string // the one refresh token that is still good
 	revoked bool
+	key     string // that its tokens are bound to, if any
 }
 
 // Issuer is the issuer's URL, as the resource metadata names it by default.
@@ -28,6 +30,9 @@ func (p *Provider) metadata() Document {
 		"authorization_endpoint":                p.URL + AuthorizePath,
 		"token_endpoint":                        p.URL + TokenPath,
 		"registration_endpoint":                 p.URL + RegisterPath,
+		"revocation_endpoint":                   p.URL + RevokePath,
+		"device_authorization_endpoint":         p.URL + DevicePath,
+		"dpop_signing_alg_values_supported":     []string{"ES256"},
 		"code_challenge_methods_supported":      []string{"S256"},
 		"token_endpoint_auth_methods_supported": []string{"none", "client_secret_basic", "client_secret_post"},
 
@@ -112,14 +117,29 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 		refuse(w, "invalid_target")
 		return
 	}
+	var key, fault string
+	if r.Header.Get("DPoP") != "" {
+		key, fault = p.checkProof(w, r, p.URL+TokenPath, p.providerNonce, "")
+	}
+	if login := p.devices[r.Form.Get("device_code")]; login != nil && !login.approved {
+		fault = cmp.Or(fault, "authorization_pending")
+	}
+	if fault != "" {
+		refuse(w, fault)
+		return
+	}
 	g := p.redeem(client, r.Form)
-	if g == nil {
+	if g == nil || g.key != "" && g.key != key {
 		refuse(w, "invalid_grant")
 		return
 	}
+	g.key = key
 	before := g.refresh
 	access, refresh := p.issue(g)
 	reply := Document{"access_token": access, "token_type": "bearer", "expires_in": 3600, "scope": g.scope, "refresh_token": refresh}
+	if key != "" {
+		reply["token_type"] = "DPoP"
+	}
 	if r.Form.Get("grant_type") == "client_credentials" {
 		delete(reply, "refresh_token")
 	}
@@ -165,6 +185,12 @@ func (p *Provider) redeem(client string, form url.Values) *grant {
 		if asked.Get("client_id") == client && asked.Get("redirect_uri") == form.Get("redirect_uri") &&
 			asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(form.Get("code_verifier")) {
 			return &grant{client: client, scope: asked.Get("scope")}
+		}
+	case deviceGrant:
+		login := p.devices[form.Get("device_code")]
+		delete(p.devices, form.Get("device_code"))
+		if login != nil && login.asked.Get("client_id") == client {
+			return &grant{client: client, scope: login.asked.Get("scope")}
 		}
 	case "refresh_token":
 		if g := p.refresh[form.Get("refresh_token")]; g != nil && g.client == client {

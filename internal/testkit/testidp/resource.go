@@ -29,15 +29,19 @@ func (p *Provider) protect(mcp http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		granted, live := p.scopesOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		granted, fault := p.admit(w, r)
 		needed := p.config.ToolScopes[gjson.GetBytes(body, "params.name").Str]
-		switch open := p.config.Anonymous; {
+		open := p.config.Anonymous
+		switch {
 		case open != nil && open(gjson.GetBytes(body, "method").Str):
 			mcp.ServeHTTP(w, r)
-		case !live:
-			usual := fmt.Sprintf("resource_metadata=%q", p.ServerURL+p.resourceMetadataPath())
-			w.Header().Set("WWW-Authenticate", "Bearer "+cmp.Or(p.config.Challenge, usual))
-			writeJSON(w, http.StatusUnauthorized, Document{"error": "invalid_token"})
+		case fault != "":
+			params := cmp.Or(p.config.Challenge, fmt.Sprintf("resource_metadata=%q", p.ServerURL+p.resourceMetadataPath()))
+			if p.config.DPoP {
+				params += fmt.Sprintf(", error=%q", fault)
+			}
+			w.Header().Set("WWW-Authenticate", p.scheme()+params)
+			writeJSON(w, http.StatusUnauthorized, Document{"error": fault})
 		case needed != "" && !slices.Contains(granted, needed):
 			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q`, needed))
 			writeJSON(w, http.StatusForbidden, Document{"error": "insufficient_scope"})
@@ -47,12 +51,25 @@ func (p *Provider) protect(mcp http.Handler) http.HandlerFunc {
 	}
 }
 
-func (p *Provider) scopesOf(token string) (scopes []string, live bool) {
+func (p *Provider) scheme() string {
+	if p.config.DPoP {
+		return "DPoP "
+	}
+	return "Bearer "
+}
+
+// admit returns the scopes of r's token, or else an error code.
+func (p *Provider) admit(w http.ResponseWriter, r *http.Request) (scopes []string, fault string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	g := p.access[token]
-	if g == nil || g.revoked {
-		return nil, false
+	token, rightScheme := strings.CutPrefix(r.Header.Get("Authorization"), p.scheme())
+	key := ""
+	if rightScheme && p.config.DPoP {
+		key, fault = p.checkProof(w, r, p.Endpoint, p.serverNonce, token)
 	}
-	return strings.Fields(g.scope), true
+	g := p.access[token]
+	if fault != "" || !rightScheme || g == nil || g.revoked || g.key != key {
+		return nil, cmp.Or(fault, "invalid_token")
+	}
+	return strings.Fields(g.scope), ""
 }

@@ -29,6 +29,10 @@ const (
 	RegisterPath  = "/register"
 	AuthorizePath = "/authorize"
 	TokenPath     = "/token"
+	RevokePath    = "/revoke"
+	DevicePath    = "/device"
+	// ApprovePath approves every device login that waits.
+	ApprovePath = "/approve"
 
 	ResourceMetadataPath = "/.well-known/oauth-protected-resource"
 	MCPPath              = "/mcp"
@@ -49,11 +53,13 @@ type Config struct {
 	Clients map[string]Client
 	// AnyResource turns off the check of the resource parameter.
 	AnyResource bool
+	// DPoP makes the server take only tokens that are bound to a key.
+	DPoP bool
 
 	// These edit what is about to be sent. An emptied document is a 404.
-	Metadata, ResourceMetadata func(p *Provider, doc Document)
-	Registration, Token        func(reply Document)
-	Answer                     func(query url.Values)
+	Metadata, ResourceMetadata  func(p *Provider, doc Document)
+	Registration, Token, Device func(reply Document)
+	Answer                      func(query url.Values)
 
 	// Challenge replaces the parameters of a 401's Bearer challenge.
 	Challenge string
@@ -102,6 +108,10 @@ type Provider struct {
 	codes        map[string]url.Values // each with its authorization request
 	access       map[string]*grant
 	refresh      map[string]*grant
+	devices      map[string]*deviceLogin
+	proofs       map[string]bool // the ids of the DPoP proofs that have been used
+
+	providerNonce, serverNonce string
 }
 
 // Start serves a provider, and mcp behind it, until the test ends.
@@ -109,6 +119,7 @@ func Start(t testing.TB, mcp http.Handler, config Config) *Provider {
 	p := &Provider{
 		config: config, interceptors: map[string]Interceptor{}, clients: map[string]Client{},
 		codes: map[string]url.Values{}, access: map[string]*grant{}, refresh: map[string]*grant{},
+		devices: map[string]*deviceLogin{}, proofs: map[string]bool{},
 	}
 	p.mu.Lock() // No request is served until the URLs are known.
 	defer p.mu.Unlock()
@@ -122,7 +133,8 @@ func Start(t testing.TB, mcp http.Handler, config Config) *Provider {
 	p.Endpoint = p.ServerURL + MCPPath
 
 	provider := server
-	if p.URL = p.ServerURL; !config.SameOrigin {
+	p.URL = p.ServerURL
+	if !config.SameOrigin {
 		provider = http.NewServeMux()
 		p.URL = p.serve(t, provider)
 	}
@@ -130,6 +142,9 @@ func Start(t testing.TB, mcp http.Handler, config Config) *Provider {
 	provider.HandleFunc("POST "+RegisterPath, p.register)
 	provider.HandleFunc("GET "+AuthorizePath, p.authorize)
 	provider.HandleFunc("POST "+TokenPath, p.token)
+	provider.HandleFunc("POST "+RevokePath, p.revoke)
+	provider.HandleFunc("POST "+DevicePath, p.deviceAuthorization)
+	provider.HandleFunc("GET "+ApprovePath, p.approveDevices)
 	return p
 }
 
@@ -162,9 +177,17 @@ func (p *Provider) serve(t testing.TB, mux http.Handler) string {
 func (p *Provider) Move(origin string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ServerURL, p.Endpoint = origin, origin+MCPPath; p.config.SameOrigin {
+	p.ServerURL, p.Endpoint = origin, origin+MCPPath
+	if p.config.SameOrigin {
 		p.URL = origin
 	}
+}
+
+// MoveProvider is [Provider.Move] for a provider on an origin of its own.
+func (p *Provider) MoveProvider(origin string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.URL = origin
 }
 
 // Intercept puts f before path, on either origin. Nil takes it away.
