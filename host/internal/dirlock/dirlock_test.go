@@ -3,6 +3,7 @@ package dirlock
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,14 +45,14 @@ func foreignLock(t *testing.T, file string, age time.Duration) {
 
 func TestLockIsAnEmptyDirectory(t *testing.T) {
 	file := tempFile(t)
-	release, err := Acquire(t.Context(), file)
+	lock, err := Acquire(t.Context(), file)
 	must(t, err)
 	if entries, err := os.ReadDir(file + ".lock"); err != nil || len(entries) > 0 {
 		t.Errorf("the lock holds %v, %v", entries, err)
 	}
-	release()
+	lock.Release()
 	foreignLock(t, file, 0)
-	release()
+	lock.Release()
 	if !exists(Path(file)) {
 		t.Error("a second release removed another program's lock")
 	}
@@ -61,9 +62,9 @@ func TestTakesOverOnlyAfterThirtySeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file, start := tempFile(t), time.Now()
 		foreignLock(t, file, -time.Second) // proper-lockfile rounds up.
-		release, err := Acquire(t.Context(), file)
+		lock, err := Acquire(t.Context(), file)
 		must(t, err)
-		release()
+		lock.Release()
 		if waited := time.Since(start); waited < 31*time.Second || waited > 32*time.Second {
 			t.Errorf("took over after %s", waited)
 		}
@@ -73,9 +74,9 @@ func TestTakesOverOnlyAfterThirtySeconds(t *testing.T) {
 func TestLiveHolderKeepsItsLock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file := tempFile(t)
-		release, err := Acquire(t.Context(), file)
+		lock, err := Acquire(t.Context(), file)
 		must(t, err)
-		defer release()
+		defer lock.Release()
 		setAge(t, Path(file), 0) // mkdir used the real clock.
 
 		if _, err := Acquire(t.Context(), file); err == nil || !strings.Contains(err.Error(), Path(file)) {
@@ -89,15 +90,80 @@ func TestLiveHolderKeepsItsLock(t *testing.T) {
 	})
 }
 
+func TestNeverTakesOverFromALivePrime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := tempFile(t)
+		// A suspended prime keeps its owner file, and stops touching its directory.
+		owner, err := tryFlock(ownerPath(file))
+		must(t, err)
+		must(t, os.Mkdir(Path(file), ownedMode))
+		setAge(t, Path(file), time.Hour)
+
+		var notices []string
+		ctx := WithNotice(t.Context(), func(message string) { notices = append(notices, message) })
+		holder := fmt.Sprintf("a suspended prime (process %d)", os.Getpid())
+		if _, err := Acquire(ctx, file); !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), holder) {
+			t.Errorf("got %v", err)
+		}
+		if len(notices) != 1 || !strings.Contains(notices[0], holder) {
+			t.Errorf("the notices are %q", notices)
+		}
+
+		owner.file.Close() // as the system does when the holder dies
+		setAge(t, Path(file), 0)
+		start := time.Now()
+		lock, err := Acquire(ctx, file)
+		must(t, err)
+		lock.Release()
+		if entries, _ := os.ReadDir(filepath.Dir(file)); time.Since(start) > 0 || len(entries) > 0 {
+			t.Errorf("waited %s, and left %v", time.Since(start), entries)
+		}
+	})
+}
+
+func TestDeadPrimeIsNoReasonToTakeAnotherProgramsLock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := tempFile(t)
+		must(t, os.WriteFile(ownerPath(file), []byte("1\n"), 0o600))
+		foreignLock(t, file, 0)
+		var notice string
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		_, err := Acquire(WithNotice(ctx, func(message string) { notice = message }), file)
+		if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(notice, "another program") {
+			t.Errorf("got %v, after the notice %q", err, notice)
+		}
+	})
+}
+
+func TestFileLockNamesItsHolder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := tempFile(t)
+		release, err := AcquireFile(t.Context(), path)
+		must(t, err)
+		_, err = AcquireFile(t.Context(), path)
+		if !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), fmt.Sprint("process ", os.Getpid())) {
+			t.Errorf("got %v", err)
+		}
+		time.AfterFunc(time.Second, release)
+		release, err = AcquireFile(t.Context(), path)
+		must(t, err)
+		release()
+	})
+}
+
 func TestHolderLeavesItsSuccessorAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file, start := tempFile(t), time.Now()
-		release, err := Acquire(t.Context(), file)
+		lock, err := Acquire(t.Context(), file)
 		must(t, err)
 		must(t, os.Remove(Path(file)))
 		foreignLock(t, file, 0)
 		time.Sleep(3 * heartbeat)
-		release()
+		if err := lock.Check(); !errors.Is(err, ErrLost) {
+			t.Errorf("Check gave %v", err)
+		}
+		lock.Release()
 		if info, err := os.Stat(Path(file)); err != nil || !info.ModTime().Equal(start) {
 			t.Errorf("the successor's lock was touched or removed: %v", err)
 		}
@@ -112,12 +178,12 @@ func TestContendersTakeOverOneAtATime(t *testing.T) {
 		var group sync.WaitGroup
 		for range 6 {
 			group.Go(func() {
-				release, err := Acquire(t.Context(), file)
+				lock, err := Acquire(t.Context(), file)
 				if err != nil {
 					t.Error(err)
 					return
 				}
-				defer release()
+				defer lock.Release()
 				defer holders.Add(-1)
 				if holders.Add(1) > 1 {
 					t.Error("two holders at once")
@@ -135,9 +201,9 @@ func TestTakeoverWaitsForItsTurn(t *testing.T) {
 	rival, err := openDir(Path(file))
 	must(t, err)
 	defer rival.Close()
-	must(t, syscall.Flock(int(rival.Fd()), syscall.LOCK_EX))
+	must(t, lockFile(rival))
 
-	must(t, removeIfStale(Path(file)))
+	must(t, removeIfAbandoned(Path(file), true))
 	if !exists(Path(file)) {
 		t.Error("removed a lock that a rival was taking over")
 	}
@@ -160,12 +226,12 @@ func TestSymlinkTakesBothLocksOrNeither(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		link, target := tempFile(t), tempFile(t)
 		must(t, os.Symlink(target, link))
-		release, err := Acquire(t.Context(), link)
+		lock, err := Acquire(t.Context(), link)
 		must(t, err)
 		if !exists(Path(link)) || !exists(Path(target)) {
 			t.Error("one of the two locks is missing")
 		}
-		release()
+		lock.Release()
 
 		foreignLock(t, target, 0)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)

@@ -23,7 +23,7 @@ import (
 const (
 	maxSize = 8 << 20
 
-	writerPoll, writerPatience = 10 * time.Millisecond, time.Second
+	writerPoll, writerTimeout = 10 * time.Millisecond, time.Second
 )
 
 // A File is a JSON object on disk. Its methods may be called concurrently.
@@ -109,7 +109,7 @@ func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 }
 
 func (f *File) awaitWriter() {
-	for deadline := time.Now().Add(writerPatience); time.Now().Before(deadline); time.Sleep(writerPoll) {
+	for deadline := time.Now().Add(writerTimeout); time.Now().Before(deadline); time.Sleep(writerPoll) {
 		if _, err := os.Lstat(dirlock.Path(f.Path)); err != nil {
 			return
 		}

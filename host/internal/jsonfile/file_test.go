@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/prime-mcp/prime/host/internal/dirlock"
 )
 
 func newFile(t testing.TB, content string) *File {
@@ -124,7 +126,7 @@ func TestReadWaitsForAWriterInPlace(t *testing.T) {
 		if _, err := f.Read(); !errors.As(err, new(*SyntaxError)) {
 			t.Errorf("with a writer that never finishes: %v", err)
 		}
-		time.AfterFunc(writerPatience/2, func() {
+		time.AfterFunc(writerTimeout/2, func() {
 			if err := errors.Join(os.WriteFile(f.Path, []byte(`{"a":1}`), 0o600), os.Remove(f.Path+".lock")); err != nil {
 				t.Error(err)
 			}
@@ -197,6 +199,21 @@ func TestUpdateLeavesTheFileAlone(t *testing.T) {
 		expectMode(t, f.Path, 0o640)
 		expectSiblings(t, f)
 	}
+}
+
+func TestUpdateThatLostItsLockWritesNothing(t *testing.T) {
+	f := newFile(t, `{}`)
+	err := f.Update(t.Context(), func(d *Document) error {
+		// This is what Prime Agent does to a holder that is suspended.
+		must(t, os.Remove(f.Path+".lock"))
+		must(t, os.WriteFile(f.Path, []byte(`{"theirs":1}`), 0o600))
+		return set("ours", "1")(d)
+	})
+	if !errors.Is(err, dirlock.ErrLost) {
+		t.Errorf("got %v", err)
+	}
+	expectContent(t, f.Path, `{"theirs":1}`)
+	expectSiblings(t, f)
 }
 
 func TestUpdateRemovesOnlyOrphanedTemporaryFiles(t *testing.T) {

@@ -71,16 +71,25 @@ func subprocess(t *testing.T, role string, f *File) *exec.Cmd {
 	return cmd
 }
 
-func TestEveryUpdateSurvivesAKilledWriter(t *testing.T) {
-	f := newFile(t, `{"kept": true}`)
-	victim := subprocess(t, "stall", f)
-	_, err := victim.StdinPipe()
+// startStalledWriter starts a writer that holds f's lock until its input is closed.
+func startStalledWriter(t *testing.T, f *File) (writer *exec.Cmd, input io.Closer) {
+	writer = subprocess(t, "stall", f)
+	input, err := writer.StdinPipe()
 	must(t, err)
-	stdout, err := victim.StdoutPipe()
+	stdout, err := writer.StdoutPipe()
 	must(t, err)
-	must(t, victim.Start())
+	must(t, writer.Start())
 	_, err = bufio.NewReader(stdout).ReadString('\n')
 	must(t, err)
+	return writer, input
+}
+
+func TestEveryUpdateSurvivesAKilledWriter(t *testing.T) {
+	f := newFile(t, `{"kept": true}`)
+	victim, _ := startStalledWriter(t, f)
+	// The lock would not go stale for an hour, so only the writer's death frees it.
+	must(t, victim.Process.Signal(syscall.SIGSTOP))
+	must(t, os.Chtimes(f.Path+".lock", time.Time{}, time.Now().Add(time.Hour)))
 
 	writers := make([]*exec.Cmd, 12)
 	for i := range writers {
@@ -90,8 +99,6 @@ func TestEveryUpdateSurvivesAKilledWriter(t *testing.T) {
 	}
 	must(t, victim.Process.Kill())
 	_ = victim.Wait()
-	// Age the dead writer's lock, so that all the others take over at once.
-	must(t, os.Chtimes(f.Path+".lock", time.Time{}, time.Now().Add(-time.Minute)))
 	for _, writer := range writers {
 		must(t, writer.Wait())
 	}

@@ -24,45 +24,70 @@ const reserveSlack = 64 << 10
 // mode 0600. It writes nothing if the file does not parse, or if edit fails or
 // changes nothing. Other programs wait while edit runs, so it must be quick.
 func (f *File) Update(ctx context.Context, edit func(*Document) error) error {
-	target, err := f.prepareTarget()
+	locked, err := f.Lock(ctx)
 	if err != nil {
 		return err
 	}
-	written, err := f.editLocked(ctx, target, edit)
-	if written {
-		syncDir(filepath.Dir(target))
-		removeOrphans(target)
-	}
-	return err
+	defer locked.Unlock()
+	return locked.Update(edit)
 }
 
-func (f *File) editLocked(ctx context.Context, target string, edit func(*Document) error) (written bool, err error) {
-	release, err := dirlock.Acquire(ctx, f.Path)
-	if err != nil {
-		return false, err
-	}
-	defer release()
+// A Locked is a file whose lock we hold. It is for one goroutine.
+type Locked struct {
+	file    *File
+	target  string
+	lock    *dirlock.Lock
+	written bool
+}
 
+// Lock takes the file's lock, for work that others must wait for before it can be saved.
+func (f *File) Lock(ctx context.Context) (*Locked, error) {
+	target, err := f.prepareTarget()
+	if err != nil {
+		return nil, err
+	}
+	lock, err := dirlock.Acquire(ctx, f.Path)
+	if err != nil {
+		return nil, err
+	}
+	return &Locked{file: f, target: target, lock: lock}, nil
+}
+
+// Unlock releases the lock, and then does the slow work that needs none.
+// Calling it again is harmless.
+func (l *Locked) Unlock() {
+	l.lock.Release()
+	if l.written {
+		l.written = false
+		syncDir(filepath.Dir(l.target))
+		removeOrphans(l.target)
+	}
+}
+
+// Update is [File.Update] under the lock that is already held. It fails with
+// [dirlock.ErrLost] if another program has taken the lock over.
+func (l *Locked) Update(edit func(*Document) error) error {
+	f := l.file
 	before, err := f.refresh(nil)
 	if err != nil {
-		return false, err
+		return err
 	}
 	doc, text := before.doc, before.doc.data
 	if err := edit(doc); err != nil || bytes.Equal(doc.data, text) {
-		return false, err
+		return err
 	}
 	data := doc.data
 	if byteOrderMark, isUTF8 := bytes.CutSuffix(before.raw, text); isUTF8 && utf8.Valid(byteOrderMark) {
 		data = slices.Concat(byteOrderMark, data)
 	}
 	if len(data) > maxSize {
-		return false, fmt.Errorf("%s would grow past %w", f.Path, ErrTooLarge)
+		return fmt.Errorf("%s would grow past %w", f.Path, ErrTooLarge)
 	}
-	err = replace(target, data)
-	if err != nil {
-		return false, f.cannotWrite(err)
+	if err := l.replace(data); err != nil {
+		return f.cannotWrite(err)
 	}
-	return true, nil
+	l.written = true
+	return nil
 }
 
 // Reserve proves that an update could be written now, by holding enough disk
@@ -81,7 +106,8 @@ func (f *File) Reserve() (release func(), err error) {
 		return nil, f.cannotWrite(err)
 	}
 	// Once it has no name, the space is freed however this process ends.
-	if err = os.Remove(scratch.Name()); err == nil {
+	err = os.Remove(scratch.Name())
+	if err == nil {
 		filler := make([]byte, size)
 		rand.Read(filler) // A file system that compresses stores zeros for free.
 		_, err = scratch.Write(filler)
@@ -110,13 +136,20 @@ func (f *File) cannotWrite(err error) error {
 }
 
 // replace does not use renameio.WriteFile, which would keep a looser mode.
-func replace(target string, data []byte) error {
-	pending, err := renameio.TempFile(filepath.Dir(target), target)
+func (l *Locked) replace(data []byte) error {
+	pending, err := renameio.TempFile(filepath.Dir(l.target), l.target)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
 	if _, err := pending.Write(data); err != nil {
+		return err
+	}
+	// Syncing is the slow step, so it comes before the check.
+	if err := pending.Sync(); err != nil {
+		return err
+	}
+	if err := l.lock.Check(); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
