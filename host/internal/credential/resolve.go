@@ -5,93 +5,136 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
-// resolve asks the plugin for a credential. With a vault, it is one transaction
-// across processes: lock, read again, resolve, save, and only then use.
-func (s *Source) resolve(ctx context.Context, httpRequest *sdk.HTTPRequest, refusal Refusal) (Answer, error) {
-	process, err := s.running(ctx)
+// briefWait is how long to wait for another's refresh while the old token still works.
+const briefWait = 3 * time.Second
+
+// resolve asks the plugin for a credential. Where it can, it first asks without
+// letting the plugin spend a token, which needs no lock.
+func (s *Source) resolve(ctx context.Context, httpRequest *sdk.HTTPRequest, challenge *sdk.Challenge) (Answer, error) {
+	// While the new grant is unsaved, the stored one holds a spent token.
+	if err := s.saveUnsaved(ctx); err != nil {
+		return Answer{}, err
+	}
+	req, err := s.request(ctx, httpRequest, challenge)
 	if err != nil {
 		return Answer{}, err
 	}
-	req := s.config.Request
-	if s.config.Headers != nil {
-		req.Headers, err = s.config.Headers(ctx)
-		if err != nil {
-			return Answer{}, err
-		}
+	if err := s.plugin.ensureRunning(ctx); err != nil {
+		return Answer{}, err
 	}
-	latest := s.Latest()
-	perRequest := latest.Credential != nil && latest.PerRequest
-	if perRequest {
-		req.Request = httpRequest
-	}
-	req.Challenge = refusal.Challenge
-
 	vault := s.config.Vault
+	if vault == nil {
+		credential, err := s.ask(req, nil)
+		return Answer{Credential: credential}, err
+	}
 	grant, err := vault.Load()
 	if err != nil {
 		return Answer{}, err
 	}
-	if vault == nil || perRequest && grant == nil {
-		credential, err := s.call(process, &req)
-		if err != nil || vault == nil {
-			return Answer{Credential: credential}, err
-		}
-		return vault.keep(credential, nil)
-	}
 
-	unlock, readOnly := vault.Store.Lock(ctx, vault.ID)
-	if readOnly == nil {
-		defer unlock()
-		if grant.Refreshable() && (grant.Expired() || refusal.Challenge != nil) {
-			readOnly = vault.Slot.Settle(ctx)
+	latest := s.Latest()
+	onlySigns := latest.perRequest() && latest.holdsFor(grant) && !grant.Expired() && challenge == nil
+	if !onlySigns && !vault.Slot.Contested(grant) {
+		return s.renew(ctx, ctx, req)
+	}
+	req.ReadOnly = grant != nil
+	credential, err := s.ask(req, grant)
+	switch {
+	case s.mayNeedToSpend(err):
+		return s.renew(ctx, ctx, req)
+	case err != nil:
+		return Answer{}, err
+	case grant.Expired() && !credential.Expires.IsZero() && !s.renewal.holdsFor(grant):
+		// The plugin made do with a token that is due for renewal.
+		waiting, cancel := context.WithTimeout(ctx, briefWait)
+		defer cancel()
+		return s.renew(ctx, waiting, req)
+	}
+	return s.keep(ctx, &issued{credential, grant}, nil)
+}
+
+func (s *Source) request(ctx context.Context, httpRequest *sdk.HTTPRequest, challenge *sdk.Challenge) (req sdk.AuthRequest, err error) {
+	req = s.config.Request
+	req.Challenge = challenge
+	if s.Latest().perRequest() {
+		req.Request = httpRequest
+	}
+	if s.config.Headers != nil {
+		req.Headers, err = s.config.Headers(ctx)
+	}
+	return req, err
+}
+
+// ask calls the plugin with grant, which may be nil.
+func (s *Source) ask(req sdk.AuthRequest, grant store.Grant) (*sdk.Credential, error) {
+	if !bytes.Equal(grant, s.Latest().Grant) {
+		req.Challenge = nil // Another process has replaced the grant that was refused.
+	}
+	if grant != nil {
+		req.State = []byte(grant)
+		req.Notes = s.config.Vault.notes()
+	}
+	credential, err := s.plugin.resolve(&req)
+	if err == nil {
+		s.config.Learned(credential)
+	}
+	return credential, err
+}
+
+// mayNeedToSpend reports whether err is how a plugin declines a read-only request.
+func (s *Source) mayNeedToSpend(err error) bool {
+	e, ok := errors.AsType[*sdk.Error](err)
+	return ok && e.Kind == sdk.Unavailable && s.plugin.process != nil
+}
+
+// renew lets the plugin spend a token. It waits for the locks until waiting ends.
+func (s *Source) renew(ctx, waiting context.Context, req sdk.AuthRequest) (Answer, error) {
+	answer, err := s.transact(ctx, waiting, req)
+	if err != nil && ctx.Err() == nil && s.plugin.process != nil && s.unsaved == nil {
+		// One version of Prime Agent refreshes outside the lock, and may just
+		// have spent the same token.
+		now, _ := s.config.Vault.Load()
+		if now != nil && !bytes.Equal(now, answer.Grant) {
+			answer, err = s.transact(ctx, waiting, req)
 		}
 	}
-	if ctx.Err() != nil {
-		return Answer{}, ctx.Err()
-	}
-	answer, err := s.transact(process, req, latest.Grant, readOnly)
-	// Prime Agent knows nothing of our lock, and may just have spent the same token.
-	if now, _ := vault.Load(); err != nil && now != nil && !bytes.Equal(now, answer.Grant) {
-		return s.transact(process, req, latest.Grant, readOnly)
+	if err == nil {
+		s.renewal = answer
 	}
 	return answer, err
 }
 
-// transact runs under the lock. refused is the grant that req's challenge is about.
-func (s *Source) transact(process *launch.Process, req sdk.AuthRequest, refused store.Grant, readOnly error) (Answer, error) {
+// transact is one transaction across processes: lock, read again, resolve, save,
+// and only then use. With an error, the answer has only the grant that was tried.
+func (s *Source) transact(ctx, waiting context.Context, req sdk.AuthRequest) (Answer, error) {
 	vault := s.config.Vault
+	locks, cannotSave := vault.lock(waiting)
+	defer locks.release()
+	if ctx.Err() != nil {
+		return Answer{}, ctx.Err()
+	}
 	grant, err := vault.Load()
 	if err != nil {
 		return Answer{}, err
 	}
-	if !bytes.Equal(grant, refused) {
-		req.Challenge = nil // Another process has dealt with it.
+	if grant != nil && cannotSave == nil {
+		cannotSave = locks.reserve()
 	}
-	release := func() {}
-	if grant != nil {
-		req.State, req.Notes = []byte(grant), vault.Store.Memo(vault.ID).Notes
-		if readOnly == nil {
-			release, readOnly = vault.reserve()
-		}
-	}
-	req.ReadOnly = readOnly != nil
+	req.ReadOnly = cannotSave != nil
+	credential, err := s.ask(req, grant)
+	locks.releaseSpace()
 
-	credential, err := s.call(process, &req)
-	release()
-	if e, ok := errors.AsType[*sdk.Error](err); ok && req.ReadOnly && e.Kind == sdk.Unavailable {
-		err = unsaved(fmt.Errorf("%w (%s)", readOnly, e.Message))
+	switch {
+	case req.ReadOnly && s.mayNeedToSpend(err):
+		return Answer{Grant: grant}, saveError(fmt.Errorf("%w (%w)", cannotSave, err))
+	case req.ReadOnly || err != nil:
+		return Answer{Credential: credential, Grant: grant}, err
 	}
-	if err != nil {
-		return Answer{Grant: grant}, err
-	}
-	if req.ReadOnly {
-		return Answer{Credential: credential, Grant: grant}, nil
-	}
-	return vault.keep(credential, grant)
+	return s.keep(ctx, &issued{credential, grant}, locks)
 }

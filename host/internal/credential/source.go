@@ -6,28 +6,19 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
-	"github.com/prime-mcp/prime/host/internal/backoff"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/launch"
-)
-
-const (
-	resolveTime = 30 * time.Second
-	// saveTime outlasts the stale lock of a writer that was killed.
-	saveTime = 45 * time.Second
 )
 
 // Config binds an auth plugin to a connection.
 type Config struct {
 	Plugin string
 	Start  func(context.Context) (*launch.Process, error)
-	// Request has the endpoint, options and variables.
+	// Request has the endpoint, options, variables and tls settings.
 	Request sdk.AuthRequest
 	// Headers, if not nil, returns the connection's fixed headers for Request.
 	Headers func(context.Context) (map[string]string, error)
@@ -44,11 +35,12 @@ type Answer struct {
 	Generation uint64
 }
 
-// A Refusal is a server's challenge to the answer of one generation.
-type Refusal struct {
-	Challenge  *sdk.Challenge
-	Generation uint64
+// holdsFor reports whether a came from grant and has not expired.
+func (a Answer) holdsFor(grant store.Grant) bool {
+	return a.Credential != nil && bytes.Equal(a.Grant, grant) && (a.Expires.IsZero() || time.Now().Before(a.Expires))
 }
+
+func (a Answer) perRequest() bool { return a.Credential != nil && a.PerRequest }
 
 // A Source is one auth plugin serving one connection. It starts the plugin
 // when first needed, and again if it dies.
@@ -61,10 +53,16 @@ type Source struct {
 	close  context.CancelFunc
 
 	// These belong to whoever has the turn.
-	process  *launch.Process
-	crashes  backoff.Crashes
+	plugin   plugin
 	failure  error
 	failedAt time.Time
+	// current is the first generation that used the token now in use. A
+	// refusal of an earlier generation has been dealt with.
+	current uint64
+	// renewal is the last answer for which the plugin was free to spend a token.
+	renewal Answer
+	// unsaved is a grant that was issued and is not yet on disk.
+	unsaved *issued
 
 	mu     sync.Mutex
 	latest Answer
@@ -74,6 +72,11 @@ type Source struct {
 func NewSource(config Config) *Source {
 	s := &Source{config: config, turn: make(chan struct{}, 1)}
 	s.closed, s.close = context.WithCancel(context.Background())
+	s.plugin = plugin{
+		name:   config.Plugin,
+		closed: s.closed,
+		start:  func(ctx context.Context) (process, error) { return config.Start(ctx) },
+	}
 	return s
 }
 
@@ -86,6 +89,8 @@ func (s *Source) Latest() Answer {
 	defer s.mu.Unlock()
 	return s.latest
 }
+
+var errClosed = errors.New("the connection was closed")
 
 // Get returns the credential to send with req, which may be nil.
 func (s *Source) Get(ctx context.Context, req *sdk.HTTPRequest, refusal Refusal) (Answer, error) {
@@ -119,30 +124,16 @@ func (s *Source) Get(ctx context.Context, req *sdk.HTTPRequest, refusal Refusal)
 	}
 }
 
-var errClosed = errors.New("the connection was closed")
-
-// A crash is the failure of the plugin itself, which is no loss of the link.
-type crash struct{ error }
-
-func (c crash) Unwrap() error { return c.error }
-
-// Crashed reports whether err came of an auth plugin that died or broke the contract.
-func Crashed(err error) bool {
-	_, ok := errors.AsType[crash](err)
-	return ok
-}
-
 // cached returns the last answer if it still holds.
-func (s *Source) cached(req *sdk.HTTPRequest, refusal Refusal) (Answer, bool, error) {
+func (s *Source) cached(req *sdk.HTTPRequest, refusal Refusal) (answer Answer, ok bool, err error) {
 	grant, err := s.config.Vault.Load()
 	if err != nil {
 		return Answer{}, false, err
 	}
-	a := s.Latest()
-	return a, a.Credential != nil && bytes.Equal(a.Grant, grant) &&
-		(a.Expires.IsZero() || time.Now().Before(a.Expires)) &&
-		(req == nil || !a.PerRequest) &&
-		(refusal.Challenge == nil || refusal.Generation != a.Generation), nil
+	latest := s.Latest()
+	needsSigning := req != nil && latest.perRequest()
+	refused := refusal.Challenge != nil && refusal.Generation == latest.Generation
+	return latest, latest.holdsFor(grant) && !needsSigning && !refused, nil
 }
 
 func (s *Source) takeTurn(ctx context.Context, asked time.Time, req *sdk.HTTPRequest, refusal Refusal) (Answer, error) {
@@ -153,78 +144,37 @@ func (s *Source) takeTurn(ctx context.Context, asked time.Time, req *sdk.HTTPReq
 	if s.failedAt.After(asked) {
 		return Answer{}, s.failure
 	}
-	answer, err := s.resolve(ctx, req, refusal)
+	challenge := refusal.Challenge
+	if refusal.Generation < s.current || wantsNonce(challenge) {
+		challenge = nil
+	}
+	wasPerRequest := s.Latest().perRequest()
+	answer, err := s.next(ctx, req, challenge)
+	if err == nil && answer.PerRequest && !wasPerRequest && req != nil {
+		// The plugin has only now asked to see each request.
+		answer, err = s.next(ctx, req, nil)
+	}
+	if err != nil && ctx.Err() == nil && !concernsOneRequest(challenge) {
+		s.failure, s.failedAt = err, time.Now()
+	}
+	return answer, err
+}
+
+// next gets a new answer and makes it the latest.
+func (s *Source) next(ctx context.Context, req *sdk.HTTPRequest, challenge *sdk.Challenge) (Answer, error) {
+	answer, err := s.resolve(ctx, req, challenge)
 	if err != nil {
-		// A 403 is about one request, and says nothing of the others.
-		if ctx.Err() == nil && (refusal.Challenge == nil || refusal.Challenge.Status != http.StatusForbidden) {
-			s.failure, s.failedAt = err, time.Now()
-		}
 		return Answer{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	answer.Generation = s.latest.Generation + 1
+	onlySignedAgain := answer.PerRequest && challenge == nil && bytes.Equal(answer.Grant, s.latest.Grant)
+	if !onlySignedAgain {
+		s.current = answer.Generation
+	}
 	s.latest = answer
 	return answer, nil
-}
-
-// call runs the plugin's Resolve, out of reach of the caller's cancellation.
-func (s *Source) call(process *launch.Process, req *sdk.AuthRequest) (*sdk.Credential, error) {
-	parent := s.closed
-	if req.State != nil {
-		parent = context.Background() // It may be rotating a token.
-	}
-	ctx, cancel := context.WithTimeout(parent, resolveTime)
-	defer cancel()
-	credential, err := process.Resolve(ctx, req)
-	if errors.Is(err, context.DeadlineExceeded) {
-		process.Kill()
-		return nil, sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential within %v", s.config.Plugin, resolveTime)
-	}
-	if e, ok := errors.AsType[*sdk.Error](err); ok {
-		// Whatever the plugin says, no request to the server came of this.
-		e.MaybeExecuted = false
-		if e.Kind == sdk.Closed {
-			process.Kill()
-			s.crashes, err = s.crashes.Add(), crash{err}
-		}
-		if e.Kind != sdk.Invalid && e.Kind != sdk.AuthRequired {
-			e.Kind = sdk.Unavailable
-		}
-	}
-	if err == nil {
-		s.crashes = backoff.Crashes{}
-		s.config.Learned(credential)
-	}
-	return credential, err
-}
-
-// running returns the plugin's process. The caller has the turn.
-func (s *Source) running(ctx context.Context) (*launch.Process, error) {
-	if s.closed.Err() != nil {
-		return nil, errClosed
-	}
-	if s.process != nil {
-		select {
-		case <-s.process.Gone():
-			s.process.Kill()
-		default:
-			return s.process, nil
-		}
-	}
-	select {
-	case <-time.After(s.crashes.Delay()):
-	case <-s.closed.Done():
-		return nil, errClosed
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	process, err := s.config.Start(ctx)
-	if err != nil {
-		s.crashes = s.crashes.Add()
-	}
-	s.process = process
-	return process, err
 }
 
 // Close waits for a refresh that is under way, and stops the plugin.
@@ -232,15 +182,6 @@ func (s *Source) Close() {
 	s.close()
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
-	if s.process != nil {
-		s.process.Stop()
-	}
-}
-
-func unsaved(err error) error {
-	return &sdk.Error{
-		Kind:    sdk.Unavailable,
-		Message: fmt.Sprintf("cannot save the credential: %v", err),
-		Hint:    "Make the agent directory writable, or free some disk space, and try again.",
-	}
+	_ = s.saveUnsaved(context.Background()) // Its caller was told that saving failed.
+	s.plugin.stop()
 }

@@ -1,9 +1,9 @@
 package credential
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net/url"
 
 	"github.com/prime-mcp/prime/host/internal/store"
@@ -44,57 +44,27 @@ func (v *Vault) Owns(grant store.Grant) bool {
 	return v.AdoptsUnbound && SameOrigin(grant.TokenEndpoint(), v.Endpoint)
 }
 
-func (v *Vault) reserve() (release func(), err error) {
-	if release, err = v.Slot.Reserve(); err != nil {
-		release = func() {}
-	}
-	return release, err
-}
+func (v *Vault) notes() json.RawMessage { return v.Store.Memo(v.ID).Notes }
 
-// keep saves what came with a credential that was resolved from grant.
-func (v *Vault) keep(credential *sdk.Credential, grant store.Grant) (Answer, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), saveTime)
-	defer cancel()
-	answer, renewed := Answer{Credential: credential, Grant: grant}, false
-	if len(credential.State) > 0 && !bytes.Equal(credential.State, grant) {
-		// A login or logout in Prime Agent since we read the grant outranks our renewal.
-		unchanged := func(now store.Grant) bool {
-			renewed = bytes.Equal(now, grant)
-			return renewed || grant == nil && !v.Owns(now)
-		}
-		stored, err := v.Slot.Save(ctx, store.Grant(credential.State), v.Endpoint, unchanged)
-		if err != nil {
-			return answer, unsaved(err)
-		}
-		answer.Grant = stored
-	}
-	newNotes := len(credential.Notes) > 0 && !bytes.Equal(credential.Notes, v.Store.Memo(v.ID).Notes)
-	if renewed || newNotes {
-		// A memo may be lost, so failing to save it fails nothing.
-		_ = v.Store.UpdateMemo(ctx, v.ID, func(m *store.Memo) {
-			if newNotes {
-				m.Notes = credential.Notes
-			}
-			// It is still the same login, so what was shown of it holds.
-			if renewed && m.Checked == v.Proof(grant) {
-				m.Checked = v.Proof(answer.Grant)
-			}
-		})
-	}
-	return answer, nil
-}
-
-// SaveLogin replaces the grant with the one from a login.
+// SaveLogin is SaveLoginContext with nobody to tell of a wait.
 func (v *Vault) SaveLogin(credential *sdk.Credential) error {
-	ctx, cancel := context.WithTimeout(context.Background(), resolveTime+saveTime)
-	defer cancel()
-	unlock, err := v.Store.Lock(ctx, v.ID)
-	if err != nil {
-		return unsaved(err)
+	return v.SaveLoginContext(context.Background(), credential)
+}
+
+// SaveLoginContext replaces the grant with the one from a login. It finishes
+// even if ctx ends, because the person has already signed in.
+func (v *Vault) SaveLoginContext(ctx context.Context, credential *sdk.Credential) error {
+	ctx = context.WithoutCancel(ctx)
+	// Failing to lock is no reason to lose the login: no renewal overwrites it.
+	if unlock, err := v.Store.Lock(ctx, v.ID); err == nil {
+		defer unlock()
 	}
-	defer unlock()
-	if _, err := v.Slot.Save(ctx, store.Grant(credential.State), v.Endpoint, nil); err != nil {
-		return unsaved(err)
+	err := retry(ctx, func() error {
+		_, err := v.Slot.Save(ctx, store.Grant(credential.State), v.Endpoint, nil)
+		return err
+	})
+	if err != nil {
+		return saveError(err)
 	}
 	_ = v.Store.UpdateMemo(ctx, v.ID, func(m *store.Memo) {
 		m.Login, m.Notes, m.Challenge = rand.Text(), credential.Notes, nil

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host/internal/dirlock"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 )
 
@@ -36,72 +36,20 @@ func (g Grant) Expired() bool {
 }
 
 // Refreshable reports whether the grant has a refresh token.
-func (g Grant) Refreshable() bool { return gjson.GetBytes(g, "refresh").String() != "" }
+func (g Grant) Refreshable() bool { return g.refreshToken() != "" }
+
+func (g Grant) refreshToken() string { return gjson.GetBytes(g, "refresh").String() }
+
+// Same reports whether other is this grant. A program that saves the file may
+// spell it differently, so a refresh token decides where there is one.
+func (g Grant) Same(other Grant) bool {
+	return bytes.Equal(g, other) || g.Refreshable() && g.refreshToken() == other.refreshToken()
+}
 
 // Lapsed reports whether the grant has expired for good. Its time may be a
 // guess, which a later verification in record, if there is one, overrules.
 func (g Grant) Lapsed(record *Record) bool {
 	return g.Expired() && !g.Refreshable() && (record == nil || record.VerifiedAt < gjson.GetBytes(g, "expires").Int())
-}
-
-type credentialFile interface {
-	Read() (*jsonfile.Document, error)
-	Update(context.Context, func(*jsonfile.Document) error) error
-	Reserve() (release func(), err error)
-}
-
-// A Slot is the place of one connection's grant.
-type Slot struct {
-	file credentialFile
-	path []string
-}
-
-// SharedSlot is the connection's entry in auth.json, which Prime Agent uses too.
-func (s *Store) SharedSlot(id string) Slot {
-	return Slot{s.auth, []string{keyPrefix + id}}
-}
-
-// PluginSlot is where an installed plugin's grant is kept. Prime Agent need not
-// parse it there, and no plugin is shown another's.
-func (s *Store) PluginSlot(id, plugin string) Slot {
-	return Slot{s.pluginAuth, []string{keyPrefix + id, plugin}}
-}
-
-// Load returns the grant, or nil.
-func (s Slot) Load() (Grant, error) {
-	doc, err := s.file.Read()
-	if err != nil {
-		return nil, err
-	}
-	if raw := doc.Get(s.path...); bytes.HasPrefix(raw, []byte("{")) {
-		return Grant(raw), nil
-	}
-	return nil, nil
-}
-
-// Reserve proves that a grant could be saved now, until release is called.
-func (s Slot) Reserve() (release func(), err error) { return s.file.Reserve() }
-
-// Settle waits for any other program that is writing the file. Prime Agent
-// holds its lock for the whole of a refresh.
-func (s Slot) Settle(ctx context.Context) error {
-	return s.file.Update(ctx, func(*jsonfile.Document) error { return nil })
-}
-
-// Save stores grant, bound to endpoint, unless replaces is not nil and refuses
-// the grant that is there now. It returns what the slot then holds.
-func (s Slot) Save(ctx context.Context, grant Grant, endpoint string, replaces func(Grant) bool) (stored Grant, err error) {
-	err = s.file.Update(ctx, func(doc *jsonfile.Document) error {
-		defer func() { stored = Grant(doc.Get(s.path...)) }()
-		if replaces != nil && !replaces(Grant(doc.Get(s.path...))) {
-			return nil
-		}
-		if err := doc.Set(json.RawMessage(grant), s.path...); err != nil {
-			return err
-		}
-		return Set(doc, endpoint, append(s.path[:len(s.path):len(s.path)], "endpoint")...)
-	})
-	return stored, err
 }
 
 // GrantIDs returns the ids that have a grant.
@@ -122,16 +70,14 @@ func (s *Store) GrantIDs() ([]string, error) {
 }
 
 // Lock takes the lock under which a connection's grant is renewed, replaced or
-// dropped. The system releases it if its holder dies.
+// dropped. It comes before the lock of any file.
 func (s *Store) Lock(ctx context.Context, id string) (unlock func(), err error) {
-	lock := flock.New(s.legacyPath("locks", id, ".lock"), flock.SetPermissions(0o600))
-	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
+	// The old name is shared with release 0.1.0. If DB and db share it too, they only take turns.
+	path := s.legacyPath("locks", id, ".lock")
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil
+	return dirlock.AcquireFile(ctx, path)
 }
 
 // Forget drops a connection's grant, record, memo and stored listing.

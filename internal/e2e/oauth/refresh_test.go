@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
@@ -26,6 +26,12 @@ func (s *story) holdRefresh() (arrived <-chan struct{}, release func()) {
 		}
 	})
 	return reached, func() { close(released) }
+}
+
+// blockAuthLock puts a file where the lock's directory goes, so that no save succeeds.
+func (s *story) blockAuthLock() {
+	primetest.Check(s.t, os.RemoveAll(s.path("auth.json.lock")))
+	s.write("auth.json.lock", "")
 }
 
 func TestManyProcessesMakeOneRefresh(t *testing.T) {
@@ -55,7 +61,7 @@ func TestCtrlCDuringARefreshLosesNothing(t *testing.T) {
 	call := s.spawn(callArgs()...)
 	<-arrived
 	call.interrupt()
-	time.Sleep(300 * time.Millisecond) // Time in which to give up, if it were going to.
+	primetest.Eventually(t, "the interruption", func() bool { return strings.Contains(call.Stderr(), "interrupted") })
 	release()
 	call.wait().fails(exitInterrupted)
 
@@ -213,14 +219,16 @@ func TestRefreshKeepsAConnectionConnected(t *testing.T) {
 }
 
 func TestFailedSaveDoesNotSpendTheTokenAgain(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	s := signedIn(t, idp.Config{})
 	s.expireStored()
-	s.Intercept(idp.TokenPath, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		s.write("auth.json.lock", "a file where the lock's directory would go")
-		next.ServeHTTP(w, r)
-	})
-	s.call().fails(exitUnavailable, "cannot save the credential")
+	arrived, release := s.holdRefresh()
+	call := s.spawn(callArgs()...)
+	<-arrived
+	s.blockAuthLock()
+	release()
+	call.wait().fails(exitUnavailable, "cannot save the credential")
 	s.expectRefreshes(1)
 }
 
