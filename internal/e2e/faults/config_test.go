@@ -67,7 +67,7 @@ func TestUnparseableSettingsAreReportedAndUntouched(t *testing.T) {
 	each(t, map[string][2]string{
 		"missing comma": {"{\n  \"a\": 1\n  \"b\": 2\n}\n", "line 3, column 3"},
 		"cut off":       {"{\n  \"mcpServers\": {", "line 2, column 18"},
-		"UTF-16":        {"\xff\xfe{\x00}\x00", "line 1, column 1"},
+		"bare UTF-16":   {"{\x00}\x00", "save it as UTF-8"},
 		"not an object": {"[]", "line 1, column 1"},
 		"too large":     {`{"pad":"` + strings.Repeat("x", 8<<20) + `"}`, "8 MiB"},
 	}, func(t *testing.T, c [2]string) {
