@@ -33,7 +33,8 @@ type Call struct {
 	// Progress, if not nil, receives the params of each progress notification,
 	// in order and before Request returns.
 	Progress func(params json.RawMessage)
-	// Elicit, if not nil, answers the server's questions during this call.
+	// Elicit, if not nil, answers the server's questions about this call. A
+	// question that could concern another call is put to nobody.
 	Elicit func(ctx context.Context, params json.RawMessage) (result json.RawMessage, err error)
 	// Notice, if not nil, takes the place of [Connect.Notice] for notifications
 	// that are known to concern this call. If the call runs as a task, each word
@@ -59,7 +60,8 @@ type activeCall struct {
 	waiting context.Context
 	// held is set while the call waits for a credential. Whoever clears it
 	// decides whether the call goes on.
-	held atomic.Bool
+	held          atomic.Bool
+	openQuestions atomic.Int32
 
 	mu         sync.Mutex
 	backlog    []json.RawMessage
@@ -90,9 +92,14 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 		Trace:      call.Trace != nil,
 		Unattended: call.Elicit == nil,
 	})
-	switch {
-	case err != nil && ctx.Err() != nil && active.held.Swap(false):
+	if err != nil && ctx.Err() != nil && active.held.Swap(false) {
 		return nil, errors.Join(ctx.Err(), ErrHeld)
+	}
+	if err != nil || reply.Error.GetMaybeExecuted() {
+		s.noteAbandoned(active)
+	}
+	s.notices.await(reply.GetNoticesSent(), s.done)
+	switch {
 	case err != nil:
 		err = s.process.broke(ctx, err)
 	case reply.Error != nil:
@@ -100,7 +107,6 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 	case !rawjson.IsObject(reply.ResultJson):
 		err = s.process.nonsense("its result is not a JSON object")
 	default:
-		s.notices.await(reply.NoticesSent, s.done)
 		return &Reply{Result: reply.ResultJson, ExcludedTools: reply.ExcludedTools}, nil
 	}
 	// A plugin that breaks cannot tell us how far the call got.

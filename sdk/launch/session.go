@@ -68,7 +68,9 @@ type Session struct {
 	lastCallID atomic.Uint64
 	calls      sync.Map // call id to *activeCall
 	questions  sync.Map // question id to its context.CancelFunc
-	notices    counter
+	notices    counter  // the notices and traces that have been taken in
+	// lastAbandoned is when a call last returned that the server may still be running.
+	lastAbandoned atomic.Pointer[time.Time]
 }
 
 // Open starts a session. ctx bounds only the start; if it ends first, the error
@@ -200,6 +202,7 @@ func (s *Session) notice(n *pb.Notice) {
 // trace gives a message to the call that it belongs to. One that belongs to no
 // call goes to whoever is tracing.
 func (s *Session) trace(t *pb.Traced) {
+	defer s.notices.increment()
 	select {
 	case <-s.ready:
 	default:

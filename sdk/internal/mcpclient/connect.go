@@ -3,11 +3,11 @@ package mcpclient
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -16,63 +16,143 @@ import (
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
+// probeTime is how long a server has to answer a guess, over HTTP.
+const probeTime = 5 * time.Second
+
+// A stage is how far a handshake got before it failed.
+type stage int
+
 const (
-	// modernRevision has no handshake and no sessions. Revisions sort as text.
-	modernRevision = "2026-07-28"
-	legacyRevision = "2025-11-25"
-	// olderRevision is for servers that refuse a newer offer rather than counter it.
-	olderRevision = "2025-06-18"
+	stageNotFound      stage = iota // nothing there takes this transport or this handshake
+	stageWrongRevision              // the server refused the revision
+	stageFailed                     // something broke
+	stageAnswered                   // the server gave a reason of its own
+	stageUnauthorized               // the credential is missing or was refused
 )
 
-// connect opens the session, trying one revision after another.
-func (s *session) connect() (*pb.Ready, error) {
-	pinned := s.config.ProtocolVersion
-	if known := mcp.SupportedProtocolVersions(); pinned != "" && !slices.Contains(known, pinned) {
-		return nil, pb.Errorf(pb.Error_INVALID, "protocolVersion %q is not one of %s", pinned, strings.Join(known, ", "))
+// An attempt is one try at a handshake.
+type attempt struct {
+	revision string
+	// probe marks a guess that the server is modern. Any failure leads to the next attempt.
+	probe bool
+
+	err   error
+	stage stage
+}
+
+// connect opens the session. If every way fails, it reports the one that got furthest.
+func (s *session) connect() error {
+	if pinned := s.config.ProtocolVersion; pinned != "" && !slices.Contains(Revisions(), pinned) {
+		return pb.Errorf(pb.Error_INVALID, "protocolVersion %q is not one of %s", pinned, strings.Join(Revisions(), ", "))
 	}
 	transport, err := s.dial()
 	if err != nil {
-		return nil, err
+		return err
 	}
+	failures := s.negotiate(transport, false)
+	if failures == nil {
+		return nil
+	}
+	other := otherHTTPTransport(transport)
+	if other == nil || !slices.ContainsFunc(failures, suggestsOtherTransport) {
+		return furthest(failures).err
+	}
+	later := s.negotiate(other, true)
+	switch {
+	case later == nil:
+		return nil
+	case furthest(later).stage > stageNotFound:
+		return furthest(later).err
+	}
+	return furthest(failures).err
+}
 
-	// A server on a pipe gets initialize first, against the spec's preference:
-	// older ones hang or exit on a probe, and no timer can tell that from a slow
-	// start, while a modern-only server always answers initialize with an error.
-	revisions := []string{legacyRevision, modernRevision, olderRevision}
-	streamable, overHTTP := transport.(*mcp.StreamableClientTransport)
-	if overHTTP {
-		revisions = []string{"", olderRevision}
-	}
-	if pinned != "" {
-		revisions = []string{pinned}
-	}
-
-	var first error
-	for i, revision := range revisions {
-		if i > 0 {
-			if transport, err = s.dial(); err != nil {
-				return nil, err
+// negotiate tries one revision after another. It returns nil once one works, or
+// else every attempt. guessed says that the settings name another transport.
+func (s *session) negotiate(transport mcp.Transport, guessed bool) []attempt {
+	attempts := s.firstAttempts(transport)
+	for i := 0; i < len(attempts); i++ {
+		a := &attempts[i]
+		if i > 0 && otherHTTPTransport(transport) == nil {
+			// A refusal may have left a server on a pipe in any state, so start anew.
+			if transport, a.err = s.dial(); a.err != nil {
+				return attempts[:i+1]
 			}
 		}
-		if err = s.handshake(transport, revision); err == nil {
-			return s.readyMessage()
+		a.stage, a.err = s.try(transport, *a, guessed)
+		if a.err == nil {
+			return nil
 		}
-		hclog.Default().Debug("handshake failed", "revision", revision, "error", err)
-		first = cmp.Or(first, err)
-		if !worthAnotherRevision(err) {
-			break
+		hclog.Default().Debug("handshake failed", "revision", a.revision, "error", a.err)
+		if s.ctx.Err() != nil || !a.leadsOn() {
+			return attempts[:i+1]
 		}
-	}
-	if overHTTP && mayBeLegacySSE(first) {
-		legacy := &mcp.SSEClientTransport{Endpoint: streamable.Endpoint, HTTPClient: streamable.HTTPClient}
-		if s.handshake(legacy, cmp.Or(pinned, legacyRevision)) == nil {
-			return s.readyMessage()
+		if s.config.ProtocolVersion == "" {
+			attempts = addNamedRevisions(attempts, a.err)
 		}
 	}
-	if isKind(err, pb.Error_AUTH_REQUIRED) {
-		return nil, err
+	return attempts
+}
+
+func (s *session) firstAttempts(transport mcp.Transport) []attempt {
+	if pinned := s.config.ProtocolVersion; pinned != "" {
+		return []attempt{{revision: pinned}}
 	}
-	return nil, first
+	if _, streamable := transport.(*mcp.StreamableClientTransport); streamable {
+		return []attempt{{revision: modernRevision, probe: true}, {revision: legacyRevision}, {revision: olderRevision}}
+	}
+	// A server on a pipe gets initialize first, against the specification's wish.
+	// Older ones hang or exit on a probe, and no timer can tell that from a slow
+	// start, while a modern-only server always answers initialize with an error.
+	return []attempt{{revision: legacyRevision}, {revision: modernRevision}, {revision: olderRevision}}
+}
+
+// addNamedRevisions adds an attempt for each untried revision that a refusal names.
+func addNamedRevisions(attempts []attempt, refusal error) []attempt {
+	e := wireError(refusal)
+	said := e.GetMessage() + e.GetDetail() + string(e.GetRpcDataJson())
+	for _, revision := range Revisions() {
+		// A probe that failed without an answer, perhaps on a cold start, is no try.
+		tried := slices.ContainsFunc(attempts, func(a attempt) bool {
+			return a.revision == revision && (!a.probe || isRefusal(a.err))
+		})
+		if !tried && strings.Contains(said, revision) {
+			attempts = append(attempts, attempt{revision: revision})
+		}
+	}
+	return attempts
+}
+
+// try makes one attempt, and keeps its peer if it works.
+func (s *session) try(transport mcp.Transport, a attempt, guessed bool) (stage, error) {
+	openCtx := s.ctx
+	if guessed {
+		var cancel context.CancelFunc
+		openCtx, cancel = context.WithTimeout(s.ctx, probeTime)
+		defer cancel()
+	}
+	p := newPeer(s, a.revision == modernRevision)
+	if err := s.open(openCtx, p, transport); err != nil {
+		if isUnauthorized(err) {
+			return stageUnauthorized, err
+		}
+		return stageNotFound, handshakeError(err)
+	}
+
+	ctx := s.ctx
+	if a.probe {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(s.ctx, probeTime, errNotModern)
+		defer cancel()
+	}
+	if err := s.handshake(ctx, p, a.revision); err != nil {
+		p.close()
+		if ctx.Err() != nil {
+			return stageNotFound, err
+		}
+		return stageOf(err, p), err
+	}
+	return 0, nil
 }
 
 func (s *session) dial() (mcp.Transport, error) {
@@ -83,50 +163,12 @@ func (s *session) dial() (mcp.Transport, error) {
 	return transport, nil
 }
 
-// handshake connects with one revision, or lets go-sdk probe if it is empty.
-func (s *session) handshake(transport mcp.Transport, revision string) error {
-	options := &mcp.ClientOptions{
-		Capabilities:   &mcp.ClientCapabilities{}, // Nil would advertise roots.
-		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
-		// The tap takes the notices. A handler is what makes go-sdk subscribe.
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {},
-	}
-	if s.config.Elicitation {
-		options.Capabilities.Elicitation = &mcp.ElicitationCapabilities{
-			Form: &mcp.FormElicitationCapabilities{},
-			URL:  &mcp.URLElicitationCapabilities{},
-		}
-	}
-	client := mcp.NewClient(s.server.Client, options)
-	client.AddSendingMiddleware(limitFallback(revision), sendEmptyCursor)
-
-	tapped, overHTTP := s.tap(transport)
-	cs, err := client.Connect(s.ctx, tapped, &mcp.ClientSessionOptions{ProtocolVersion: revision})
-	if err != nil {
-		return handshakeError(err)
-	}
-	negotiated := cs.InitializeResult().ProtocolVersion
-	hclog.Default().Debug("connected", "revision", negotiated)
-	s.client = cs
-	if overHTTP != nil {
-		s.mirrorsParams = negotiated >= modernRevision
-		if negotiated < modernRevision {
-			s.listening = overHTTP.startListening(cs.ID(), negotiated)
-		}
-	}
-	return nil
-}
-
-// tap puts a tap under go-sdk. It also returns the tap if that is on streamable HTTP.
-func (s *session) tap(transport mcp.Transport) (mcp.Transport, *httpTap) {
+// open gives p its link. Four of go-sdk's transports are replaced by our own.
+func (s *session) open(ctx context.Context, p *peer, transport mcp.Transport) error {
 	switch t := transport.(type) {
 	case *mcp.StreamableClientTransport:
-		tap := &httpTap{session: s, endpoint: t.Endpoint, client: cmp.Or(t.HTTPClient, s.target.HTTPClient)}
-		return &mcp.StreamableClientTransport{
-			Endpoint:             t.Endpoint,
-			HTTPClient:           &http.Client{Transport: tap},
-			DisableStandaloneSSE: true, // go-sdk's would take the session down with it.
-		}, tap
+		p.link = newHTTPLink(p, t.Endpoint, cmp.Or(t.HTTPClient, s.target.HTTPClient))
+		return nil
 	case *mcp.SSEClientTransport:
 		transport = &sseTransport{endpoint: t.Endpoint, client: cmp.Or(t.HTTPClient, s.target.HTTPClient)}
 	case *mcp.CommandTransport:
@@ -134,55 +176,87 @@ func (s *session) tap(transport mcp.Transport) (mcp.Transport, *httpTap) {
 	case *mcp.IOTransport:
 		transport = &lineTransport{reader: t.Reader, writer: t.Writer, noise: &s.output}
 	}
-	return &tapTransport{session: s, inner: transport}, nil
-}
-
-func (s *session) readyMessage() (*pb.Ready, error) {
-	result := s.client.InitializeResult()
-	capabilities, err := json.Marshal(result.Capabilities)
-	return &pb.Ready{ProtocolVersion: result.ProtocolVersion, CapabilitiesJson: capabilities}, err
-}
-
-// limitFallback stops go-sdk from following a failed probe with initialize when
-// the modern revision was asked for, or the failure is not about revisions.
-func limitFallback(revision string) mcp.Middleware {
-	var final error
-	return func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			if method == "initialize" && revision >= modernRevision {
-				return nil, cmp.Or[error](final, pb.Errorf(pb.Error_RPC, "the server does not speak %s", revision))
-			}
-			if method == "initialize" && final != nil {
-				return nil, final
-			}
-			result, err := next(ctx, method, req)
-			if method == "server/discover" && (revision != "" || isKind(err, pb.Error_AUTH_REQUIRED) || isFromHost(err)) {
-				final = err
-			}
-			return result, err
-		}
+	conn, err := transport.Connect(ctx)
+	if err != nil {
+		return err
 	}
+	link := &connLink{peer: p, conn: conn}
+	p.link = link
+	go link.read()
+	return nil
+}
+
+// otherHTTPTransport returns the other of the two HTTP transports, or nil.
+func otherHTTPTransport(transport mcp.Transport) mcp.Transport {
+	switch t := transport.(type) {
+	case *mcp.StreamableClientTransport:
+		return &mcp.SSEClientTransport{Endpoint: t.Endpoint, HTTPClient: t.HTTPClient}
+	case *mcp.SSEClientTransport:
+		return &mcp.StreamableClientTransport{Endpoint: t.Endpoint, HTTPClient: t.HTTPClient}
+	}
+	return nil
 }
 
 func handshakeError(err error) error {
-	if _, ok := errors.AsType[*pb.Error](err); ok {
+	if wireError(err) != nil {
 		return err
-	}
-	if rpc, ok := errors.AsType[*jsonrpc.Error](err); ok && rpc.Code != codeRejected {
-		return rpcError(rpc)
 	}
 	return pb.Errorf(pb.Error_UNAVAILABLE, "the handshake failed: %v", err)
 }
 
-func worthAnotherRevision(err error) bool {
+// leadsOn reports whether another revision is worth a try after this failure.
+func (a attempt) leadsOn() bool {
+	return a.stage != stageUnauthorized && (a.probe || isRefusal(a.err))
+}
+
+func isRefusal(err error) bool {
 	return isKind(err, pb.Error_RPC) || httpStatus(err) == http.StatusBadRequest
 }
 
-func mayBeLegacySSE(err error) bool {
-	return slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, httpStatus(err))
+func isUnauthorized(err error) bool { return isKind(err, pb.Error_AUTH_REQUIRED) || isFromHost(err) }
+
+func suggestsOtherTransport(a attempt) bool { return !a.probe && isWrongTransport(a.err) }
+
+func isWrongTransport(err error) bool {
+	switch httpStatus(err) {
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed,
+		http.StatusNotAcceptable, http.StatusUnsupportedMediaType, http.StatusNotImplemented:
+		return true
+	}
+	return errors.Is(err, errOlderTransport) || errors.Is(err, errNoStream) || errors.Is(err, errNoEndpoint)
 }
 
-func isKind(err error, kind pb.Error_Kind) bool {
-	e, ok := errors.AsType[*pb.Error](err)
-	return ok && e.Kind == kind
+// unknownMethodCodes are the codes with which legacy servers refuse server/discover.
+var unknownMethodCodes = []int64{jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidRequest, jsonrpc.CodeInvalidParams, -32000, -32002}
+
+// stageOf says how far a handshake on p got before it failed with err.
+func stageOf(err error, p *peer) stage {
+	e := wireError(err)
+	code := e.GetRpcCode()
+	said := strings.ToLower(e.GetMessage() + e.GetDetail())
+	switch {
+	case isUnauthorized(err):
+		return stageUnauthorized
+	case errors.Is(err, errNotModern), p.modern && slices.Contains(unknownMethodCodes, code):
+		return stageNotFound
+	case code == mcp.CodeUnsupportedProtocolVersion, code == jsonrpc.CodeMethodNotFound,
+		isRefusal(err) && strings.Contains(said, "version"):
+		return stageWrongRevision
+	case isRefusal(err) && code != 0:
+		return stageAnswered
+	case isWrongTransport(err) && p.overHTTP() != nil:
+		return stageNotFound
+	}
+	return stageFailed
+}
+
+// furthest returns the first of the attempts that got furthest. A probe loses a tie.
+func furthest(attempts []attempt) attempt {
+	best := attempts[0]
+	for _, a := range attempts[1:] {
+		if a.stage > best.stage || a.stage == best.stage && best.probe {
+			best = a
+		}
+	}
+	return best
 }

@@ -2,15 +2,22 @@ package mcpclient
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
-	"mime"
-	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
-const eventStreamType = "text/event-stream"
+const (
+	eventStreamType = "text/event-stream"
+	messageEvent    = "message"
+	endpointEvent   = "endpoint"
+)
 
 // A streamPosition is what it takes to resume an event stream.
 type streamPosition struct {
@@ -18,37 +25,62 @@ type streamPosition struct {
 	retry  time.Duration
 }
 
-// An eventReader reads server-sent events.
+type event struct {
+	name string
+	data []byte
+	// oversized means that data holds only the two ends of a message.
+	oversized bool
+}
+
+// messages returns the JSON-RPC messages in an event.
+func (e event) messages() ([]jsonrpc.Message, error) {
+	switch {
+	case e.name != messageEvent:
+		return nil, nil
+	case e.oversized:
+		return decodeOversized(e.data)
+	}
+	return decodeFrame(e.data), nil
+}
+
+// An eventReader reads server-sent events by the rules of the WHATWG HTML
+// standard, with one exception. Some servers leave out the blank line after an
+// event, so a whole JSON object with nothing behind it counts as one.
 type eventReader struct {
-	lines lineReader
-	*streamPosition
+	lines    *lineReader
+	position *streamPosition
+	started  bool
+	id       string // becomes position.lastID at the end of its event
 }
 
-func newEventReader(r io.Reader, position *streamPosition) eventReader {
-	return eventReader{newLineReader(r), position}
+func newEventReader(r io.Reader, position *streamPosition) *eventReader {
+	lines := newLineReader(r)
+	lines.endsAtCR = true
+	return &eventReader{lines: lines, position: position, id: position.lastID}
 }
 
-// next returns the next event that has data. An unnamed one is a "message".
-// Of an event over the limit it returns only the ends, with errLongLine.
-func (r eventReader) next() (name string, data []byte, err error) {
-	name, id := "message", r.lastID
+// next returns the next event that has a data field.
+func (r *eventReader) next() (event, error) {
+	var name string
+	var data []byte
+	dataLines := 0
+	dispatch := func() event {
+		r.position.lastID = r.id
+		return event{name: cmp.Or(name, messageEvent), data: data}
+	}
 	for {
-		line, err := r.lines.next()
-		if errors.Is(err, errLongLine) {
-			return name, bytes.TrimPrefix(line, []byte("data:")), err
-		}
-		if err != nil {
-			// A server may close right after its last line, with no blank one.
-			if errors.Is(err, io.EOF) && decode(data) != nil {
-				return name, data, nil
-			}
-			return "", nil, err
-		}
-		if len(line) == 0 {
-			if r.lastID = id; len(data) > 0 {
-				return name, data, nil
-			}
-			name = "message"
+		line, err := r.nextLine()
+		switch {
+		case errors.Is(err, errLongLine):
+			return event{name: cmp.Or(name, messageEvent), data: bytes.TrimPrefix(line, []byte("data:")), oversized: true}, nil
+		case errors.Is(err, io.EOF) && rawjson.IsObject(data):
+			return dispatch(), nil
+		case err != nil:
+			return event{}, err
+		case len(line) == 0 && dataLines > 0:
+			return dispatch(), nil
+		case len(line) == 0:
+			r.position.lastID, name = r.id, ""
 			continue
 		}
 
@@ -58,25 +90,35 @@ func (r eventReader) next() (name string, data []byte, err error) {
 		case "event":
 			name = string(value)
 		case "id":
-			id = string(value)
+			if !bytes.Contains(value, []byte{0}) {
+				r.id = string(value)
+			}
 		case "retry":
 			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
-				r.retry = time.Duration(ms) * time.Millisecond
+				r.position.retry = time.Duration(ms) * time.Millisecond
 			}
 		case "data":
 			if len(data)+len(value) > maxMessage {
-				return "", nil, tooLargeError()
+				return event{}, tooLargeError()
 			}
-			if len(data) == 0 {
-				data = value
-			} else {
+			dataLines++
+			if dataLines > 1 {
 				data = append(append(data, '\n'), value...)
+				continue
+			}
+			data = value
+			if r.lines.idle() && rawjson.IsObject(data) {
+				return dispatch(), nil
 			}
 		}
 	}
 }
 
-func mediaType(resp *http.Response) string {
-	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return mediaType
+func (r *eventReader) nextLine() ([]byte, error) {
+	line, err := r.lines.next()
+	if !r.started {
+		r.started = true
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+	}
+	return line, err
 }

@@ -50,7 +50,17 @@ func (h *hostLink) receive(closing func()) {
 
 func (h *hostLink) notify(method string, params []byte, callID uint64) {
 	notice := &pb.Notice{Method: pb.ValidText(method), ParamsJson: params, CallId: callID}
-	if h.send(&pb.PluginMessage{Message: &pb.PluginMessage_Notice{Notice: notice}}) == nil {
+	h.sendCounted(&pb.PluginMessage{Message: &pb.PluginMessage_Notice{Notice: notice}})
+}
+
+func (h *hostLink) trace(sent bool, message []byte, callID uint64) {
+	traced := &pb.Traced{Sent: sent, MessageJson: message, CallId: callID}
+	h.sendCounted(&pb.PluginMessage{Message: &pb.PluginMessage_Traced{Traced: traced}})
+}
+
+// sendCounted sends a message that the host takes in before any later reply.
+func (h *hostLink) sendCounted(msg *pb.PluginMessage) {
+	if h.send(msg) == nil {
 		h.noticesSent.Add(1)
 	}
 }

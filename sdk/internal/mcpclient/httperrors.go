@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -27,20 +29,32 @@ const (
 // httpError is a response with a status other than success.
 type httpError struct {
 	wire *pb.Error
-	// rpc is the JSON-RPC error in its body, if there was one.
-	rpc *jsonrpc.Response
+	// rpc is the JSON-RPC error in its body, if that is the server's answer.
+	rpc *jsonrpc.Error
+	// unknownSession is set if it is how a known SDK refuses an unknown session.
+	unknownSession bool
+	// mayBeLostSession is set for any other 400 that does not answer the request's id.
+	mayBeLostSession bool
 }
 
 func (e *httpError) Error() string { return e.wire.Message }
 func (e *httpError) Unwrap() error { return e.wire }
 
-func httpStatus(err error) int {
-	e, _ := errors.AsType[*pb.Error](err)
-	return int(e.GetHttpStatus())
+func httpStatus(err error) int { return int(wireError(err).GetHttpStatus()) }
+
+// unknownSessionReplies are what SDKs and their examples say, with a 400, where
+// the specification wants a 404. Each is sent before the request is looked at.
+var unknownSessionReplies = []string{
+	"Bad Request: No valid session ID provided", // TypeScript and Python
+	"Bad Request: No valid session ID",          // TypeScript
+	"Bad Request: Server not initialized",       // TypeScript
+	"No transport found for sessionId",          // TypeScript, over HTTP+SSE
+	"Invalid session ID",                        // mcp-go, and Python over HTTP+SSE
 }
 
-// Servers that answer 400 where the spec says 404 give themselves away in words.
-var unknownSession = sync.OnceValue(func() *regexp.Regexp {
+// sessionTrouble matches other words about a lost session. They prove nothing,
+// because a tool that has run may say the same of some session of its own.
+var sessionTrouble = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(invalid|unknown|expired|no valid|missing|no such)[\w -]{0,12}session|session([ _-]?id)?( is| has| was)? (not found|expired|invalid|unknown|terminated)|server not initialized`)
 })
 
@@ -60,29 +74,66 @@ func statusError(resp *http.Response) *httpError {
 		MaybeExecuted: status >= http.StatusInternalServerError || status == http.StatusRequestTimeout,
 	}}
 
+	rpc, answersUs := errorIn(body)
+	e.unknownSession = isUnknownSession(status, e.wire.Detail, rpc, answersUs)
 	inSession := resp.Request.Header.Get(sessionHeader) != ""
-	reply, _ := decode(body).(*jsonrpc.Response)
+	badInSession := inSession && status == http.StatusBadRequest
 	switch {
-	case e.wire.Challenge != nil, status == http.StatusForbidden && mediaType(resp) != "text/html":
+	case e.wire.Challenge != nil:
 		e.wire.Kind = pb.Error_AUTH_REQUIRED
-		e.wire.Challenge = &pb.Challenge{Status: int32(status), WwwAuthenticate: e.wire.Challenge.GetWwwAuthenticate()}
-	case status == http.StatusForbidden:
+	case status == http.StatusForbidden && mediaType(resp) == "text/html":
 		e.wire.Hint = "The answer is a web page, so a firewall or a proxy may be in the way."
-	case inSession && status == http.StatusNotFound:
+	case status == http.StatusForbidden:
+		e.wire.Kind, e.wire.Challenge = pb.Error_AUTH_REQUIRED, &pb.Challenge{Status: int32(status)}
+	case inSession && e.unknownSession:
 		e.wire.Kind = pb.Error_SESSION_LOST
-	case inSession && status == http.StatusBadRequest && unknownSession().Match(body):
-		// A reply with our id may be the tool's own, about some other session.
-		e.wire.Kind, e.wire.MaybeExecuted = pb.Error_SESSION_LOST, reply != nil && isOwnID(reply.ID)
-	case reply != nil && reply.Error != nil && status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
-		e.rpc = reply
+	case badInSession && sessionTrouble().Match(body):
+		e.wire.MaybeExecuted, e.mayBeLostSession = true, true
+	case status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
+		e.rpc, e.mayBeLostSession = rpc, badInSession && !answersUs
 	}
 	return e
 }
 
-// isOwnID reports whether id is of the sort that go-sdk gives to requests.
-func isOwnID(id jsonrpc.ID) bool {
-	_, numbered := id.Raw().(int64)
-	return numbered
+// errorIn returns the JSON-RPC error in a body, and whether it bears an id of ours.
+func errorIn(body []byte) (rpc *jsonrpc.Error, answersUs bool) {
+	for _, msg := range decodeFrame(body) {
+		if reply, ok := msg.(*jsonrpc.Response); ok && errors.As(reply.Error, &rpc) {
+			return rpc, requestNumber(reply.ID) != 0
+		}
+	}
+	return nil, false
+}
+
+// isUnknownSession reports whether a response proves that the server did not run
+// the request, for want of its session.
+func isUnknownSession(status int, body string, rpc *jsonrpc.Error, answersUs bool) bool {
+	const codeSessionNotFound = -32001
+	if rpc != nil {
+		body = rpc.Message
+	}
+	switch status {
+	case http.StatusBadRequest:
+		// An internal error under our id is how an SDK reports what a tool threw.
+		thrown := answersUs && rpc.Code == jsonrpc.CodeInternalError
+		return !thrown && slices.Contains(unknownSessionReplies, body)
+	case http.StatusNotFound:
+		// Some servers also answer 404 for a method, or a record, that they lack.
+		return !answersUs || rpc.Code == codeSessionNotFound || strings.EqualFold(body, "Session not found")
+	}
+	return false
+}
+
+// mayPass reports whether a poll that failed with err is worth repeating.
+func mayPass(err error) bool {
+	switch status := httpStatus(err); status {
+	case 0:
+		return isKind(err, pb.Error_UNAVAILABLE)
+	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooEarly, http.StatusTooManyRequests:
+		return true
+	default:
+		return status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	}
 }
 
 // roundTrip sends req, and says of a network failure whether it was too late
@@ -114,30 +165,16 @@ func roundTrip(next http.RoundTripper, req *http.Request) (*http.Response, error
 	if wrote.Load() {
 		return nil, brokenError(err)
 	}
-	e := pb.Errorf(pb.Error_UNAVAILABLE, "cannot reach %s: %v", httpclient.Display(req.URL), err)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		e.Hint = "If the server uses a private CA, set PRIME_MCP_CA_FILE to its certificate."
-	}
-	return nil, e
+	return nil, pb.Errorf(pb.Error_UNAVAILABLE, "cannot reach %s: %v", httpclient.Display(req.URL), err)
 }
 
-func brokenError(cause error) *pb.Error {
-	if e, known := errors.AsType[*pb.Error](cause); known {
-		return e
+// brokenError describes a response that ended without its reply.
+func brokenError(cause error) error {
+	switch {
+	case errors.Is(cause, errOlderTransport):
+		return cause
+	case wireError(cause) == nil:
+		cause = pb.Errorf(pb.Error_UNAVAILABLE, "the connection ended before the server replied (%v)", cause)
 	}
-	e := pb.Errorf(pb.Error_UNAVAILABLE, "the connection ended before the server replied (%v)", cause)
-	e.MaybeExecuted = true
-	return e
-}
-
-// discard closes a response of no interest.
-func discard(resp *http.Response) {
-	if resp.ContentLength > 0 && resp.ContentLength < errorBodyBytes {
-		_, _ = io.Copy(io.Discard, resp.Body) // Lets the connection be reused.
-	}
-	_ = resp.Body.Close()
-}
-
-func succeeded(resp *http.Response) bool {
-	return resp.StatusCode >= http.StatusOK && resp.StatusCode < http.StatusMultipleChoices
+	return unknownOutcome(cause)
 }

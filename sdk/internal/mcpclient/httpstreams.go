@@ -4,141 +4,155 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
 const (
-	// A response stream is resumed until this many tries in a row bring no new
-	// event, or the larger number brings no message.
-	maxFruitlessResumes = 2
-	maxSilentResumes    = 5
-	resumeDelay         = 250 * time.Millisecond
+	// defaultRetry is the pause before a stream is resumed, if the server names none.
+	defaultRetry = 250 * time.Millisecond
+	// maxUnreachablePolls in a row mean that the server is gone, not busy.
+	maxUnreachablePolls = 8
 
-	// listenHeadStart is how long a first call waits for the listening stream,
-	// so that its notices are heard. Some servers hold back its headers.
+	// listenHeadStart is how long the first request waits for the listening stream,
+	// on which its notices or its reply may come. Some servers hold back its headers.
 	listenHeadStart = 50 * time.Millisecond
 	minListenDelay  = time.Second
 	maxListenDelay  = time.Minute
-	// drainTime is how long a server has to end a stream after its reply.
-	drainTime = 20 * time.Millisecond
 )
 
-// await reads the response stream of req until the reply to id, and resumes
-// the stream if it breaks. The request itself is never posted again.
-func (t *httpTap) await(req *http.Request, resp *http.Response, id jsonrpc.ID, callID uint64) (*jsonrpc.Response, error) {
-	ctx := req.Context()
-	var position streamPosition
-	for fruitless, silent := 0, 0; ; {
-		before := position.lastID
-		reply, heard, err := t.readStream(req, resp.Body, &position, id, callID)
-		if reply != nil {
-			finish(resp.Body)
-			return reply, nil
-		}
-		_ = resp.Body.Close()
-
-		fruitless, silent = fruitless+1, silent+1
-		if position.lastID != before {
-			fruitless = 0
-		}
-		// A server that sets retry is polling on purpose, and may go on to the deadline.
-		if heard || fruitless == 0 && position.retry >= time.Second {
-			silent = 0
-		}
-		_, final := errors.AsType[*pb.Error](err)
-		if final || position.lastID == "" || req.Header.Get(versionHeader) >= modernRevision ||
-			fruitless >= maxFruitlessResumes || silent > maxSilentResumes ||
-			!sleep(ctx, cmp.Or(position.retry, resumeDelay)) {
-			return nil, brokenError(err)
-		}
-		var resumeErr error
-		if resp, resumeErr = getEvents(ctx, t.client, t.endpoint, req, position.lastID); resumeErr != nil {
-			return nil, brokenError(err)
-		}
-	}
-}
-
-// readStream passes on the server's messages until the reply to id or an error.
-func (t *httpTap) readStream(req *http.Request, body io.Reader, position *streamPosition, id jsonrpc.ID, callID uint64) (reply *jsonrpc.Response, heard bool, err error) {
-	events := newEventReader(body, position)
-	for {
-		name, data, err := events.next()
-		if errors.Is(err, errLongLine) {
-			return nil, heard, tooLargeError()
-		} else if err != nil {
-			return nil, heard, err
-		} else if name != "message" {
+// resume polls a response stream that ended before its reply, for as long as
+// the caller waits. It never posts r again.
+func (l *httpLink) resume(ctx context.Context, r *request, position *streamPosition) error {
+	ctx = context.WithValue(ctx, delivers{}, nil)
+	var pause backoff
+	for unreachable := 0; sleep(ctx, max(cmp.Or(position.retry, defaultRetry), pause.next())); {
+		resp, err := l.get(ctx, position) //nolint:bodyclose // readBody closes it.
+		if err != nil {
+			unreachable++
+			if httpStatus(err) != 0 {
+				unreachable = 0
+			}
+			if !mayPass(err) || unreachable == maxUnreachablePolls {
+				return cannotResumeError(err)
+			}
 			continue
 		}
-		switch msg := decode(data).(type) {
-		case *jsonrpc.Request:
-			heard = true
-			t.session.inbound(msg, callID, t.responder(req))
-		case *jsonrpc.Response:
-			if id.IsValid() && answers(msg, id) {
-				return msg, true, nil
-			}
-		default:
-			if got, ok := replyID(data); ok && got == id {
-				return nil, heard, malformedError()
-			}
+		unreachable = 0
+		heard, err := l.readBody(resp, r, position)
+		switch {
+		case r.isAnswered():
+			return nil
+		case wireError(err) != nil:
+			return unknownOutcome(err)
+		case heard:
+			pause.reset()
 		}
+	}
+	return ctx.Err()
+}
+
+func cannotResumeError(cause error) *pb.Error {
+	e := unknownOutcome(cause)
+	e.Message = "the stream ended before the server replied, and cannot be resumed: " + e.Message
+	return e
+}
+
+// A listener keeps open the GET stream, on which a legacy server speaks unasked.
+// Its health is not the session's: losing it means that a change may go unheard.
+type listener struct {
+	link  *httpLink
+	start func()
+	// opened ends once the stream is open, was refused, or has had its head start.
+	opened     context.Context
+	markOpened context.CancelFunc
+	// needed cuts short the pause before the stream is reopened.
+	needed chan struct{}
+	// gone is closed if the server offers no such stream.
+	gone chan struct{}
+}
+
+func newListener(link *httpLink) *listener {
+	l := &listener{link: link, needed: make(chan struct{}, 1), gone: make(chan struct{})}
+	l.opened, l.markOpened = context.WithCancel(context.Background())
+	l.start = sync.OnceFunc(func() {
+		time.AfterFunc(listenHeadStart, l.markOpened)
+		go l.run()
+	})
+	return l
+}
+
+// await waits for a reply that was not in the response to its request.
+func (l *listener) await(ctx context.Context, r *request) error {
+	l.start()
+	select {
+	case l.needed <- struct{}{}:
+	default:
+	}
+	select {
+	case <-r.answered.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.gone:
+		return unknownOutcome(pb.Errorf(pb.Error_UNAVAILABLE, "the server accepted the request without a reply, and offers no event stream to send one on"))
 	}
 }
 
-// finish closes a stream that has given its reply. Reading to its end first,
-// if that comes soon, saves the connection for the next request.
-func finish(body io.ReadCloser) {
-	timer := time.AfterFunc(drainTime, func() { _ = body.Close() })
-	defer timer.Stop()
-	_, _ = io.CopyN(io.Discard, body, errorBodyBytes)
-	_ = body.Close()
-}
-
-// startListening opens the stream on which an older server speaks unasked. The
-// channel is closed once that has had its head start.
-func (t *httpTap) startListening(sessionID, revision string) <-chan struct{} {
-	like := &http.Request{Header: http.Header{}}
-	like.Header.Set(sessionHeader, sessionID)
-	like.Header.Set(versionHeader, revision)
-	headStart, tried := context.WithTimeout(context.Background(), listenHeadStart)
-	go t.listen(like, tried)
-	return headStart.Done()
-}
-
-// listen keeps that stream open. Its health is not the session's: losing it
-// only means that a change may have gone unheard.
-func (t *httpTap) listen(like *http.Request, tried func()) {
-	ctx := context.WithValue(t.session.ctx, noRenewal{}, true)
+func (l *listener) run() {
+	defer close(l.gone)
+	ctx := context.WithValue(l.link.peer.ctx, noRenewal{}, true)
 	var position streamPosition
 	for delay := minListenDelay; ; delay = min(2*delay, maxListenDelay) {
-		opened := time.Now()
-		resp, err := getEvents(ctx, t.client, t.endpoint, like, position.lastID)
-		tried()
-		if err == nil {
-			_, _, err = t.readStream(like, resp.Body, &position, jsonrpc.ID{}, 0)
-			_ = resp.Body.Close()
-			if ctx.Err() == nil {
-				t.session.host.notify(methodToolsChanged, nil, 0)
-			}
-		}
-		if status := httpStatus(err); errors.Is(err, errNoStream) || status == http.StatusMethodNotAllowed || status == http.StatusNotFound {
+		began := time.Now()
+		heard, err := l.listen(ctx, &position)
+		hclog.Default().Debug("the listening stream ended", "error", err)
+		if isNoStream(err) {
 			return
 		}
-		if time.Since(opened) > maxListenDelay/2 {
+		if heard || time.Since(began) > maxListenDelay/2 {
 			delay = minListenDelay
 		}
-		hclog.Default().Debug("the listening stream ended", "error", err)
-		if !sleep(ctx, max(position.retry, delay+rand.N(delay/2))) {
+		pause := max(position.retry, delay+rand.N(delay/2))
+		if heard && position.retry > 0 {
+			pause = max(position.retry, defaultRetry) // The server wants to be polled.
+		}
+		select {
+		case <-time.After(pause):
+		case <-l.needed:
+		case <-ctx.Done():
 			return
 		}
 	}
+}
+
+// listen reads the stream once, to its end.
+func (l *listener) listen(ctx context.Context, position *streamPosition) (heard bool, err error) {
+	resp, err := l.link.get(ctx, position) //nolint:bodyclose // readBody closes it.
+	l.markOpened()
+	if err != nil {
+		return false, err
+	}
+	heard, err = l.link.readBody(resp, nil, position)
+	labelled := mediaType(resp) == eventStreamType
+	if !labelled && !heard && (wireError(err) != nil || errors.Is(err, errNoBody)) {
+		return false, errNoStream
+	}
+	if ctx.Err() == nil {
+		l.link.peer.session.host.notify(methodToolsChanged, nil, 0) // A change may go unheard now.
+	}
+	return heard, err
+}
+
+var errNoStream = pb.Errorf(pb.Error_UNAVAILABLE, "the server offers no event stream")
+
+func isNoStream(err error) bool {
+	status := httpStatus(err)
+	return errors.Is(err, errNoStream) || status == http.StatusMethodNotAllowed || status == http.StatusNotFound
 }

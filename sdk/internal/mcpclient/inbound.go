@@ -3,69 +3,191 @@ package mcpclient
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
 const (
-	methodElicit       = "elicitation/create"
-	methodCancelled    = "notifications/cancelled"
-	methodProgress     = "notifications/progress"
-	methodToolsChanged = "notifications/tools/list_changed"
+	// maxOpenRequests bounds the server's requests that await our answer.
+	maxOpenRequests = 1000
+	// backlogTime is how long a request past that limit waits for a place, since
+	// a burst is no fault while the server keeps reading our answers.
+	backlogTime = 2 * time.Second
+	// maxAnswersAtOnce bounds the answers being sent, each of which may need a socket.
+	maxAnswersAtOnce = 16
 )
 
-// inbound takes a notification or a request from the server, without waiting
-// for the answer. callID is the call on whose stream it came, or zero.
-func (s *session) inbound(req *jsonrpc.Request, callID uint64, respond func(context.Context, jsonrpc.Message) error) {
-	params := rawjson.View(req.Params)
+// openRequests are the server's requests that await our answer.
+type openRequests struct {
+	places  chan struct{}
+	sending chan struct{}
+	cancels sync.Map // the text of an id to its context.CancelFunc
+}
+
+func newOpenRequests() *openRequests {
+	return &openRequests{places: make(chan struct{}, maxOpenRequests), sending: make(chan struct{}, maxAnswersAtOnce)}
+}
+
+func tooManyRequestsError() *pb.Error {
+	return pb.Errorf(pb.Error_TOO_LARGE, "the server has passed the limit of 1,000 requests that await an answer")
+}
+
+// inbound takes a notification or a request from the server, without waiting for
+// the answer. via is the request in whose HTTP response it came, or nil.
+func (s *session) inbound(p *peer, msg *jsonrpc.Request, via *request) {
+	owner := s.ownerOf(msg, via)
+	s.trace(false, msg, owner)
 	switch {
-	case req.IsCall():
-		ctx, cancel := context.WithCancel(s.ctx)
-		id := fmt.Sprint(req.ID.Raw())
-		s.questions.Store(id, cancel)
-		go func() {
-			defer cancel()
-			defer s.questions.Delete(id)
-			if reply := s.answer(ctx, req, callID); ctx.Err() == nil {
-				if err := respond(ctx, reply); err != nil {
-					hclog.Default().Debug("cannot answer the server", "method", req.Method, "error", err)
-				}
-			}
-		}()
-	case req.Method == methodCancelled:
-		if cancel, ok := s.questions.Load(params.Get("requestId").String()); ok {
+	case msg.IsCall():
+		s.admit(p, msg, owner)
+	case msg.Method == methodCancelled:
+		if cancel, ok := s.asked.cancels.Load(rawjson.View(msg.Params).Get("requestId").String()); ok {
 			cancel.(context.CancelFunc)()
 		}
-	case req.Method == methodProgress:
-		s.host.notify(req.Method, req.Params, params.Get("progressToken").Uint())
+	case msg.Method == methodProgress && owner == nil:
+	case msg.Method == methodProgress:
+		owner.lastProgress.Store((*[]byte)(&msg.Params))
+		s.host.notify(msg.Method, msg.Params, owner.Id)
+	case msg.Method == methodTaskStatus && owner != nil && owner.task.Load() != nil:
+		owner.task.Load().hear(rawjson.View(msg.Params))
+	case isMinorLog(msg) && !s.traces(owner):
 	default:
-		s.host.notify(req.Method, req.Params, callID)
+		s.host.notify(msg.Method, msg.Params, owner.id())
 	}
 }
 
-func (s *session) answer(ctx context.Context, req *jsonrpc.Request, callID uint64) *jsonrpc.Response {
-	reply := &jsonrpc.Response{ID: req.ID}
-	switch {
-	case req.Method == "ping":
-		reply.Result = json.RawMessage("{}")
-	case req.Method == methodElicit && s.config.Elicitation:
-		result, err := s.elicit(ctx, req.Params, callID)
-		if reply.Result = result; err != nil {
-			reply.Error = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the user could not be asked"}
+// ownerOf returns the call that a message is known to concern, or nil.
+func (s *session) ownerOf(msg *jsonrpc.Request, via *request) *call {
+	params := rawjson.View(msg.Params)
+	if msg.Method == methodProgress {
+		value, _ := s.calls.Load(params.Get("progressToken").Uint())
+		owner, _ := value.(*call)
+		return owner
+	}
+	taskID := rawjson.View(relatedTaskIn(msg.Params)).Get("taskId")
+	if msg.Method == methodTaskStatus {
+		taskID = params.Get("taskId")
+	}
+	if t, ok := s.tasks.Load(taskID.String()); ok {
+		return t.(*task).call
+	}
+	if via != nil {
+		return via.call
+	}
+	return nil
+}
+
+func relatedTaskIn(params []byte) []byte {
+	return rawjson.ParseObject(rawjson.ParseObject(params).Get("_meta")).Get(relatedTask)
+}
+
+// admit answers a request in the background. Past the limit it ends the link,
+// because a server that does not read our answers would not read a refusal.
+func (s *session) admit(p *peer, req *jsonrpc.Request, owner *call) {
+	select {
+	case s.asked.places <- struct{}{}:
+	case <-p.ctx.Done():
+		return
+	case <-time.After(backlogTime):
+		p.fail(tooManyRequestsError())
+		return
+	}
+	ctx, cancel := context.WithCancel(p.ctx)
+	id := fmt.Sprint(req.ID.Raw())
+	s.asked.cancels.Store(id, cancel)
+	go func() {
+		defer func() { <-s.asked.places }()
+		defer cancel()
+		defer s.asked.cancels.Delete(id)
+		if err := s.respond(ctx, p, req, owner); err != nil {
+			hclog.Default().Debug("cannot answer the server", "method", req.Method, "error", err)
 		}
-	default:
-		reply.Error = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "method not found"}
-	}
-	return reply
+	}()
 }
 
-func (s *session) elicit(ctx context.Context, params []byte, callID uint64) (json.RawMessage, error) {
-	question := &pb.ElicitationQuestion{ParamsJson: params, CallId: callID}
+func (s *session) respond(ctx context.Context, p *peer, req *jsonrpc.Request, owner *call) error {
+	reply := &jsonrpc.Response{ID: req.ID}
+	result, err := s.answer(ctx, req.Method, req.Params, owner)
+	switch {
+	case errors.As(err, new(notOfferedError)):
+		reply.Error = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "method not found"}
+	case err != nil:
+		reply.Error = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the user could not be asked"}
+	default:
+		reply.Result = withRelatedTask(result, relatedTaskIn(req.Params))
+	}
+	select {
+	case s.asked.sending <- struct{}{}:
+		defer func() { <-s.asked.sending }()
+	case <-ctx.Done():
+	}
+	// A server that withdrew its request, or whose session is ending, gets no answer.
+	if err := errors.Join(ctx.Err(), s.ctx.Err()); err != nil {
+		return err
+	}
+	return p.send(ctx, reply, owner)
+}
+
+// withRelatedTask names, in an answer, the task that its question named.
+func withRelatedTask(result, related []byte) []byte {
+	if related == nil {
+		return result
+	}
+	answer := rawjson.ParseObject(result)
+	meta := rawjson.ParseObject(answer.Get("_meta")).With(relatedTask, related)
+	return answer.With("_meta", meta.Bytes()).Bytes()
+}
+
+// A notOfferedError is a request for something that the client did not declare.
+type notOfferedError struct{ error }
+
+func (e notOfferedError) Unwrap() error { return e.error }
+
+// answer returns the result of a request from the server, in either era.
+func (s *session) answer(ctx context.Context, method string, params []byte, owner *call) ([]byte, error) {
+	switch {
+	case method == methodPing:
+		return []byte("{}"), nil
+	case method == methodListRoots && len(s.config.Roots) > 0:
+		return s.listRoots()
+	case method == methodElicit && s.config.Elicitation:
+		return s.elicit(ctx, params, owner)
+	}
+	e := pb.Errorf(pb.Error_RPC, "the server needs an answer to %s, which this caller does not offer", method)
+	if method == methodListRoots {
+		e.Hint = "Set roots in the server's settings to offer it some directories."
+	}
+	return nil, notOfferedError{e}
+}
+
+func (s *session) listRoots() ([]byte, error) {
+	var roots []mcp.Root
+	for _, dir := range s.config.Roots {
+		uri := url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}
+		roots = append(roots, mcp.Root{URI: uri.String(), Name: filepath.Base(dir)})
+	}
+	return json.Marshal(map[string]any{"roots": roots})
+}
+
+func (s *session) elicit(ctx context.Context, params []byte, owner *call) ([]byte, error) {
+	question := &pb.ElicitationQuestion{ParamsJson: params, CallId: owner.id()}
 	answer, err := s.host.ask(ctx, &pb.Question{Question: &pb.Question_Elicitation{Elicitation: question}})
-	return answer.GetResultJson(), err
+	if err != nil {
+		return nil, err
+	}
+	if !rawjson.IsObject(answer.ResultJson) {
+		return nil, pb.Errorf(pb.Error_INVALID, "the answer to the server's question is not a JSON object")
+	}
+	return answer.ResultJson, nil
 }

@@ -1,19 +1,16 @@
 package mcpclient
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
-	"slices"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lineTransport frames messages by line, and survives lines that are not messages.
+// lineTransport frames messages by line. Lines that are not messages go to noise.
 type lineTransport struct {
 	reader io.ReadCloser
 	writer io.WriteCloser
@@ -26,47 +23,61 @@ func (t *lineTransport) Connect(context.Context) (mcp.Connection, error) {
 
 type lineConn struct {
 	*lineTransport
-	lines   lineReader
-	writing chan struct{}
+	lines *lineReader
+	queue messageQueue
+	// indented holds the lines so far of what may be a pretty-printed message.
+	indented []byte
+	writing  chan struct{}
 }
 
 func (*lineConn) SessionID() string { return "" }
 
 func (c *lineConn) Close() error { return errors.Join(c.writer.Close(), c.reader.Close()) }
 
-func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
-	for {
-		line, err := c.lines.next()
-		if errors.Is(err, errLongLine) {
-			return failOversized(line)
-		} else if err != nil {
-			return nil, err
-		}
-		if msg := decode(line); msg != nil {
-			return msg, nil
-		}
-		if id, ok := replyID(line); ok {
-			return &jsonrpc.Response{ID: id, Error: malformedError()}, nil
-		}
-		if len(line) > 0 {
-			_, _ = c.noise.Write(append(line, '\n'))
-		}
+func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) { return c.queue.next(c.readLine) }
+
+func (c *lineConn) readLine() ([]jsonrpc.Message, error) {
+	line, err := c.lines.next()
+	if errors.Is(err, errLongLine) {
+		return decodeOversized(line)
 	}
+	if err != nil {
+		return nil, err
+	}
+	line = bytes.TrimRight(line, "\r")
+	messages := decodeFrame(line)
+	if len(messages) > 0 || len(line) == 0 {
+		c.indented = nil
+		return messages, nil
+	}
+	_, _ = c.noise.Write(append(line, '\n'))
+	return c.gatherIndented(line), nil
 }
 
-// failOversized fails the call that an oversized message answers. If there is
-// no telling which, it fails the connection, or that call would wait in vain.
-func failOversized(edges []byte) (jsonrpc.Message, error) {
-	if id, ok := replyID(edges); ok {
-		return &jsonrpc.Response{ID: id, Error: tooLargeError()}, nil
+// gatherIndented reads a message that runs from a line "{" to a line "}".
+func (c *lineConn) gatherIndented(line []byte) []jsonrpc.Message {
+	switch {
+	case string(line) == "{":
+		c.indented = []byte("{\n")
+	case c.indented == nil || len(c.indented)+len(line) > maxMessage:
+		c.indented = nil
+	case string(line) == "}":
+		frame := append(c.indented, '}')
+		c.indented = nil
+		return decodeFrame(frame)
+	default:
+		c.indented = append(append(c.indented, line...), '\n')
 	}
-	return nil, tooLargeError()
+	return nil
 }
 
 func (c *lineConn) Write(ctx context.Context, msg jsonrpc.Message) error {
-	data, err := encodeLine(msg)
-	if err != nil {
-		return err
+	line := encode(msg)
+	// A line break in valid JSON is white space.
+	for i, b := range line {
+		if b == '\n' || b == '\r' {
+			line[i] = ' '
+		}
 	}
 	select {
 	case c.writing <- struct{}{}:
@@ -77,7 +88,7 @@ func (c *lineConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	// once begun has to be finished.
 	written := make(chan error, 1)
 	go func() {
-		_, err := c.writer.Write(data)
+		_, err := c.writer.Write(append(line, '\n'))
 		<-c.writing
 		written <- err
 	}()
@@ -87,55 +98,4 @@ func (c *lineConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// A long line is gathered in chunks, since its length is not known until its end.
-const chunkBytes = 16 << 10
-
-var spareChunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
-
-var errLongLine = errors.New("line too long")
-
-// A lineReader reads lines up to the message limit.
-type lineReader struct{ *bufio.Reader }
-
-func newLineReader(r io.Reader) lineReader { return lineReader{bufio.NewReaderSize(r, chunkBytes)} }
-
-// next returns a line without its ending, in memory of its own. Of a line over
-// the limit it returns only the two ends, with errLongLine.
-func (r lineReader) next() ([]byte, error) {
-	var chunks [][]byte
-	defer func() {
-		for _, chunk := range chunks {
-			spareChunks.Put((*[chunkBytes]byte)(chunk))
-		}
-	}()
-	for size := 0; ; {
-		chunk, err := r.ReadSlice('\n')
-		if size += len(chunk); size > maxMessage+len("data: \r\n") {
-			return r.skip(bytes.Clone(chunks[0]), slices.Concat(chunks[len(chunks)-1], chunk), err)
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			chunks = append(chunks, append(spareChunks.Get().(*[chunkBytes]byte)[:0], chunk...))
-			continue
-		}
-		if err != nil && size == 0 {
-			return nil, err
-		}
-		return bytes.TrimRight(bytes.Join(append(chunks, chunk), nil), "\r\n"), nil
-	}
-}
-
-// skip reads to the end of a long line, unless it seems to have none.
-func (r lineReader) skip(head, tail []byte, err error) ([]byte, error) {
-	for skipped := 0; errors.Is(err, bufio.ErrBufferFull); {
-		if skipped > 16*maxMessage {
-			return nil, tooLargeError()
-		}
-		var chunk []byte
-		chunk, err = r.ReadSlice('\n')
-		skipped += len(chunk)
-		tail = append(tail[:copy(tail, tail[len(tail)-edgeBytes:])], chunk...)
-	}
-	return append(head[:edgeBytes], tail[len(tail)-edgeBytes:]...), errLongLine
 }

@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,15 +19,16 @@ import (
 
 const maxMessage = handshake.MaxMessageBytes
 
-// decode returns the JSON-RPC message in data, or nil if there is none. Unlike
-// go-sdk's decoder it shares data's memory, and accepts an error with no id.
-func decode(data []byte) jsonrpc.Message {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if !rawjson.IsObject(data) {
+// decodeEnvelope returns the JSON-RPC message in a JSON value, or nil if it is
+// none. Unlike go-sdk's decoder it shares the value's memory, and it refuses
+// nothing that has only one meaning.
+func decodeEnvelope(envelope gjson.Result) jsonrpc.Message {
+	if !envelope.IsObject() {
 		return nil
 	}
 	var version, id, method, params, result, failure gjson.Result
-	for key, value := range rawjson.View(data).ForEach {
+	hasOthers := false
+	for key, value := range envelope.ForEach {
 		switch key.Str {
 		case "jsonrpc":
 			version = value
@@ -40,41 +42,64 @@ func decode(data []byte) jsonrpc.Message {
 			result = value
 		case "error":
 			failure = value
+		default:
+			hasOthers = true
 		}
 	}
-	switch {
-	case version.Str != "2.0":
+	// Without a version, only its shape tells a message from a line of a JSON log.
+	if !version.Exists() && (hasOthers || !id.Exists() && !params.Exists()) {
 		return nil
-	case method.Type == gjson.String:
+	}
+	rpcErr := decodeError(failure, result)
+	switch {
+	case rpcErr != nil:
+		return &jsonrpc.Response{ID: makeID(id), Error: rpcErr}
+	case method.Str != "" && result.Type == gjson.Null:
 		return &jsonrpc.Request{ID: makeID(id), Method: method.Str, Params: rawjson.Bytes(params)}
-	case failure.IsObject():
-		return &jsonrpc.Response{ID: makeID(id), Error: &jsonrpc.Error{
-			Code:    failure.Get("code").Int(),
-			Message: failure.Get("message").String(),
-			Data:    rawjson.Bytes(failure.Get("data")),
-		}}
-	case id.Exists():
+	case result.Exists() || version.Exists() && id.Exists():
 		return &jsonrpc.Response{ID: makeID(id), Result: rawjson.Bytes(result)}
 	}
 	return nil
 }
 
-// encodeLine is go-sdk's encoding and a newline, without its two passes over a
-// request's params. They are valid JSON, so a line break in them is white space.
-func encodeLine(msg jsonrpc.Message) ([]byte, error) {
-	req, ok := msg.(*jsonrpc.Request)
-	if !ok || req.Params == nil {
-		data, err := jsonrpc.EncodeMessage(msg)
-		return append(data, '\n'), err
+// decodeError returns the error of a reply, or nil. Some servers write a bare
+// string, and some write an empty error beside every result.
+func decodeError(failure, result gjson.Result) *jsonrpc.Error {
+	if failure.Str != "" {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: failure.Str}
 	}
-	head, err := jsonrpc.EncodeMessage(&jsonrpc.Request{ID: req.ID, Method: req.Method})
-	line := slices.Concat(bytes.TrimSuffix(head, []byte("}")), []byte(`,"params":`), req.Params, []byte("}\n"))
-	for i, b := range line[:len(line)-1] {
-		if b == '\n' || b == '\r' {
-			line[i] = ' '
-		}
+	if !failure.IsObject() {
+		return nil
 	}
-	return line, err
+	e := &jsonrpc.Error{
+		Code:    failure.Get("code").Int(),
+		Message: failure.Get("message").String(),
+		Data:    rawjson.Bytes(failure.Get("data")),
+	}
+	if e.Code == 0 && e.Message == "" && result.IsObject() {
+		return nil
+	}
+	return e
+}
+
+// encode is go-sdk's encoding, except that params and results stay as they are.
+func encode(msg jsonrpc.Message) []byte {
+	var envelope jsonrpc.Message
+	var key string
+	var value []byte
+	switch msg := msg.(type) {
+	case *jsonrpc.Request:
+		envelope, key, value = &jsonrpc.Request{ID: msg.ID, Method: msg.Method}, `,"params":`, msg.Params
+	case *jsonrpc.Response:
+		envelope, key, value = &jsonrpc.Response{ID: msg.ID, Error: msg.Error}, `,"result":`, msg.Result
+	}
+	head, _ := jsonrpc.EncodeMessage(envelope) // Only params or a result could fail.
+	if len(value) == 0 {
+		return head
+	}
+	// The spare byte is for a line ending.
+	data := slices.Concat(bytes.TrimSuffix(head, []byte("}")), []byte(key), value, []byte("}\n"))
+	return data[:len(data)-1]
 }
 
 func makeID(value gjson.Result) jsonrpc.ID {
@@ -86,11 +111,29 @@ func makeID(value gjson.Result) jsonrpc.ID {
 	return id
 }
 
+func numberedID(n int64) jsonrpc.ID {
+	id, _ := jsonrpc.MakeID(float64(n)) // It takes any float64.
+	return id
+}
+
+// requestNumber returns the number of the request that a reply names, or zero.
+// Our ids count from one, and some servers echo them as strings.
+func requestNumber(id jsonrpc.ID) int64 {
+	switch raw := id.Raw().(type) {
+	case int64:
+		return raw
+	case string:
+		n, _ := strconv.ParseInt(raw, 10, 64)
+		return n
+	}
+	return 0
+}
+
 // The id of a reply stands before or after its result, beside "jsonrpc".
 var idAtEdge = sync.OnceValue(func() *regexp.Regexp {
-	const version, id = `"jsonrpc"\s*:\s*"2\.0"`, `"id"\s*:\s*(\d+)`
+	const version, id = `"jsonrpc"\s*:\s*"2\.0"`, `"id"\s*:\s*"?(\d+)"?`
 	return regexp.MustCompile(`^\s*\{\s*(?:` + version + `\s*,\s*)?` + id + `\s*,\s*(?:` + version + `\s*,\s*)?"(?:result|error)"` +
-		`|,\s*` + id + `\s*(?:,\s*` + version + `\s*)?\}\s*$`)
+		`|^\s*\{(?s:.*),\s*` + id + `\s*(?:,\s*` + version + `\s*)?\}\s*$`)
 })
 
 // edgeBytes is how much of each end of a message replyID looks at.
@@ -101,19 +144,48 @@ func replyID(data []byte) (jsonrpc.ID, bool) {
 	if len(data) > 2*edgeBytes {
 		data = bytes.Join([][]byte{data[:edgeBytes], data[len(data)-edgeBytes:]}, []byte("…"))
 	}
-	match := idAtEdge().FindSubmatch(data)
-	if match == nil || !bytes.Contains(data, []byte(`"jsonrpc"`)) {
+	if !bytes.Contains(data, []byte(`"jsonrpc"`)) {
 		return jsonrpc.ID{}, false
 	}
-	n, _ := strconv.ParseFloat(string(match[1])+string(match[2]), 64)
-	id, err := jsonrpc.MakeID(n)
-	return id, err == nil
+	match := idAtEdge().FindSubmatch(data)
+	if match == nil {
+		return jsonrpc.ID{}, false
+	}
+	n, err := strconv.ParseInt(string(match[1])+string(match[2]), 10, 64)
+	return numberedID(n), err == nil
 }
 
 func tooLargeError() *pb.Error {
 	return pb.Errorf(pb.Error_TOO_LARGE, "the server's message is over the limit of %d MiB", maxMessage>>20)
 }
 
-func malformedError() *pb.Error {
-	return pb.Errorf(pb.Error_UNAVAILABLE, "the server's reply is not valid JSON-RPC")
+// malformedError says why data is not a message.
+func malformedError(data []byte) *pb.Error {
+	if rawjson.TooDeep(data) {
+		return pb.Errorf(pb.Error_TOO_LARGE, "the server's message nests deeper than the limit of 10,000 levels")
+	}
+	e := pb.Errorf(pb.Error_UNAVAILABLE, "the server's reply is not valid JSON-RPC")
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &struct{}{})); ok {
+		e.Message += ": " + syntax.Error()
+	}
+	return e
 }
+
+func rpcError(rpc *jsonrpc.Error) *pb.Error {
+	return &pb.Error{Kind: pb.Error_RPC, Message: rpc.Message, RpcCode: rpc.Code, RpcDataJson: rpc.Data}
+}
+
+// unknownOutcome describes the failure of a request that the server may have run.
+func unknownOutcome(err error) *pb.Error {
+	e := pb.ErrorFrom(err, pb.Error_CLOSED)
+	e.MaybeExecuted = true
+	return e
+}
+
+// wireError returns the pb.Error in err's chain. Its getters accept nil.
+func wireError(err error) *pb.Error {
+	e, _ := errors.AsType[*pb.Error](err)
+	return e
+}
+
+func isKind(err error, kind pb.Error_Kind) bool { return wireError(err).GetKind() == kind }

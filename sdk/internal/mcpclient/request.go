@@ -1,67 +1,42 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"slices"
-	"sync"
+	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
-const (
-	// cancelTime bounds the wait for a cancellation to be written.
-	cancelTime = 400 * time.Millisecond
-	// codeRejected is how go-sdk marks a failed write. It is not from the server.
-	codeRejected = -32005
-)
-
-// A call is one request from the host. It travels to the tap in the context.
+// A call is one request from the host. It may take many requests to the server.
 type call struct {
 	*pb.Call
 	deadline time.Time
-
-	// arguments are a tool's, if go-sdk was shown only part of them.
-	arguments json.RawMessage
-
-	// open is set while the server may be acting on the request.
-	open atomic.Bool
-	// cancelled is closed once the server has been told to stop.
-	cancelled     chan struct{}
-	markCancelled func()
-
-	// result and stubbedTools are written by the tap before go-sdk returns.
-	result       json.RawMessage
-	stubbedTools []string
+	// lastProgress holds the params of the server's latest progress notice.
+	lastProgress atomic.Pointer[[]byte]
+	// task is set once the server runs the call as a task.
+	task atomic.Pointer[task]
 }
 
+// callKey finds the call in the context of its HTTP requests.
 type callKey struct{}
 
-// callFrom returns the call on whose behalf method is sent, or nil. go-sdk can
-// send other methods under a call's context, to list again after a header mismatch.
-func callFrom(ctx context.Context, method string) *call {
-	if c, ok := ctx.Value(callKey{}).(*call); ok && c.Method == method {
-		return c
+// id returns the host's id for c, or zero if c is nil.
+func (c *call) id() uint64 {
+	if c == nil {
+		return 0
 	}
-	return nil
+	return c.Id
 }
 
-// sentCancellation tells the call behind ctx, if any, that it may return.
-func sentCancellation(ctx context.Context) {
-	if c, ok := ctx.Value(callKey{}).(*call); ok {
-		c.markCancelled()
-	}
-}
-
+// request sees a call through to its final result.
 func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 	s.inFlight.RLock()
 	defer s.inFlight.RUnlock()
@@ -70,136 +45,100 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 	case <-s.ctx.Done():
 	}
 	if s.ctx.Err() != nil {
-		return &pb.Reply{Error: s.failure(nil, false)}
+		return &pb.Reply{Error: s.explain(context.Cause(s.ctx))}
+	}
+	if len(req.ParamsJson) > 0 && !rawjson.IsObject(req.ParamsJson) {
+		return &pb.Reply{Error: pb.Errorf(pb.Error_INVALID, "the params of %s are not a JSON object of at most 10,000 levels", req.Method)}
 	}
 
-	if s.listening != nil && req.Method != "tools/list" {
-		<-s.listening
-	}
-
-	c := &call{Call: req, cancelled: make(chan struct{})}
-	c.markCancelled = sync.OnceFunc(func() { close(c.cancelled) })
+	c := &call{Call: req}
 	if req.TimeoutMs > 0 {
 		c.deadline = time.Now().Add(time.Duration(req.TimeoutMs) * time.Millisecond)
 	}
+	s.calls.Store(c.Id, c)
+	defer s.calls.Delete(c.Id)
+	if c.Trace {
+		s.tracers.Add(1)
+		defer s.tracers.Add(-1)
+	}
+	// The session's cause stays out of ctx. net/http would return it as the
+	// request's error, where it would seem to say that the call did not run.
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, callKey{}, c))
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 
 	hclog.Default().Trace("request", "id", req.Id, "method", req.Method, "bytes", len(req.ParamsJson))
-	excluded, err := s.roundTrips(ctx, c)
-	if err == nil {
-		return &pb.Reply{ResultJson: c.result, ExcludedTools: excluded}
-	}
-	if ctx.Err() != nil && c.open.Load() {
-		select {
-		case <-c.cancelled:
-		case <-time.After(cancelTime):
-		}
-	}
-	return &pb.Reply{Error: s.failure(err, c.open.Load())}
-}
-
-// send makes one round trip, and leaves its result in c.
-func (s *session) send(ctx context.Context, c *call, input inputs) (excluded []string, err error) {
-	params := rawjson.View(c.ParamsJson)
-	var meta mcp.Meta
-	if c.Progress {
-		meta = mcp.Meta{"progressToken": c.Id}
-	}
-	cursor := cursorOf(params)
-
-	switch c.Method {
-	case "tools/call":
-		call := &mcp.CallToolParams{Meta: meta, Name: params.Get("name").Str, InputResponses: input.responses, RequestState: input.state}
-		if arguments := rawjson.Bytes(params.Get("arguments")); arguments != nil {
-			call.Arguments = s.showArguments(c, arguments)
-		}
-		_, err = s.client.CallTool(ctx, call)
-	case "tools/list":
-		return s.listTools(ctx, c, cursor)
-	case "resources/list":
-		_, err = s.client.ListResources(ctx, &mcp.ListResourcesParams{Cursor: cursor})
-	case "resources/templates/list":
-		_, err = s.client.ListResourceTemplates(ctx, &mcp.ListResourceTemplatesParams{Cursor: cursor})
-	case "resources/read":
-		_, err = s.client.ReadResource(ctx, &mcp.ReadResourceParams{Meta: meta, URI: params.Get("uri").Str, InputResponses: input.responses, RequestState: input.state})
-	case "prompts/list":
-		_, err = s.client.ListPrompts(ctx, &mcp.ListPromptsParams{Cursor: cursor})
-	case "prompts/get":
-		get := &mcp.GetPromptParams{Meta: meta, Name: params.Get("name").Str, Arguments: map[string]string{}, InputResponses: input.responses, RequestState: input.state}
-		for name, value := range params.Get("arguments").Map() {
-			get.Arguments[name] = value.Str
-		}
-		_, err = s.client.GetPrompt(ctx, get)
-	default:
-		err = pb.Errorf(pb.Error_INVALID, "this plugin does not know the method %q", c.Method)
-	}
-	return nil, err
-}
-
-// listTools also names the tools whose header annotations go-sdk found invalid.
-func (s *session) listTools(ctx context.Context, c *call, cursor string) (excluded []string, err error) {
-	listed, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+	s.awaitListeners(c)
+	result, err := s.perform(ctx, c, rawjson.ParseObject(c.ParamsJson))
 	if err != nil {
-		return nil, err
+		return &pb.Reply{Error: s.failure(err)}
 	}
-	valid := make(map[string]bool, len(listed.Tools))
-	for _, tool := range listed.Tools {
-		valid[tool.Name] = true
+	reply := &pb.Reply{ResultJson: result}
+	if c.Method == methodListTools {
+		reply.ExcludedTools = s.learnTools(result)
 	}
-	return slices.DeleteFunc(c.stubbedTools, func(name string) bool { return valid[name] }), nil
+	return reply
 }
 
-// failure describes why a request failed. open says whether the server has it.
-func (s *session) failure(err error, open bool) *pb.Error {
-	e, known := errors.AsType[*pb.Error](err)
-	rpc, answered := errors.AsType[*jsonrpc.Error](err)
-	switch {
-	case known:
-	case answered && rpc.Code != codeRejected:
-		e = rpcError(rpc)
-	case s.ctx.Err() != nil:
-		e = pb.ErrorFrom(context.Cause(s.ctx), pb.Error_CLOSED)
-	default:
-		e = closedError(err)
+// awaitListeners waits, briefly, until all that the server says about c will be heard.
+func (s *session) awaitListeners(c *call) {
+	if s.peer.modern {
+		return
 	}
-	if e.Kind == pb.Error_CLOSED {
-		e = s.explain(e)
+	levelSet := s.logs.request(s, logLevel(c))
+	if link := s.peer.overHTTP(); link != nil {
+		<-link.listener.opened.Done()
 	}
-	e = pb.ErrorFrom(e, e.Kind)
-	e.MaybeExecuted = e.MaybeExecuted || open
-	return e
+	if c.Method != methodListTools {
+		<-levelSet
+	}
 }
 
-func rpcError(rpc *jsonrpc.Error) *pb.Error {
-	return &pb.Error{Kind: pb.Error_RPC, Message: rpc.Message, RpcCode: rpc.Code, RpcDataJson: rpc.Data}
+func (s *session) perform(ctx context.Context, c *call, params rawjson.Object) ([]byte, error) {
+	if c.Method == methodCallTool {
+		return s.callTool(ctx, c, params)
+	}
+	return s.roundTrips(ctx, c, params)
 }
 
-// emptyCursor stands in for "", a valid cursor that go-sdk would leave out.
-const emptyCursor = "\x00empty"
-
-func cursorOf(params gjson.Result) string {
-	cursor := params.Get("cursor")
-	if cursor.Raw == `""` {
-		return emptyCursor
-	}
-	return cursor.Str
+// deliver sends the call's own request, once.
+func (s *session) deliver(ctx context.Context, c *call, params rawjson.Object) ([]byte, error) {
+	return s.peer.request(context.WithValue(ctx, delivers{}, c.Id), s.peer.newRequest(c.Method, params, c))
 }
 
-func sendEmptyCursor(next mcp.MethodHandler) mcp.MethodHandler {
-	type params struct {
-		mcp.Params `json:"-"`
-		Meta       map[string]any `json:"_meta,omitempty"`
-		Cursor     string         `json:"cursor"`
+// newRequest adds to params what the revision needs, and changes nothing else
+// in them. c is the call that the request serves, or nil.
+func (p *peer) newRequest(method string, params rawjson.Object, c *call) *request {
+	meta := rawjson.ParseObject(params.Get("_meta"))
+	if c != nil && c.Progress && method == c.Method {
+		meta = meta.With("progressToken", strconv.AppendUint(nil, c.Id, 10))
 	}
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if c := callFrom(ctx, method); c != nil && cursorOf(rawjson.View(c.ParamsJson)) == emptyCursor {
-			req = &mcp.ClientRequest[*params]{
-				Session: req.GetSession().(*mcp.ClientSession),
-				Params:  &params{Params: req.GetParams(), Meta: req.GetParams().GetMeta()},
-			}
-		}
-		return next(ctx, method, req)
+	if p.modern {
+		meta = meta.
+			With(mcp.MetaKeyProtocolVersion, rawjson.Quote(modernRevision)).
+			With(mcp.MetaKeyClientInfo, p.session.clientInfo()).
+			With(mcp.MetaKeyClientCapabilities, p.capabilities(c == nil || !c.Unattended))
 	}
+	if p.modern && c != nil {
+		meta = meta.With(mcp.MetaKeyLogLevel, rawjson.Quote(logLevel(c)))
+	}
+	if len(meta) > 0 {
+		params = params.With("_meta", meta.Bytes())
+	}
+	r := &request{Request: jsonrpc.Request{Method: method, Params: params.Bytes()}, call: c}
+	if p.mirrorsParams() {
+		r.header = p.session.mirroredHeaders(method, params)
+	}
+	return r
+}
+
+// failure describes why a call failed. If the session ended under it, that is why.
+func (s *session) failure(err error) *pb.Error {
+	e := pb.ErrorFrom(err, pb.Error_CLOSED)
+	if e.Kind != pb.Error_CLOSED {
+		return e
+	}
+	reason := s.explain(cmp.Or[error](context.Cause(s.peer.ctx), context.Cause(s.ctx), e))
+	reason.MaybeExecuted = e.MaybeExecuted
+	return reason
 }

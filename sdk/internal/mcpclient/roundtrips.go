@@ -3,63 +3,101 @@ package mcpclient
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
-const maxRoundTrips = 10
+// maxInputRounds bounds how often a server may come back with questions.
+const maxInputRounds = 10
 
-// inputs is what goes back to a server that asked for more.
-type inputs struct {
-	responses mcp.InputResponseMap
-	state     string
-}
+// The values of resultType.
+const (
+	resultComplete      = "complete"
+	resultInputRequired = "input_required"
+	resultTask          = "task"
+)
 
 // roundTrips sends c, and sends it again for as long as the server answers that
-// it needs more input. That is how the modern revision elicits.
-func (s *session) roundTrips(ctx context.Context, c *call) (excluded []string, err error) {
-	var input inputs
-	for range maxRoundTrips {
-		if excluded, err = s.send(ctx, c, input); err != nil {
+// it needs more input. That is how the modern revision asks questions.
+func (s *session) roundTrips(ctx context.Context, c *call, params rawjson.Object) ([]byte, error) {
+	var pause backoff
+	for next, rounds := params, 0; ; {
+		result, err := s.deliver(ctx, c, next)
+		if err != nil {
 			return nil, err
 		}
-		result := rawjson.View(c.result)
-		// The search spares a large result a second parse.
-		if !bytes.Contains(c.result, []byte("input_required")) || result.Get("resultType").Str != "input_required" {
-			return excluded, nil
+		switch kind := resultType(result); {
+		case kind == resultInputRequired:
+		case kind == resultComplete || !s.peer.modern:
+			return result, nil
+		case kind == resultTask && c.Method == methodCallTool:
+			return s.followTask(ctx, c, rawjson.View(result))
+		default:
+			return nil, unknownResultError(kind)
 		}
-		if input, err = s.gather(ctx, c, result); err != nil {
-			return nil, err
+
+		view := rawjson.View(result)
+		questions, state := view.Get("inputRequests"), view.Get("requestState")
+		next = params
+		if state.Type != gjson.Null {
+			next = next.With("requestState", rawjson.Bytes(state))
+		}
+		switch {
+		case len(questions.Map()) > 0:
+			rounds++
+			if rounds == maxInputRounds {
+				return nil, pb.Errorf(pb.Error_RPC, "the server still asks for more input after %d rounds", maxInputRounds)
+			}
+			answers, err := s.answerAll(ctx, c, questions, nil)
+			if err != nil {
+				return nil, err
+			}
+			next = next.With("inputResponses", answers.Bytes())
+			pause.reset()
+		case state.Type == gjson.Null:
+			return nil, pb.Errorf(pb.Error_RPC, "the server needs more input, but does not say what")
+		case !sleep(ctx, pause.next()): // With only a state, the server says "not yet".
+			return nil, unknownOutcome(ctx.Err())
 		}
 	}
-	return nil, pb.Errorf(pb.Error_RPC, "the server still asks for more input after %d rounds", maxRoundTrips)
 }
 
-func (s *session) gather(ctx context.Context, c *call, result gjson.Result) (inputs, error) {
-	input := inputs{state: result.Get("requestState").Str}
-	for key, request := range result.Get("inputRequests").ForEach {
-		if method := request.Get("method").Str; method != methodElicit || !s.config.Elicitation {
-			return input, pb.Errorf(pb.Error_RPC, "the server needs an answer to %s, which this caller does not offer", method)
-		}
-		raw, err := s.elicit(ctx, rawjson.Bytes(request.Get("params")), c.Id)
-		if err != nil {
-			return input, err
-		}
-		answer := &mcp.ElicitResult{}
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		if err := decoder.Decode(answer); err != nil {
-			return input, pb.Errorf(pb.Error_INVALID, "bad elicitation result: %v", err)
-		}
-		if input.responses == nil {
-			input.responses = mcp.InputResponseMap{}
-		}
-		input.responses[key.Str] = answer
+// answerAll answers a server's inputRequests, except those whose keys are in skip.
+func (s *session) answerAll(ctx context.Context, c *call, questions gjson.Result, skip map[string]bool) (rawjson.Object, error) {
+	if count := len(questions.Map()); count > maxOpenRequests {
+		return nil, tooManyRequestsError()
 	}
-	return input, nil
+	var answers rawjson.Object
+	for key, question := range questions.ForEach {
+		if skip[key.Str] {
+			continue
+		}
+		method := question.Get("method").Str
+		answer, err := s.answer(ctx, method, rawjson.Bytes(question.Get("params")), c)
+		if err != nil {
+			return nil, err
+		}
+		answers = answers.With(key.Str, answer)
+	}
+	return answers, nil
+}
+
+// resultType returns the type of a result, which is complete unless it says otherwise.
+func resultType(result []byte) string {
+	// Searching spares a large result a second parse.
+	mentions := bytes.Count(result, []byte(`resultType"`))
+	if mentions == 0 || mentions == bytes.Count(result, []byte(`resultType":"complete"`)) {
+		return resultComplete
+	}
+	if kind := rawjson.View(result).Get("resultType").String(); kind != "" {
+		return kind
+	}
+	return resultComplete
+}
+
+func unknownResultError(kind string) *pb.Error {
+	return unknownOutcome(pb.Errorf(pb.Error_UNAVAILABLE, "the server answered with the unknown resultType %q", kind))
 }

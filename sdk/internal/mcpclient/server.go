@@ -1,12 +1,17 @@
-// Package mcpclient is the inside of a transport plugin: go-sdk's MCP client,
-// served to the host over gRPC.
+// Package mcpclient is the inside of a transport plugin: an MCP client, served
+// to the host over gRPC.
 //
-// go-sdk negotiates, numbers requests, sets headers and cancels. But it decodes
-// results into types that round numbers and drop unknown fields, so a tap below
-// it keeps each result as it arrived and passes up a stub. The tap also takes
-// the server's notifications and requests. For streamable HTTP the tap is a
-// RoundTripper, because go-sdk drives that connection through methods that a
-// wrapper would hide. For everything else it wraps the connection.
+// It takes any of go-sdk's transports, but not go-sdk's client, which decodes
+// results into types that round numbers and drop unknown fields, and which ends
+// a session over one untidy message. From the host down to the server:
+//
+//   - A session serves the host's calls. One call may take many requests: rounds
+//     of input, or the polls of a task.
+//   - A peer numbers those requests, and matches their replies.
+//   - A link carries the peer's messages, over streamable HTTP or over an
+//     mcp.Connection.
+//   - decodeFrame reads what the server sent, on every link. It holds the rules
+//     for untidy framing, and leaves params and results as bytes.
 package mcpclient
 
 import (

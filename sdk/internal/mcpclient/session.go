@@ -6,14 +6,14 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"time"
 
 	"github.com/prime-mcp/prime/sdk/internal/child"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
-var errClosedByHost = errors.New("the connection was closed")
+var errClosedByHost = pb.Errorf(pb.Error_CLOSED, "the connection was closed")
 
 // A session is one conversation with one server.
 type session struct {
@@ -27,17 +27,21 @@ type session struct {
 	end      context.CancelCauseFunc
 	finished chan struct{}
 
-	// These are set by connect, and read only once ready is closed.
-	ready         chan struct{}
-	client        *mcp.ClientSession
-	mirrorsParams bool            // whether tool arguments are copied into HTTP headers
-	listening     <-chan struct{} // nil without a listening stream
+	// peer and agreed are set by the handshake, and read only once ready is closed.
+	ready  chan struct{}
+	peer   *peer
+	agreed *pb.Ready
 
-	// inFlight is read-locked by each request, so that closing can wait for
-	// their cancellations to reach the server.
+	// inFlight is read-locked by each call, so that closing can wait for their
+	// cancellations to reach the server.
 	inFlight sync.RWMutex
-	// questions cancels the server's open requests, by their raw id.
-	questions sync.Map
+	calls    sync.Map // the host's id to *call
+	tasks    sync.Map // the server's id to *task
+	tools    toolTable
+	asked    *openRequests
+	logs     legacyLogs
+	// tracers counts the calls that are tracing, and the handshake if it is.
+	tracers atomic.Int32
 
 	child atomic.Pointer[child.Process]
 	// output is what the server printed that was not JSON-RPC.
@@ -51,6 +55,7 @@ func newSession(server *Server, config *pb.Connect, stream pb.Transport_OpenServ
 		host:     newHostLink(stream),
 		finished: make(chan struct{}),
 		ready:    make(chan struct{}),
+		asked:    newOpenRequests(),
 	}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
 	s.target = s.newTarget()
@@ -62,23 +67,60 @@ func (s *session) run() *pb.Error {
 	defer close(s.finished)
 	go s.host.receive(func() { s.end(errClosedByHost) })
 
-	ready, err := s.connect()
+	if s.config.Trace {
+		s.tracers.Store(1)
+	}
+	err := s.connect()
+	s.tracers.Store(0)
 	if err != nil {
 		s.end(err)
 		return s.explain(context.Cause(s.ctx))
 	}
+	context.AfterFunc(s.peer.ctx, func() { s.end(context.Cause(s.peer.ctx)) })
+	s.startListening()
 	close(s.ready)
-	_ = s.host.send(&pb.PluginMessage{Message: &pb.PluginMessage_Ready{Ready: ready}})
+	_ = s.host.send(&pb.PluginMessage{Message: &pb.PluginMessage_Ready{Ready: s.agreed}})
 
-	go func() {
-		err := s.client.Wait()
-		s.end(closedError(err))
-	}()
 	<-s.ctx.Done()
 	s.inFlight.Lock()
 	defer s.inFlight.Unlock()
-	_ = s.client.Close() // The session is over either way.
+	s.peer.close()
 	return s.explain(context.Cause(s.ctx))
+}
+
+// startListening opens the way for what the server says unasked.
+func (s *session) startListening() {
+	link := s.peer.overHTTP()
+	switch {
+	case s.peer.modern && s.offers("tools.listChanged"):
+		s.inFlight.RLock()
+		go func() {
+			defer s.inFlight.RUnlock()
+			s.subscribe()
+		}()
+	case !s.peer.modern && link != nil:
+		link.listener.start()
+	}
+}
+
+// subscribe keeps a modern server's change notices coming, unless it refuses.
+func (s *session) subscribe() {
+	ctx := context.WithValue(s.ctx, noRenewal{}, true)
+	params := rawjson.Object{}.With("notifications", []byte(`{"toolsListChanged":true}`))
+	for delay := minListenDelay; ; delay = min(2*delay, maxListenDelay) {
+		began := time.Now()
+		_, err := s.peer.request(ctx, s.peer.newRequest(methodListen, params, nil))
+		if ctx.Err() != nil {
+			return
+		}
+		s.host.notify(methodToolsChanged, nil, 0) // A change may go unheard now.
+		if time.Since(began) > maxListenDelay/2 {
+			delay = minListenDelay
+		}
+		if refused := err != nil && !mayPass(err) && !isUnauthorized(err); refused || !sleep(ctx, delay) {
+			return
+		}
+	}
 }
 
 // explain adds what the server printed to the reason for a lost link.
@@ -94,6 +136,7 @@ func (s *session) killChild() {
 	}
 }
 
+// closedError describes the end of a link. cause is nil if the server closed it.
 func closedError(cause error) *pb.Error {
 	if e, ok := errors.AsType[*pb.Error](cause); ok {
 		return e

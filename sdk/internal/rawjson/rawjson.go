@@ -3,22 +3,41 @@ package rawjson
 
 import (
 	"bytes"
-	"encoding/json"
 	"unsafe"
 
 	fastjson "github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 )
 
-// Valid reports whether data is one JSON value.
+// MaxDepth is how deeply JSON may nest. It is also the limit of encoding/json.
+const MaxDepth = 10_000
+
+// Valid reports whether data is one JSON value, nested no deeper than [MaxDepth].
 func Valid(data []byte) bool {
-	// This one is many times faster but recurses without a bound, so it only
-	// gets input that cannot nest deeply enough to exhaust the stack.
-	const safeDepth = 100_000
-	if len(data) < safeDepth || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) < safeDepth {
-		return fastjson.Valid(data)
+	// The depth comes first, because fastjson recurses without a bound.
+	return !TooDeep(data) && fastjson.Valid(data)
+}
+
+// TooDeep reports whether data nests deeper than [MaxDepth].
+func TooDeep(data []byte) bool {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxDepth {
+		return false
 	}
-	return json.Valid(data)
+	depth, inString := 0, false
+	for i := 0; i < len(data) && depth <= MaxDepth; i++ {
+		switch c := data[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case inString:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > MaxDepth
 }
 
 // IsObject reports whether data is one JSON object.
@@ -32,7 +51,7 @@ func View(data []byte) gjson.Result {
 }
 
 // Bytes returns the text of a value, sharing the memory that was viewed.
-func Bytes(value gjson.Result) json.RawMessage {
+func Bytes(value gjson.Result) []byte {
 	if value.Raw == "" {
 		return nil
 	}

@@ -1,0 +1,89 @@
+package mcpclient
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/prime-mcp/prime/sdk/internal/rawjson"
+)
+
+const (
+	levelDebug   = "debug"
+	levelWarning = "warning"
+	// setLevelHeadStart is how long a call waits for a new log level to take effect.
+	setLevelHeadStart = 250 * time.Millisecond
+)
+
+// logLevel returns the least severe level of log notice that c wants.
+func logLevel(c *call) string {
+	if c.Trace {
+		return levelDebug
+	}
+	return levelWarning
+}
+
+// isMinorLog reports whether a notification is a log notice below a warning.
+func isMinorLog(notice *jsonrpc.Request) bool {
+	if notice.Method != methodLog {
+		return false
+	}
+	level := strings.ToLower(rawjson.View(notice.Params).Get("level").Str)
+	return slices.Contains([]string{levelDebug, "info", "notice"}, level)
+}
+
+// legacyLogs tracks the log level of a legacy session, which all calls share.
+// Once one call has traced, it stays at debug, and the client drops the surplus.
+type legacyLogs struct {
+	mu    sync.Mutex
+	level string
+	set   chan struct{}
+}
+
+// request asks the server, in the background, for notices from the given level
+// up. The channel is closed once the server has agreed, or has had its time.
+func (l *legacyLogs) request(s *session, level string) <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.level == level || l.level == levelDebug {
+		return l.set
+	}
+	earlier, set := l.set, make(chan struct{})
+	l.level, l.set = level, set
+	if !s.offers("logging") {
+		close(set)
+		return set
+	}
+	markSet := sync.OnceFunc(func() { close(set) })
+	go func() {
+		defer markSet()
+		if earlier != nil {
+			<-earlier
+		}
+		defer time.AfterFunc(setLevelHeadStart, markSet).Stop()
+		ctx, cancel := context.WithTimeout(s.peer.ctx, probeTime)
+		defer cancel()
+		params := rawjson.Object{}.With("level", rawjson.Quote(level))
+		_, _ = s.peer.request(ctx, s.peer.newRequest(methodSetLevel, params, nil)) // A server need not agree.
+	}()
+	return set
+}
+
+// traces reports whether the host wants copies of the messages of owner, which
+// is nil for a message that belongs to no call.
+func (s *session) traces(owner *call) bool {
+	if owner != nil {
+		return owner.Trace
+	}
+	return s.tracers.Load() > 0
+}
+
+func (s *session) trace(sent bool, msg jsonrpc.Message, owner *call) {
+	if s.traces(owner) {
+		s.host.trace(sent, encode(msg), owner.id())
+	}
+}
