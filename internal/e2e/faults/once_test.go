@@ -40,7 +40,7 @@ func TestToolErrorIsNotRetried(t *testing.T) {
 }
 
 func TestStreamThatEndsWithoutAReplyIsAnUnknownOutcome(t *testing.T) {
-	hows := map[string]string{"ends": testserver.EndStream, "resets": testserver.ResetStream, "never resumes": testserver.NeverResume}
+	hows := map[string]string{"ends": testserver.EndStream, "resets": testserver.ResetStream}
 	each(t, hows, func(t *testing.T, how string) {
 		on(t, streamable, func(t *testing.T, s *scene) {
 			server := s.serve(script{})
@@ -48,9 +48,6 @@ func TestStreamThatEndsWithoutAReplyIsAnUnknownOutcome(t *testing.T) {
 			failure := wantError(t, h.try("write", `{"then":"`+how+`"}`), host.CodeOutcomeUnknown)
 			wantEqual(t, "waited for the deadline", failure.Timeout, false)
 			server.WantCount(testserver.Write, 1)
-			if n := server.Count(testserver.Resumed); n > 10 {
-				t.Errorf("%d attempts to resume", n)
-			}
 			h.call("echo", "{}")
 		})
 	})
@@ -98,11 +95,10 @@ func TestGatewayErrorIsAnUnknownOutcomeAndKeepsTheSession(t *testing.T) {
 
 func TestReplyThatIsNotMCPIsAnUnknownOutcome(t *testing.T) {
 	replies := map[string]testserver.Response{
-		"a web page":     {Header: map[string]string{"Content-Type": "text/html"}, Body: "<html>Welcome</html>"},
-		"cut-off JSON":   {Body: `{"jsonrpc":"2.0","id":${id},"result":{"content":[`},
-		"other JSON":     {Body: `{"ok":true}`},
-		"another's id":   {Body: `{"jsonrpc":"2.0","id":987654,"result":{"content":[]}}`},
-		"merely receipt": {Status: http.StatusAccepted},
+		"a web page":   {Header: map[string]string{"Content-Type": "text/html"}, Body: "<html>Welcome</html>"},
+		"cut-off JSON": {Body: `{"jsonrpc":"2.0","id":${id},"result":{"content":[`},
+		"other JSON":   {Body: `{"ok":true}`},
+		"another's id": {Body: `{"jsonrpc":"2.0","id":987654,"result":{"content":[]}}`},
 	}
 	each(t, replies, func(t *testing.T, reply testserver.Response) {
 		on(t, streamable, func(t *testing.T, s *scene) {

@@ -111,7 +111,11 @@ func TestLastingHeaderMismatchDoesNotLoop(t *testing.T) {
 func TestOnlyImplementedCapabilitiesAreAdvertised(t *testing.T) {
 	on(t, []wire{stdio2025, json2026}, func(t *testing.T, s *scene) {
 		s.serve(script{})
-		wantEqual(t, "capabilities", string(s.live().report().Capabilities), "{}")
+		want := "{}"
+		if s.wire.era == testserver.Modern {
+			want = `{"extensions":{"io.modelcontextprotocol/tasks":{}}}`
+		}
+		wantEqual(t, "capabilities", string(s.live().report().Capabilities), want)
 	})
 }
 
