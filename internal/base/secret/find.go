@@ -3,7 +3,6 @@ package secret
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -27,7 +26,7 @@ var (
 		`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
 	// harmless matches what may follow a credential-like name without being one.
 	harmless = pattern(`^(?:` +
-		`(?i:true|false|none|null|oauth2?|basic|bearer)` +
+		`(?i:true|false|yes|no|on|off|[01]|enabled|disabled|required|auto|none|null|oauth2?|basic|bearer)` +
 		`|(?:\w+ )?(?:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\{[^}]+\})` + // a variable
 		`|(?:~|\.\.?|\$\w+|\$\{\w+\})/.*|/(?:[a-z._-]+|Users|Volumes|Library)(?:/.*)?|[A-Za-z]:\\.*` + // a path
 		`|[\w./-]+\.(?:json|pem|key|txt|ya?ml|toml|env|[cm]?js|py)` + // a file
@@ -51,7 +50,7 @@ func InArgs(args []string) []string {
 		}
 		found.scanText(arg)
 	}
-	return found
+	return found.secrets
 }
 
 // InURL returns the parts of a URL that look like secrets, each once and as it
@@ -60,22 +59,7 @@ func InURL(rawURL string) []string {
 	var found findings
 	found.scanURL(rawURL)
 	found.scanTokens(rawURL)
-	return found
-}
-
-// InValue returns the secrets in the value of a variable, header or option: all
-// of it if its name or shape says so, and any password or token inside it.
-func InValue(name, value string) []string {
-	var found findings
-	value = strings.TrimSpace(value)
-	if IsName(name) {
-		found.addValue(value)
-	} else if looksRandom(value) && !strings.ContainsAny(value, "/ ") {
-		found.add(value)
-	}
-	found.scanAssignment(value)
-	found.scanText(value)
-	return found
+	return found.secrets
 }
 
 func isCredentialFlag(arg string) bool {
@@ -86,17 +70,29 @@ func isScriptFlag(arg string) bool {
 	return arg == "-c" || arg == "-lc" || arg == "-ic"
 }
 
-type findings []string
+// findings collects secrets, each once.
+type findings struct {
+	secrets []string
+	seen    map[string]bool
+	// public is set while scanning text in which a random string is only an identifier.
+	public bool
+}
 
 func (f *findings) add(secret string) {
-	if secret != "" && !slices.Contains(*f, secret) {
-		*f = append(*f, secret)
+	if secret == "" || f.seen[secret] {
+		return
 	}
+	if f.seen == nil {
+		f.seen = map[string]bool{}
+	}
+	f.seen[secret] = true
+	f.secrets = append(f.secrets, secret)
 }
 
 // addValue adds what was given under a credential-like name.
 func (f *findings) addValue(value string) {
-	if value = strings.Trim(value, " \t\"'"); !harmless().MatchString(value) {
+	value = strings.Trim(value, " \t\"'")
+	if !harmless().MatchString(value) {
 		f.add(value)
 	}
 }
@@ -113,14 +109,19 @@ func (f *findings) scanScript(script string) {
 }
 
 // scanText finds the secrets that may sit anywhere in an argument.
+// Most text has none, and the cheap checks spare it the cost of compiling a pattern.
 func (f *findings) scanText(arg string) {
-	for _, member := range jsonMember().FindAllStringSubmatch(arg, -1) {
-		if IsName(member[1]) {
-			f.addValue(member[2])
+	if strings.Contains(arg, `"`) {
+		for _, member := range jsonMember().FindAllStringSubmatch(arg, -1) {
+			if IsName(member[1]) {
+				f.addValue(member[2])
+			}
 		}
 	}
-	for _, address := range embeddedURL().FindAllString(arg, -1) {
-		f.scanURL(strings.TrimRight(address, "'"))
+	if strings.Contains(arg, "://") {
+		for _, address := range embeddedURL().FindAllString(arg, -1) {
+			f.scanURL(strings.TrimRight(address, "'"))
+		}
 	}
 	f.scanTokens(arg)
 }
@@ -142,6 +143,10 @@ func (f *findings) scanAssignment(arg string) {
 }
 
 func (f *findings) scanTokens(text string) {
+	const shortestToken = 20
+	if len(text) < shortestToken {
+		return
+	}
 	for _, match := range knownToken().FindAllStringSubmatch(text, -1) {
 		f.add(match[1])
 	}
@@ -150,23 +155,23 @@ func (f *findings) scanTokens(text string) {
 // scanURL cuts the URL up by hand, because url.Parse refuses some that hold a
 // password and does not keep the spelling of others.
 func (f *findings) scanURL(rawURL string) {
-	address, parameters := rawURL, ""
-	if i := strings.IndexAny(rawURL, "?#"); i >= 0 {
-		address, parameters = rawURL[:i], rawURL[i+1:]
-	}
-	if _, rest, ok := strings.Cut(address, "://"); ok {
+	address := rawURL
+	if scheme, rest, ok := strings.Cut(rawURL, "://"); ok && !strings.ContainsAny(scheme, "?#") {
 		address = rest
 	}
-	authority, path, _ := strings.Cut(address, "/")
-	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
-		user, password, _ := strings.Cut(authority[:at], ":")
-		if looksRandom(user) {
-			f.add(user)
-		}
-		f.addValue(password)
+	user, password, address := cutUserInfo(address)
+	if looksRandom(user) {
+		f.add(user)
 	}
+	f.addValue(password)
+
+	var parameters string
+	if i := strings.IndexAny(address, "?#"); i >= 0 {
+		address, parameters = address[:i], address[i+1:]
+	}
+	_, path, _ := strings.Cut(address, "/")
 	for segment := range strings.SplitSeq(path, "/") {
-		if looksRandom(segment) {
+		if !f.public && looksRandom(segment) {
 			f.add(segment)
 		}
 	}
@@ -178,7 +183,32 @@ func (f *findings) scanURL(rawURL string) {
 		if IsName(name) {
 			f.addValue(value)
 		}
+		// A parameter may be another URL, escaped as a whole.
+		decoded, _ := url.PathUnescape(value)
+		if _, inner, isURL := strings.Cut(decoded, "://"); isURL {
+			_, password, _ := cutUserInfo(inner)
+			f.addValue(password)
+		}
 	}
+}
+
+// cutUserInfo takes user:password@ off the front of an address.
+func cutUserInfo(address string) (user, password, rest string) {
+	authority := address
+	if end := strings.IndexAny(address, "/?#"); end >= 0 {
+		authority = address[:end]
+	}
+	at := strings.LastIndexByte(authority, '@')
+	// What follows a colon may be no port, but a password with an unescaped / ? or #.
+	_, port, _ := strings.Cut(authority, ":")
+	if at < 0 && strings.Trim(port, "0123456789") != "" && !strings.ContainsAny(authority, "[,;") {
+		at = strings.LastIndexByte(address, '@')
+	}
+	if at < 0 {
+		return "", "", address
+	}
+	user, password, _ = strings.Cut(address[:at], ":")
+	return user, password, address[at+1:]
 }
 
 func isWordRune(r rune) bool {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -15,7 +16,8 @@ func parts(value string) []string {
 	all := []string{value}
 	for line := range strings.Lines(value) {
 		// The lone braces of a JSON key file give nothing away.
-		if line = strings.TrimSpace(line); line != value && strings.ContainsFunc(line, isWordRune) {
+		line = strings.TrimSpace(line)
+		if line != value && strings.ContainsFunc(line, isWordRune) {
 			all = append(all, line)
 		}
 	}
@@ -31,11 +33,16 @@ func parts(value string) []string {
 			all = append(all, password)
 		}
 	}
+	all = append(all, InValue("", value)...)
+
 	// A secret copied from a URL is echoed decoded.
-	if decoded, err := url.PathUnescape(value); err == nil && decoded != value {
-		all = append(all, decoded)
+	for _, part := range all {
+		if decoded, err := url.PathUnescape(part); err == nil && decoded != part {
+			all = append(all, decoded)
+		}
 	}
-	return all
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // spellings returns the ways in which common encoders write s, with repeats.
@@ -47,6 +54,7 @@ func spellings(s string) []string {
 	return []string{
 		s,
 		query, lowerEscapes(query), strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.PathEscape(s),
+		url.User(s).String(), javaScriptEscape(query),
 		htmlSafe, escaped, strings.ReplaceAll(escaped, "/", `\/`), escapeNonASCII(escaped),
 		base64.StdEncoding.EncodeToString([]byte(s)), base64.URLEncoding.EncodeToString([]byte(s)),
 	}
@@ -64,6 +72,11 @@ func base64Fragments(s string) []string {
 		}
 	}
 	return fragments
+}
+
+// javaScriptEscape turns a query's escapes into those of encodeURIComponent.
+func javaScriptEscape(query string) string {
+	return strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(query)
 }
 
 func lowerEscapes(query string) string {

@@ -101,7 +101,8 @@ func merge(spans []span) []span {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	merged := spans[:1]
 	for _, s := range spans[1:] {
-		if last := &merged[len(merged)-1]; s.start < last.end {
+		last := &merged[len(merged)-1]
+		if s.start < last.end {
 			last.end = max(last.end, s.end)
 		} else {
 			merged = append(merged, s)

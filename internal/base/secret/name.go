@@ -1,7 +1,7 @@
 // Package secret recognises credentials and keeps them out of text.
 //
-// [IsName], [InArgs] and [InURL] guess which parts of a user's settings are
-// secret. A [Set] redacts values that are known to be.
+// [IsName], [InValue], [InArgs] and [InURL] guess which parts of a user's
+// settings are secret. A [Set] redacts values that are known to be.
 package secret
 
 import (
@@ -24,7 +24,7 @@ func IsName(name string) bool {
 		if i > 0 {
 			previous = words[i-1]
 		}
-		if isCredentialWord(word) || i == len(words)-1 && isCredentialEnding(previous, word) {
+		if isCredentialWord(word) || isCredentialKey(previous, word) || i == len(words)-1 && isCredentialEnding(previous, word) {
 			return true
 		}
 	}
@@ -48,13 +48,20 @@ func isCredentialWord(word string) bool {
 	}, func(suffix string) bool { return strings.HasSuffix(word, suffix) })
 }
 
+// isCredentialKey matches anywhere in a name, as in API_KEY_PROD.
+func isCredentialKey(previous, word string) bool {
+	return (word == "key" || word == "keys") && slices.Contains([]string{"access", "api", "private"}, previous)
+}
+
 // isCredentialEnding judges words that mean a credential only at the end of a name.
 func isCredentialEnding(previous, word string) bool {
 	switch word {
-	case "auth", "authentication", "pass", "pat", "sig", "signature":
+	case "auth", "authentication", "pass", "passcode", "passwords", "pat", "pw", "secrets", "sig", "signature":
 		return true
 	case "pwd": // Alone, it is the working directory.
 		return previous != ""
+	case "tokens": // Most are counts of a model's tokens.
+		return slices.Contains([]string{"access", "api", "auth", "bearer"}, previous)
 	case "key":
 		return !slices.Contains([]string{
 			"cache", "foreign", "idempotency", "issue", "object", "partition", "primary",
@@ -73,10 +80,28 @@ func isSwitch(word string) bool {
 // without holding one, such as TOKEN_FILE.
 func isDescriptor(word string) bool {
 	return slices.Contains([]string{
-		"budget", "command", "count", "dir", "enabled", "endpoint", "env", "expiry", "file", "id", "length",
-		"limit", "method", "mode", "name", "path", "port", "scope", "scopes", "server", "stdin", "store",
-		"timeout", "ttl", "type", "uri", "url", "var",
+		"algorithm", "arn", "audience", "backend", "budget", "cmd", "command", "count", "dir", "directory",
+		"disabled", "domain", "email", "enabled", "endpoint", "env", "expiry", "file", "folder", "format", "helper",
+		"host", "id", "interval", "issuer", "length", "lifetime", "limit", "location", "method", "minutes", "mode",
+		"ms", "name", "path", "port", "prefix", "provider", "region", "required", "scope", "scopes", "seconds",
+		"secure", "server", "size", "source", "stdin", "store", "timeout", "ttl", "type", "uri", "url", "user",
+		"username", "var", "version",
 	}, word)
+}
+
+// namesIdentifier reports whether a random value under name, such as the UUID in
+// TENANT_ID, only says which thing is meant.
+func namesIdentifier(name string) bool {
+	words := splitWords(name)
+	if len(words) == 0 || slices.Contains(words, "session") || slices.ContainsFunc(words, isCredentialWord) {
+		return false
+	}
+	return slices.Contains([]string{
+		"account", "authority", "branch", "bucket", "checksum", "commit", "database", "deployment", "digest", "dir",
+		"directory", "file", "fingerprint", "folder", "guid", "hash", "id", "ids", "image", "issuer", "model", "name",
+		"org", "organization", "path", "project", "ref", "revision", "sha", "subscription", "tenant", "uuid",
+		"version", "workspace",
+	}, words[len(words)-1])
 }
 
 // IsVariableName reports whether name can be that of an environment variable,

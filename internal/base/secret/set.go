@@ -30,7 +30,8 @@ func (s *Set) Add(values ...string) {
 		s.addedAt = make(map[string]uint64)
 	}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value == "" {
+		value = strings.TrimSpace(value)
+		if value == "" {
 			continue
 		}
 		if _, known := s.addedAt[value]; !known {
@@ -52,7 +53,8 @@ func (s *Set) Keep(values ...string) {
 		s.kept = make(map[string]bool)
 	}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value != "" && !s.kept[value] {
+		value = strings.TrimSpace(value)
+		if value != "" && !s.kept[value] {
 			s.kept[value], s.matcher = true, nil
 		}
 	}
@@ -85,9 +87,9 @@ func (s *Set) current() *matcher {
 }
 
 // Text replaces each secret in text with [REDACTED], also where it is
-// URL-escaped, JSON-escaped or in base64. So it does each line of a secret, and
-// the token of a Bearer or Basic header. A value under 8 characters is replaced
-// only where it stands as a whole word.
+// URL-escaped, JSON-escaped or in base64. It also replaces each line of a secret,
+// the token of a Bearer or Basic header, and what [InValue] finds inside a secret.
+// A value under 8 characters is replaced only where it stands as a whole word.
 func (s *Set) Text(text string) string {
 	m := s.current()
 	if m == nil {

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -14,7 +15,7 @@ func looksRandom(s string) bool {
 	if len(s) < minLength || strings.ContainsAny(s, ".@${") {
 		return false
 	}
-	if uuid().MatchString(s) {
+	if strings.Count(s, "-") >= 4 && uuid().MatchString(s) {
 		return true
 	}
 	for run := range strings.FieldsFuncSeq(s, camel.IsSeparator) {
@@ -23,8 +24,25 @@ func looksRandom(s string) bool {
 		}
 	}
 	// Separators may cut a token into short runs.
-	return digitChanges(s)+caseChanges(s) >= len(s)/3 && !isWordy(s)
+	return digitChanges(s)+caseChanges(s) >= len(s)/4 && !isWordy(s)
 }
+
+// looksLikeToken is looksRandom for a whole value, which may also be base64 or
+// have parts between dots. It must not take a path or a host name for one.
+func looksLikeToken(s string) bool {
+	const minBase64 = 32
+	switch {
+	case strings.ContainsFunc(s, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-+/=.~", r) }):
+		return false
+	case strings.Contains(s, "/"):
+		return len(s) >= minBase64 && !strings.ContainsAny(s, "-_.~") && hasBothCases(s) && looksRandom(s) && !isWordy(s)
+	case strings.Contains(s, "."):
+		return hasBothCases(s) && slices.ContainsFunc(strings.Split(s, "."), looksRandom)
+	}
+	return looksRandom(s)
+}
+
+func hasBothCases(s string) bool { return strings.ToLower(s) != s && strings.ToUpper(s) != s }
 
 var uuid = pattern(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
@@ -38,7 +56,7 @@ func isJumble(run string) bool {
 	return digitChanges(run) >= minDigitChanges || digitChanges(run)+caseChanges(run) >= len(run)/4 && !isWordy(run)
 }
 
-// isWordy reports whether words make up at least half of the letters in s.
+// isWordy reports whether words make up at least two thirds of the letters in s.
 func isWordy(s string) bool {
 	letters, inWords := 0, 0
 	for part := range camel.Words(s) {
@@ -49,7 +67,7 @@ func isWordy(s string) bool {
 			}
 		}
 	}
-	return 2*inWords >= letters
+	return 3*inWords >= 2*letters
 }
 
 // isWord reports whether letters could be pronounced.
