@@ -76,9 +76,11 @@ func (s *Source) ask(req sdk.AuthRequest, grant store.Grant) (*sdk.Credential, e
 	if !bytes.Equal(grant, s.Latest().Grant) {
 		req.Challenge = nil // Another process has replaced the grant that was refused.
 	}
+	vault := s.config.Vault
 	if grant != nil {
-		req.State = []byte(grant)
-		req.Notes = s.config.Vault.notes()
+		req.State, req.Notes = []byte(grant), vault.notes()
+	} else if vault != nil {
+		req.Notes = vault.Store.Memo(vault.ID).KeptNotes()
 	}
 	credential, err := s.plugin.resolve(&req)
 	if err == nil {

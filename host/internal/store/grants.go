@@ -87,6 +87,24 @@ func (s *Store) Forget(ctx context.Context, id string) error {
 		return err
 	}
 	defer unlock()
+	return s.forget(ctx, id)
+}
+
+// ForgetLogin is Forget for a connection that stays. It leaves [Memo.KeptNotes].
+func (s *Store) ForgetLogin(ctx context.Context, id string) error {
+	unlock, err := s.Lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	kept := s.Memo(id).KeptNotes()
+	if err := s.forget(ctx, id); err != nil || kept == nil {
+		return err
+	}
+	return s.UpdateMemo(ctx, id, func(m *Memo) { m.Notes = kept })
+}
+
+func (s *Store) forget(ctx context.Context, id string) error {
 	for _, file := range []credentialFile{s.auth, s.pluginAuth} {
 		doc, err := file.Read()
 		if err == nil && doc.Get(keyPrefix+id) != nil {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -22,6 +24,16 @@ type Memo struct {
 	Challenge *sdk.Challenge `json:"challenge,omitempty"`
 	// Notes are the auth plugin's.
 	Notes json.RawMessage `json:"notes,omitempty"`
+}
+
+// KeptNotes returns the notes that outlast a login, which are the member "keep".
+// It returns nil if there are none.
+func (m Memo) KeptNotes() json.RawMessage {
+	keep := gjson.GetBytes(m.Notes, "keep")
+	if !keep.Exists() {
+		return nil
+	}
+	return json.RawMessage(`{"keep":` + keep.Raw + `}`)
 }
 
 // Memo returns a connection's memo, which is zero if it cannot be read.

@@ -69,6 +69,15 @@ func TestOldNameDoesNotReachAnotherConnectionsMemo(t *testing.T) {
 	}
 }
 
+func TestLogoutLeavesOnlyTheKeptNotes(t *testing.T) {
+	s := Open(t.TempDir())
+	must(t, s.UpdateMemo(t.Context(), "a", func(m *Memo) { m.Login, m.Notes = "first", []byte(`{"account":"me","keep":{"issuer":"i"}}`) }))
+	must(t, s.ForgetLogin(t.Context(), "a"))
+	if m := s.Memo("a"); m.Login != "" || string(m.Notes) != `{"keep":{"issuer":"i"}}` {
+		t.Errorf("the memo is %+v", m)
+	}
+}
+
 func TestLockIsSharedWithTheFirstRelease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(t.TempDir())
