@@ -22,8 +22,8 @@ const byteOrderMark = "\uFEFF"
 // under its id, so that its request does not wait in vain.
 func decodeFrame(frame []byte) []jsonrpc.Message {
 	frame = bytes.TrimPrefix(frame, []byte(byteOrderMark))
-	if rawjson.Valid(frame) {
-		return decodeValue(frame)
+	if messages, valid := decodeValue(frame); valid {
+		return messages
 	}
 	frame = skipStrayText(frame)
 	var messages []jsonrpc.Message
@@ -36,19 +36,26 @@ func decodeFrame(frame []byte) []jsonrpc.Message {
 			}
 			return messages
 		}
-		messages = append(messages, decodeValue(value)...)
+		found, _ := decodeValue(value)
+		messages = append(messages, found...)
 	}
 }
 
-// decodeValue returns the messages in valid JSON, which may be a batch.
-func decodeValue(value []byte) (messages []jsonrpc.Message) {
-	// Array gives any other value as a list of one.
-	for _, envelope := range rawjson.View(value).Array() {
+// decodeValue returns the messages in one JSON value, which may be a batch.
+func decodeValue(value []byte) (messages []jsonrpc.Message, valid bool) {
+	members, valid := rawjson.Scan(value)
+	envelopes := []rawjson.Object{members}
+	if valid && rawjson.View(value).IsArray() {
+		for _, item := range rawjson.View(value).ForEach {
+			envelopes = append(envelopes, rawjson.ParseObject(rawjson.Bytes(item)))
+		}
+	}
+	for _, envelope := range envelopes {
 		if msg := decodeEnvelope(envelope); msg != nil {
 			messages = append(messages, msg)
 		}
 	}
-	return messages
+	return messages, valid
 }
 
 // decodeOversized fails the request that an oversized message answers, given

@@ -26,10 +26,45 @@ func TestReplyIDIsFoundAtEitherEdge(t *testing.T) {
 	}
 }
 
+func TestFramesAreReadOnlyIfTheyHaveOneMeaning(t *testing.T) {
+	const reply, notice = `{"jsonrpc":"2.0","id":1,"result":{}}`, `{"jsonrpc":"2.0","method":"m"}`
+	for _, c := range []struct{ frame, want string }{
+		{"[" + notice + ",7," + reply + "]", notice + reply},
+		{notice + reply, notice + reply},
+		{"\uFEFF" + reply, reply},
+		{"\x1b[2J\x1b[H" + reply + "\x1b[0m", reply},
+		{"\x1b]0;a title\a[" + reply + "]", reply},
+		{"fetching: 50% \r" + reply, reply},
+		{"Loading... " + reply, reply},
+		{"Server started" + reply, reply},
+		{`{"id":1,"result":{}}`, reply},
+		{`{"jsonrpc":2,"id":1.0,"result":{},"error":null,"method":"tools/call","extra":1}`, reply},
+		{`{"jsonrpc":"2.0","id":1,"result":{},"error":{"code":0,"message":""}}`, reply},
+		{`{"jsonrpc":"2.0","id":1,"result":null,"error":"no"}`, `{"jsonrpc":"2.0","id":1,"error":{"code":-32603,"message":"no"}}`},
+		{`{"jsonrpc":"2.0","id":null,"method":"m"}`, notice},
+
+		{"sent: " + reply, ""},
+		{"\x1b[32m[debug]\x1b[0m" + reply, ""},
+		{"upstream=[" + reply + "]", ""},
+		{`{"level":"debug","message":` + reply + "}", ""},
+		{`{"level":"error","id":1,"error":{"code":5}}`, ""},
+		{`{"error":"no disk"}`, ""},
+	} {
+		var got []byte
+		for _, msg := range decodeFrame([]byte(c.frame)) {
+			got = append(got, encode(msg)...)
+		}
+		if string(got) != c.want {
+			t.Errorf("%q gave %s, want %s", c.frame, got, c.want)
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"result":{"n":9007199254740993}}`))
 	f.Add([]byte(`{"jsonrpc":"2.0","id":null,"error":{"code":-1,"message":"m","data":[1]}}`))
 	f.Add([]byte(`{"jsonrpc":"2.0","id":"a","method":"ping"}`))
+	f.Add([]byte("\x1b[0m[" + `{"id":"1","result":{}}]{"jsonrpc":"2.0","id":2,"result":NaN}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		messages := decodeFrame(data)
 		if len(messages) != 1 || !json.Valid(data) || !bytes.HasPrefix(data, []byte("{")) {

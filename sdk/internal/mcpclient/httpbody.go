@@ -33,7 +33,7 @@ const (
 
 // sniff returns the format of resp's body, and a reader for the whole of it.
 func sniff(resp *http.Response) (bodyFormat, *bufio.Reader, error) {
-	body := bufio.NewReaderSize(resp.Body, chunkBytes)
+	body := bufio.NewReader(resp.Body)
 	labelledEvents := mediaType(resp) == eventStreamType
 	for size := 1; ; size++ {
 		head, err := body.Peek(size)

@@ -11,7 +11,8 @@ import (
 
 const (
 	// A long line is gathered in chunks, since its length is not known until its end.
-	chunkBytes = 16 << 10
+	// One is as large as a pipe's buffer.
+	chunkBytes = 64 << 10
 	maxLine    = maxMessage + len("data: \r")
 	// maxSkipped is how much of a long line is read before it counts as endless.
 	maxSkipped = 16 * maxMessage

@@ -19,17 +19,15 @@ import (
 
 const maxMessage = handshake.MaxMessageBytes
 
-// decodeEnvelope returns the JSON-RPC message in a JSON value, or nil if it is
-// none. Unlike go-sdk's decoder it shares the value's memory, and it refuses
+// decodeEnvelope returns the JSON-RPC message in an object, or nil if it is
+// none. Unlike go-sdk's decoder it shares the object's memory, and it refuses
 // nothing that has only one meaning.
-func decodeEnvelope(envelope gjson.Result) jsonrpc.Message {
-	if !envelope.IsObject() {
-		return nil
-	}
+func decodeEnvelope(envelope rawjson.Object) jsonrpc.Message {
 	var version, id, method, params, result, failure gjson.Result
 	hasOthers := false
-	for key, value := range envelope.ForEach {
-		switch key.Str {
+	for _, member := range envelope {
+		value := rawjson.View(member.Value)
+		switch member.Name {
 		case "jsonrpc":
 			version = value
 		case "id":

@@ -88,9 +88,15 @@ func (s *session) answerAll(ctx context.Context, c *call, questions gjson.Result
 // resultType returns the type of a result, which is complete unless it says otherwise.
 func resultType(result []byte) string {
 	// Searching spares a large result a second parse.
-	mentions := bytes.Count(result, []byte(`resultType"`))
-	if mentions == 0 || mentions == bytes.Count(result, []byte(`resultType":"complete"`)) {
-		return resultComplete
+	for rest := result; ; {
+		_, after, found := bytes.Cut(rest, []byte(`resultType"`))
+		if !found {
+			return resultComplete
+		}
+		if !bytes.HasPrefix(bytes.TrimLeft(after, ": "), []byte(`"complete"`)) {
+			break
+		}
+		rest = after
 	}
 	if kind := rawjson.View(result).Get("resultType").String(); kind != "" {
 		return kind

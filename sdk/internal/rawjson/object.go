@@ -7,31 +7,19 @@ import (
 )
 
 // An Object is the members of a JSON object, in order and as they were written.
-type Object []member
+type Object []Member
 
-type member struct {
-	name       string
-	key, value []byte
-}
-
-// ParseObject splits valid JSON into members, which share its memory. Anything
-// but an object has none.
-func ParseObject(data []byte) Object {
-	view := View(data)
-	if !view.IsObject() {
-		return nil
-	}
-	var o Object
-	for key, value := range view.ForEach {
-		o = append(o, member{key.Str, Bytes(key), Bytes(value)})
-	}
-	return o
+// A Member is a name and its value, which is JSON.
+type Member struct {
+	Name  string
+	Value []byte
+	key   []byte // the name as it was written
 }
 
 // Get returns the value of a member, or nil.
 func (o Object) Get(name string) []byte {
 	if i := o.index(name); i >= 0 {
-		return o[i].value
+		return o[i].Value
 	}
 	return nil
 }
@@ -40,14 +28,14 @@ func (o Object) Get(name string) []byte {
 func (o Object) With(name string, value []byte) Object {
 	if i := o.index(name); i >= 0 {
 		o = slices.Clone(o)
-		o[i].value = value
+		o[i].Value = value
 		return o
 	}
-	return append(slices.Clip(o), member{name, Quote(name), value})
+	return append(slices.Clip(o), Member{Name: name, Value: value, key: Quote(name)})
 }
 
 func (o Object) index(name string) int {
-	return slices.IndexFunc(o, func(m member) bool { return m.name == name })
+	return slices.IndexFunc(o, func(m Member) bool { return m.Name == name })
 }
 
 // Bytes returns the object as JSON.
@@ -57,7 +45,7 @@ func (o Object) Bytes() []byte {
 		if i > 0 {
 			parts = append(parts, []byte{','})
 		}
-		parts = append(parts, m.key, []byte{':'}, m.value)
+		parts = append(parts, m.key, []byte{':'}, m.Value)
 	}
 	return bytes.Join(append(parts, []byte{'}'}), nil)
 }

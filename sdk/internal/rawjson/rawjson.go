@@ -5,44 +5,13 @@ import (
 	"bytes"
 	"unsafe"
 
-	fastjson "github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 )
 
-// MaxDepth is how deeply JSON may nest. It is also the limit of encoding/json.
-const MaxDepth = 10_000
-
-// Valid reports whether data is one JSON value, nested no deeper than [MaxDepth].
-func Valid(data []byte) bool {
-	// The depth comes first, because fastjson recurses without a bound.
-	return !TooDeep(data) && fastjson.Valid(data)
-}
-
-// TooDeep reports whether data nests deeper than [MaxDepth].
-func TooDeep(data []byte) bool {
-	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxDepth {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(data) && depth <= MaxDepth; i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case inString:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return depth > MaxDepth
-}
-
 // IsObject reports whether data is one JSON object.
 func IsObject(data []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && Valid(data)
+	_, valid := Scan(data)
+	return valid && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
 }
 
 // View parses data in place. The caller must not change data afterwards.
