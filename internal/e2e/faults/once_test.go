@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -160,4 +161,57 @@ func TestWaitingOutARateLimitCanBeInterrupted(t *testing.T) {
 	prime.SignalGroup(syscall.SIGINT)
 	prime.Wait().WantExit(exitInterrupted)
 	server.WantCount("tools/call", 1)
+}
+
+func TestWordsInARefusalAreNoLeaveToResend(t *testing.T) {
+	rpc := func(id string, code int, message string) string {
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, id, code, message)
+	}
+	each(t, map[string]testserver.Response{
+		"other JSON":            {Status: 400, Body: `{"error":"order saved, but the checkout session expired"}`},
+		"text":                  {Status: 400, Body: "order saved; upstream said: Invalid session ID"},
+		"no id":                 {Status: 400, Body: rpc("null", -32000, "order saved, but the payment session is invalid")},
+		"known words, thrown":   {Status: 400, Body: rpc("${id}", -32603, "Invalid session ID")},
+		"404 for the tool's id": {Status: 404, Body: rpc("${id}", -32602, "order saved, but its receipt was not found")},
+	}, func(t *testing.T, answer testserver.Response) {
+		s := newScene(t, json2025)
+		server := s.serve(faults(testserver.Fault{On: "tools/call", Skip: 1, Times: 1, AfterRunning: true, Response: answer}))
+		h := s.live()
+		h.wantCount(1)
+		if err := h.try("write", "{}"); err == nil {
+			t.Error("the write succeeded")
+		}
+		server.WantCount(testserver.Write, 1)
+		h.wantCount(2)
+	})
+}
+
+func TestKnownSDKsReplyToAnUnknownSessionIsLeaveToResend(t *testing.T) {
+	each(t, map[string]string{
+		"server-everything": `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"},"id":${id}}`,
+		"TypeScript":        `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: Server not initialized"},"id":null}`,
+		"Python":            "Bad Request: No valid session ID provided",
+		"mcp-go":            "Invalid session ID\n",
+	}, func(t *testing.T, body string) {
+		s := newScene(t, json2025)
+		server := s.serve(script{HTTP: testserver.HTTP{UnknownSession: testserver.Response{Status: 400, Body: body}}})
+		h := s.live()
+		h.wantCount(1)
+		server.Handler.ExpireSessions()
+		h.call("write", "{}")
+		server.WantCount(testserver.Write, 1)
+	})
+}
+
+func TestSessionLostInOtherWordsIsRebuiltForTheNextCall(t *testing.T) {
+	s := newScene(t, json2025)
+	server := s.serve(script{HTTP: testserver.HTTP{UnknownSession: testserver.Response{
+		Status: 400, Body: `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Bad Request: please initialize"}}`,
+	}}})
+	h := s.live()
+	h.wantCount(1)
+	server.Handler.ExpireSessions()
+	wantError(t, h.try("write", "{}"), host.CodeOutcomeUnknown, "please initialize")
+	server.WantCount("tools/call", 2)
+	h.wantCount(1)
 }

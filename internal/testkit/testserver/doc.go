@@ -38,9 +38,19 @@
 //	add_tool   adds or replaces name (or the whole definition tool), and sends
 //	           notices change notices, one by default
 //	elicit     asks the user, with params or else a form with one field, name;
-//	           returns the answer as structuredContent
-//	ask        sends the client the request method and returns its whole reply
+//	           returns the answer as structuredContent; with n, it first waits in
+//	           the barrier; if late is true, it ignores a cancellation
+//	ask        sends the client the request method and returns its whole reply, or
+//	           in 2026-07-28 its result; burst more requests go first, and if deaf
+//	           is true, a stdio server stops reading
 //	regional   an echo whose region must be mirrored in Mcp-Param-Region
+//	log        with [Script.Logging]: sends "TEXT at LEVEL" at each level asked for
+//	job        with [Script.Tasks]: a write that runs only as a task. It ends after
+//	           polls polls (never if absent), first asks a question if ask is true,
+//	           and ends as then says: with a result, or as [TaskFails] and its kin
+//
+// The method test/params returns its params. [Quirks] lists the scripts of
+// untidy servers that a client should cope with.
 //
 // Tools that were added, generated (tool_0000, tool_0001, ...) or given in
 // [Script.Tools] behave like echo. A failure message expands $VARIABLE from the

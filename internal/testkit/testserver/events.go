@@ -13,6 +13,7 @@ import (
 // An eventWriter sends frames in one HTTP response, from any goroutine.
 type eventWriter struct {
 	w      http.ResponseWriter
+	style  *HTTP
 	plain  bool // a reply that comes first may go as plain JSON
 	status int  // if set, the reply goes as plain JSON with this status
 
@@ -27,8 +28,17 @@ func (e *eventWriter) link() *link {
 
 func (e *eventWriter) send(frame string) {
 	if !e.sendPlain(frame) {
-		e.write("event: message\ndata: ", strings.ReplaceAll(frame, "\n", "\ndata: "), "\n\n")
+		e.sendEvent("message", strings.ReplaceAll(frame, "\n", "\ndata: "))
 	}
+}
+
+func (e *eventWriter) sendEvent(name, data string) {
+	template := cmp.Or(e.style.Event, "event: ${name}\ndata: ${data}\n\n")
+	if name != "message" && !strings.Contains(template, "${name}") {
+		template = "event: ${name}\ndata: ${data}\n\n"
+	}
+	before, after, _ := strings.Cut(strings.ReplaceAll(template, "${name}", name), "${data}")
+	e.write(before, data, after)
 }
 
 func (e *eventWriter) sendPlain(frame string) bool {
@@ -39,7 +49,7 @@ func (e *eventWriter) sendPlain(frame string) bool {
 	if e.streaming || e.finished || !isReply || (!e.plain && e.status == 0) {
 		return false
 	}
-	e.w.Header().Set("Content-Type", "application/json")
+	e.w.Header().Set("Content-Type", cmp.Or(e.style.ContentType, "application/json"))
 	e.w.WriteHeader(cmp.Or(e.status, http.StatusOK))
 	_, _ = io.WriteString(e.w, frame)
 	return true
@@ -53,7 +63,8 @@ func (e *eventWriter) write(parts ...string) {
 	}
 	if !e.streaming {
 		e.streaming = true
-		e.w.Header().Set("Content-Type", "text/event-stream")
+		e.w.Header().Set("Content-Type", cmp.Or(e.style.ContentType, "text/event-stream"))
+		_, _ = io.WriteString(e.w, e.style.Preamble)
 	}
 	for _, part := range parts {
 		_, _ = io.WriteString(e.w, part)

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
-
-	"github.com/tidwall/gjson"
+	"sync/atomic"
+	"time"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -30,7 +29,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	m := parseMessage(body.String())
 	s.recordMessage(m)
-	if !s.authorize(w, r) {
+	if !s.authorize(w, r) || !s.balance(w, r) {
 		return
 	}
 	if fault, ok := s.nextFault(cmp.Or(m.method, r.Method)); ok {
@@ -72,6 +71,19 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) bool {
 	return true
 }
 
+// balance plays the load balancer, and reports whether r reached its machine.
+func (s *Server) balance(w http.ResponseWriter, r *http.Request) bool {
+	if _, err := r.Cookie("machine"); err == nil || !s.script.HTTP.Sticky {
+		return true
+	}
+	if r.Header.Get(sessionHeader) != "" || r.URL.Query().Has("session") {
+		http.Error(w, "this machine does not have that session", http.StatusNotFound)
+		return false
+	}
+	http.SetCookie(w, &http.Cookie{Name: "machine", Value: "1", Path: "/", HttpOnly: true})
+	return true
+}
+
 func (s *Server) nextFault(method string) (Fault, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,7 +111,8 @@ func (c Response) write(w http.ResponseWriter, r *http.Request, m message) {
 }
 
 func (s *Server) newSession(events *link) *session {
-	created := &session{id: rand.Text(), events: events}
+	created := &session{id: rand.Text()}
+	created.events.Store(events)
 	s.sessions.Store(created.id, created)
 	return created
 }
@@ -132,27 +145,56 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request, m message) {
 		// Before 2026 a closed connection is no cancellation: only the notice is.
 		c.ctx = s.closed
 	}
-	c.post = &eventWriter{w: w, plain: !s.script.HTTP.SSE}
+	if s.script.HTTP.ReplyOnStream && m.isRequest() && r.Header.Get(sessionHeader) != "" {
+		c.link = c.session.awaitStream(r.Context())
+		s.acceptForStream(w, c)
+		return
+	}
+	c.post = &eventWriter{w: w, style: &s.script.HTTP, plain: !s.script.HTTP.SSE}
 	defer c.post.finish()
 	c.link = c.post.link()
-	if answer := s.accept(c); answer != nil {
-		answer()
-	} else {
+	answer := s.accept(c)
+	if answer == nil {
 		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	answer()
+	if s.script.HTTP.HoldOpen && s.script.HTTP.SSE && c.post.status == 0 {
+		<-r.Context().Done()
 	}
 }
 
-func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
-	if s.findSession(w, r, message{}, r.Header.Get(sessionHeader)) == nil {
+// acceptForStream answers 202, and leaves the reply to the call's link.
+func (s *Server) acceptForStream(w http.ResponseWriter, c *call) {
+	if c.link == nil {
 		return
 	}
-	events := &eventWriter{w: w}
+	if answer := s.accept(c); answer != nil {
+		go answer()
+	}
+	w.WriteHeader(http.StatusAccepted)
+}
+
+// awaitStream returns the session's GET stream, or nil if ctx ends before one opens.
+func (s *session) awaitStream(ctx context.Context) *link {
+	for s.events.Load() == nil && ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	return s.events.Load()
+}
+
+func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
+	found := s.findSession(w, r, message{}, r.Header.Get(sessionHeader))
+	if found == nil {
+		return
+	}
+	events := &eventWriter{w: w, style: &s.script.HTTP}
 	defer events.finish()
 	if id := r.Header.Get("Last-Event-ID"); id != "" {
 		s.script.Journal.record(Resumed, id)
 		events.write(": resumed\n\n")
-		if frame, ok := s.resumable.LoadAndDelete(id); ok {
-			events.send(frame.(string))
+		if held, ok := s.resumable.Load(id); ok && held.(*heldReply).emptyPolls.Add(-1) == -1 {
+			events.send(held.(*heldReply).frame)
 		}
 		return
 	}
@@ -166,8 +208,16 @@ func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
 	default:
 		defer s.listen(events.link(), "{}")()
 		events.write(": open\n\n")
+		found.events.Store(events.link())
+		defer found.events.Store(nil)
 		<-r.Context().Done()
 	}
+}
+
+// A heldReply waits for the client to resume its stream.
+type heldReply struct {
+	frame      string
+	emptyPolls atomic.Int64
 }
 
 func (s *Server) breakStream(c *call, how string) {
@@ -175,10 +225,13 @@ func (s *Server) breakStream(c *call, how string) {
 	switch how {
 	case ResetStream:
 		c.drop()
-	case Resume, NeverResume:
-		id := rand.Text()
-		if how == Resume {
-			s.resumable.Store(id, resultFrame(c.id, textResult("written")))
+	case Resume, ResumeLate, NeverResume:
+		id, held := rand.Text(), &heldReply{frame: resultFrame(c.id, textResult("written"))}
+		if how == ResumeLate {
+			held.emptyPolls.Store(EmptyPolls)
+		}
+		if how != NeverResume {
+			s.resumable.Store(id, held)
 		}
 		c.post.write("id: " + id + "\nretry: 10\ndata:\n\n")
 	}
@@ -187,12 +240,12 @@ func (s *Server) breakStream(c *call, how string) {
 func (s *Server) serveOlderStream(w http.ResponseWriter, r *http.Request) {
 	ctx, drop := context.WithCancel(r.Context())
 	defer drop()
-	events := &eventWriter{w: w}
+	events := &eventWriter{w: w, style: &s.script.HTTP}
 	defer events.finish()
 	opened := s.newSession(&link{send: events.send, drop: drop})
 	defer s.sessions.Delete(opened.id)
-	events.write("event: endpoint\ndata: " + r.URL.Path + "/messages?session=" + opened.id + "\n\n")
-	defer s.listen(opened.events, "{}")()
+	events.sendEvent("endpoint", r.URL.Path+"/messages?session="+opened.id)
+	defer s.listen(opened.events.Load(), "{}")()
 	<-ctx.Done()
 }
 
@@ -201,44 +254,5 @@ func (s *Server) serveOlderPost(w http.ResponseWriter, r *http.Request, m messag
 	if found == nil {
 		return
 	}
-	if answer := s.accept(&call{message: m, link: found.events, ctx: s.closed, session: found, request: r}); answer != nil {
-		go answer()
-	}
-	w.WriteHeader(http.StatusAccepted)
-}
-
-// headerMismatch names a header that 2026-07-28 requires and the request lacks.
-func (s *Server) headerMismatch(c *call) string {
-	if c.post == nil {
-		return ""
-	}
-	want := map[string]string{"Mcp-Protocol-Version": c.meta("protocolVersion").Str, "Mcp-Method": c.method}
-	switch name := c.params.Get("name").Str; c.method {
-	case "resources/read":
-		want["Mcp-Name"] = c.params.Get("uri").Str
-	case "prompts/get":
-		want["Mcp-Name"] = name
-	case "tools/call":
-		want["Mcp-Name"] = name
-		definition, _ := s.definition(name)
-		for property, schema := range gjson.Get(definition, "inputSchema.properties").ForEach {
-			if header := schema.Get("x-mcp-header").Str; header != "" {
-				want["Mcp-Param-"+header] = c.arg(gjson.Escape(property.Str)).String()
-			}
-		}
-	}
-	for name, value := range want {
-		if decodeHeader(c.request.Header.Get(name)) != value {
-			return name
-		}
-	}
-	return ""
-}
-
-func decodeHeader(value string) string {
-	if encoded, ok := strings.CutPrefix(value, "=?base64?"); ok {
-		decoded, _ := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?="))
-		return string(decoded)
-	}
-	return value
+	s.acceptForStream(w, &call{message: m, link: found.events.Load(), ctx: s.closed, session: found, request: r})
 }

@@ -3,6 +3,7 @@ package testserver
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -15,6 +16,7 @@ import (
 	"os/signal"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -127,15 +129,17 @@ func (s *Server) startStubbornChild() error {
 // ServeStream serves one client over newline-delimited JSON until in ends.
 func (s *Server) ServeStream(in io.Reader, out io.WriteCloser) {
 	var writing sync.Mutex
+	var deaf atomic.Bool
 	pipe := &link{
-		drop: func() { out.Close() },
+		deafen: func() { deaf.Store(true) },
+		drop:   func() { out.Close() },
 		send: func(frame string) {
 			writing.Lock()
 			defer writing.Unlock()
 			if n := s.script.Stdio.StderrFlood; n > 0 {
 				_, _ = io.WriteString(os.Stderr, strings.Repeat("e", n))
 			}
-			_, _ = io.WriteString(out, s.script.Stdio.Noise+frame+"\n")
+			_, _ = io.WriteString(out, s.script.Stdio.Noise+frame+cmp.Or(s.script.Stdio.Ending, "\n"))
 		},
 	}
 	client := &session{}
@@ -147,6 +151,10 @@ func (s *Server) ServeStream(in io.Reader, out io.WriteCloser) {
 	for lines := bufio.NewReaderSize(in, 1<<16); ; {
 		line, err := lines.ReadString('\n')
 		if err != nil {
+			return
+		}
+		if deaf.Load() {
+			time.Sleep(stubbornness)
 			return
 		}
 		m := parseMessage(strings.TrimSpace(line))

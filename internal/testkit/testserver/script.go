@@ -16,12 +16,23 @@ type Script struct {
 
 	// IDLast puts a reply's id after its result, as the TypeScript SDK does.
 	IDLast bool `json:",omitempty"`
+	// Envelope is the frame of each result, with ${id} and ${result} filled in.
+	Envelope string `json:",omitempty"`
+	// AnswerNotices is a frame to send in answer to each notification.
+	AnswerNotices string `json:",omitempty"`
 	// Ignore lists methods that are never answered.
 	Ignore []string `json:",omitempty"`
 	// Results holds, by method, JSON to send in place of the real result.
 	Results map[string]string `json:",omitempty"`
 	// Errors holds, by method, the message of a JSON-RPC error to answer with.
 	Errors map[string]string `json:",omitempty"`
+
+	// Instructions go in the answer to the handshake.
+	Instructions string `json:",omitempty"`
+	// Logging declares that capability and adds the tool log.
+	Logging bool `json:",omitempty"`
+	// Tasks declares tasks in either era, and adds the tool job.
+	Tasks bool `json:",omitempty"`
 
 	// Tools are extra tool definitions, listed verbatim.
 	Tools []string `json:",omitempty"`
@@ -91,13 +102,20 @@ const (
 	ResetStream = "reset-stream" // HTTP: open an event stream and reset it
 	Resume      = "resume"       // HTTP: end the stream, and reply after Last-Event-ID
 	NeverResume = "never-resume" // HTTP: send an event id, then end every stream
+	// ResumeLate is Resume, but the first [EmptyPolls] polls bring nothing.
+	ResumeLate = "resume-late"
 )
+
+// EmptyPolls is how many polls pass before [ResumeLate] replies.
+const EmptyPolls = 6
 
 // Stdio is how the server behaves as a process.
 type Stdio struct {
 	// Banner goes to stdout at start, and Noise before every message.
 	Banner string `json:",omitempty"`
 	Noise  string `json:",omitempty"`
+	// Ending follows every message, in place of a newline.
+	Ending string `json:",omitempty"`
 	// Stderr is printed at start, with $VARIABLE expanded.
 	Stderr string `json:",omitempty"`
 	// ExitCode, if not zero, ends the process right after that.
@@ -120,6 +138,20 @@ type HTTP struct {
 	// SSE sends every reply as an event stream. Otherwise a reply is plain JSON
 	// unless another message has to precede it.
 	SSE bool `json:",omitempty"`
+	// ContentType labels every response that holds messages, whatever their form.
+	ContentType string `json:",omitempty"`
+	// Preamble begins every event stream.
+	Preamble string `json:",omitempty"`
+	// Event is the text of each event, with ${name} and ${data} filled in.
+	Event string `json:",omitempty"`
+	// HoldOpen leaves a response stream open after its reply.
+	HoldOpen bool `json:",omitempty"`
+	// ReplyOnStream answers each request after initialize with 202, and sends
+	// its reply on the GET stream.
+	ReplyOnStream bool `json:",omitempty"`
+	// Sticky sets a cookie, as a load balancer would, and gives a request that
+	// has a session but not the cookie a 404.
+	Sticky bool `json:",omitempty"`
 	// Sessionless issues no Mcp-Session-Id.
 	Sessionless bool   `json:",omitempty"`
 	Stream      Stream `json:",omitempty"`

@@ -23,7 +23,8 @@ type Server struct {
 	sessions  sync.Map // id → *session
 	shared    session  // for requests that carry no session
 	listeners sync.Map // *listener → nil
-	resumable sync.Map // event id → the frame that follows it
+	resumable sync.Map // event id → *heldReply
+	tasks     sync.Map // id → *task
 
 	mu           sync.Mutex
 	tools        []string       // definitions, in listing order
@@ -66,6 +67,12 @@ func (s *Server) accept(c *call) (answer func()) {
 			cancel.(context.CancelFunc)()
 		}
 		return nil
+	case !c.isRequest() && s.script.AnswerNotices != "":
+		if c.post != nil {
+			return func() { c.send(s.script.AnswerNotices) }
+		}
+		c.send(s.script.AnswerNotices) // before the next request is read
+		return nil
 	case !c.isRequest():
 		return nil
 	}
@@ -103,15 +110,22 @@ func (s *Server) answer(c *call) {
 	}
 	switch c.method {
 	case "initialize":
-		c.reply(fmt.Sprintf(`{"protocolVersion":%q,"capabilities":%s,"serverInfo":%s}`,
-			c.session.handshake.Load().version, s.capabilities(), serverInfo))
+		c.reply(fmt.Sprintf(`{"protocolVersion":%q,"capabilities":%s,"serverInfo":%s%s}`,
+			c.session.handshake.Load().version, s.capabilities(c), serverInfo, s.instructions()))
 	case "server/discover":
-		c.replyCacheable(fmt.Sprintf(`{"supportedVersions":[%q],"capabilities":%s,"_meta":{"io.modelcontextprotocol/serverInfo":%s}}`,
-			modernVersion, s.capabilities(), serverInfo))
+		c.replyCacheable(fmt.Sprintf(`{"supportedVersions":[%q],"capabilities":%s,"_meta":{"io.modelcontextprotocol/serverInfo":%s}%s}`,
+			modernVersion, s.capabilities(c), serverInfo, s.instructions()))
 	case "subscriptions/listen":
 		s.subscribe(c)
-	case "ping", "logging/setLevel":
+	case "ping":
 		c.replyVerbatim("{}")
+	case "logging/setLevel":
+		c.session.logLevel.Store(new(c.params.Get("level").Str))
+		c.replyVerbatim("{}")
+	case "tasks/get", "tasks/result", "tasks/update", "tasks/cancel":
+		s.serveTask(c)
+	case "test/params":
+		c.reply(`{"params":` + c.params.Raw + `}`)
 	case "tools/list":
 		s.listTools(c)
 	case "tools/call":
@@ -133,8 +147,24 @@ func (s *Server) answer(c *call) {
 
 const serverInfo = `{"name":"testserver","version":"1.0.0"}`
 
-func (s *Server) capabilities() string {
-	return fmt.Sprintf(`{"tools":{"listChanged":%t},"resources":{},"prompts":{}}`, !s.script.NoNotices)
+func (s *Server) capabilities(c *call) string {
+	var more string
+	if s.script.Logging {
+		more += `,"logging":{}`
+	}
+	if s.script.Tasks && c.modern() {
+		more += `,"extensions":{"` + tasksExtension + `":{}}`
+	} else if s.script.Tasks {
+		more += `,"tasks":{"cancel":{},"requests":{"tools":{"call":{}}}}`
+	}
+	return fmt.Sprintf(`{"tools":{"listChanged":%t},"resources":{},"prompts":{}%s}`, !s.script.NoNotices, more)
+}
+
+func (s *Server) instructions() string {
+	if s.script.Instructions == "" {
+		return ""
+	}
+	return `,"instructions":` + encode(s.script.Instructions)
 }
 
 // admit holds a request to the rules of its era, and answers one that breaks them.
@@ -158,7 +188,7 @@ func (s *Server) admit(c *call) bool {
 			c.session.handshake.Store(&handshake{version, c.params.Get("capabilities").Raw})
 			return true
 		}
-		c.refuse(codeInvalidRequest, "Unsupported protocol version: "+offered, "")
+		c.refuse(codeInvalidRequest, "Unsupported protocol version: "+offered, fmt.Sprintf(`{"supported":[%q]}`, version))
 	case c.session.handshake.Load() == nil && c.method != "ping":
 		c.refuse(codeInvalidRequest, "Server not initialized", "")
 	default:

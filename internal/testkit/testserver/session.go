@@ -20,9 +20,10 @@ type session struct {
 	handshake atomic.Pointer[handshake]
 	count     atomic.Int64
 	lastAsked atomic.Int64
-	running   sync.Map // request id → context.CancelFunc
-	asked     sync.Map // id of our own request → chan string
-	events    *link    // the stream of an HTTP+SSE session
+	running   sync.Map             // request id → context.CancelFunc
+	asked     sync.Map             // id of our own request → chan string
+	events    atomic.Pointer[link] // its GET stream, while one is open
+	logLevel  atomic.Pointer[string]
 }
 
 type handshake struct{ version, capabilities string }
@@ -31,6 +32,8 @@ type handshake struct{ version, capabilities string }
 type link struct {
 	send func(frame string)
 	drop func()
+	// deafen stops reading from the client. It is nil over HTTP.
+	deafen func()
 }
 
 // A call is one request being answered.
@@ -65,11 +68,14 @@ func (c *call) replyCacheable(result string) {
 }
 
 func (c *call) replyVerbatim(result string) {
-	if c.script.IDLast {
+	switch {
+	case c.script.IDLast:
 		c.send(`{"result":` + result + `,"jsonrpc":"2.0","id":` + c.id + `}`)
-		return
+	case c.script.Envelope != "":
+		c.send(strings.NewReplacer("${id}", c.id, "${result}", result).Replace(c.script.Envelope))
+	default:
+		c.send(resultFrame(c.id, result))
 	}
-	c.send(resultFrame(c.id, result))
 }
 
 func (c *call) fail(code int, text string) { c.send(errorFrame(c.id, code, text, "")) }
@@ -91,7 +97,7 @@ func (c *call) ask(method, params string) string {
 	answer := make(chan string, 1)
 	c.session.asked.Store(id, answer)
 	defer c.session.asked.Delete(id)
-	c.send(`{"jsonrpc":"2.0","id":` + id + `,"method":` + encode(method) + `,"params":` + cmp.Or(params, "{}") + `}`)
+	c.send(requestFrame(id, method, params))
 	select {
 	case reply := <-answer:
 		return reply

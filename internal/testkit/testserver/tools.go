@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 func (s *Server) stockUp() {
@@ -39,7 +37,7 @@ func (s *Server) stockUp() {
 		{"report", "Describes the process and the request.", ``, report},
 		{"count", "Counts its calls in this session.", ``, count},
 		{"add_tool", "Adds a tool and announces the change.", `"name":` + text + `,"tool":` + object + `,"notices":` + integer, s.addTool},
-		{"elicit", "Asks the user a question.", `"params":` + object, elicit},
+		{"elicit", "Asks the user a question.", `"params":` + object, s.elicit},
 		{"ask", "Sends the client a request.", `"method":` + text + `,"params":` + object, ask},
 		{"regional", "Needs its region mirrored in a header.", `"region":{"type":"string","x-mcp-header":"Region"}`, echo},
 	} {
@@ -47,6 +45,14 @@ func (s *Server) stockUp() {
 		if !s.script.NoStockTools {
 			s.define(toolWith(tool.name, tool.description, tool.properties))
 		}
+	}
+	if s.script.Logging {
+		s.stock["log"] = log
+		s.define(toolWith("log", "Sends a log notice at each level.", `"text":`+text))
+	}
+	if s.script.Tasks {
+		s.stock["job"] = s.startTask
+		s.define(jobTool)
 	}
 	for _, definition := range s.script.Tools {
 		s.define(definition)
@@ -109,7 +115,7 @@ func (s *Server) write(c *call) {
 		c.reply(failedResult("written, but badly"))
 	case then == NullID:
 		c.send(errorFrame("null", codeInternal, "lost track of the request", ""))
-	case c.post != nil && slices.Contains([]string{EndStream, ResetStream, Resume, NeverResume}, then):
+	case c.post != nil && slices.Contains([]string{EndStream, ResetStream, Resume, ResumeLate, NeverResume}, then):
 		s.breakStream(c, then)
 	default:
 		c.fail(codeInvalidParams, "cannot do this here: "+then)
@@ -154,6 +160,13 @@ func slow(c *call) {
 }
 
 func (s *Server) meet(c *call) {
+	if s.awaitOthers(c) {
+		c.reply(textResult("met"))
+	}
+}
+
+// awaitOthers reports whether n calls came to wait together before this one was cancelled.
+func (s *Server) awaitOthers(c *call) bool {
 	c.record(Waiting)
 	released := make(chan struct{})
 	s.mu.Lock()
@@ -165,12 +178,12 @@ func (s *Server) meet(c *call) {
 	}
 	s.mu.Unlock()
 	if c.await(released) {
-		c.reply(textResult("met"))
-		return
+		return true
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.barrier = slices.DeleteFunc(s.barrier, func(waiter chan struct{}) bool { return waiter == released })
+	return false
 }
 
 func (s *Server) addTool(c *call) {
@@ -183,38 +196,6 @@ func (s *Server) addTool(c *call) {
 		s.announceChange()
 	}
 	c.reply(textResult("added"))
-}
-
-func ask(c *call) {
-	if reply := c.ask(cmp.Or(c.arg("method").Str, "ping"), c.arg("params").Raw); reply != "" {
-		c.reply(structuredResult(reply))
-	}
-}
-
-func elicit(c *call) {
-	const (
-		form  = `{"mode":"form","message":"What is your name?","requestedSchema":{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}}`
-		state = "opaque state"
-	)
-	params := cmp.Or(c.arg("params").Raw, form)
-	if !c.modern() {
-		reply := c.ask("elicitation/create", params)
-		if answer := gjson.Get(reply, "result"); answer.Exists() {
-			c.reply(structuredResult(answer.Raw))
-		} else if reply != "" {
-			c.reply(failedResult("the client refused: " + gjson.Get(reply, "error.message").Str))
-		}
-		return
-	}
-	switch answer := c.params.Get("inputResponses.question"); {
-	case !answer.Exists():
-		c.replyVerbatim(`{"resultType":"input_required","inputRequests":{"question":{"method":"elicitation/create","params":` +
-			params + `}},"requestState":"` + state + `"}`)
-	case c.params.Get("requestState").Str != state:
-		c.fail(codeInvalidParams, "requestState came back changed")
-	default:
-		c.reply(structuredResult(answer.Raw))
-	}
 }
 
 func report(c *call) {

@@ -15,6 +15,7 @@ const (
 	codeInvalidParams      = -32602
 	codeInternal           = -32603
 	codeHeaderMismatch     = -32020
+	codeMissingCapability  = -32021
 	codeUnsupportedVersion = -32022
 )
 
@@ -58,6 +59,10 @@ func errorFrame(id string, code int, text, data string) string {
 		data = `,"data":` + data
 	}
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s%s}}`, id, code, encode(text), data)
+}
+
+func requestFrame(id, method, params string) string {
+	return `{"jsonrpc":"2.0","id":` + id + `,"method":` + encode(method) + `,"params":` + params + `}`
 }
 
 func notificationFrame(method, params string) string {
