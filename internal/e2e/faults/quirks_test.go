@@ -15,6 +15,9 @@ func TestUntidyServerIsCalledOnce(t *testing.T) {
 	primetest.Slow(t)
 	t.Parallel()
 	for _, quirk := range testserver.Quirks() {
+		if quirk.Unlistable {
+			continue // The tests of listings cover these.
+		}
 		for _, transport := range quirk.Transports {
 			t.Run(quirk.Name+"/"+transport, func(t *testing.T) {
 				s := newScene(t, wire{transport, quirk.Script.Era, quirk.Script.HTTP.SSE})

@@ -19,6 +19,8 @@ type Quirk struct {
 	Script     Script
 	// Then is the write tool's argument of that name.
 	Then string
+	// Unlistable is set if its list of tools never ends.
+	Unlistable bool
 }
 
 // Quirks returns every quirk. The server of each is Legacy unless its script says otherwise.
@@ -88,7 +90,7 @@ func handshakeQuirks() []Quirk {
 
 func listingQuirks() []Quirk {
 	paging := func(name string, how Paging) Quirk {
-		return Quirk{Name: name, Script: Script{PageSize: 10, Paging: how}}
+		return Quirk{Name: name, Script: Script{PageSize: 10, Paging: how}, Unlistable: how != PagingEmptyCursor && how != PagingEmptyEnd}
 	}
 	return on([]string{OverStdio},
 		paging("cursor repeats", PagingRepeats),

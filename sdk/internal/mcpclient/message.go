@@ -180,6 +180,14 @@ func unknownOutcome(err error) *pb.Error {
 	return e
 }
 
+// notSent describes the failure of a request that came after its link had ended.
+// Whatever ended the link, the host may open another and send the request there.
+func notSent(reason error) *pb.Error {
+	e := pb.ErrorFrom(reason, pb.Error_CLOSED)
+	e.Kind, e.MaybeExecuted = pb.Error_CLOSED, false
+	return e
+}
+
 // wireError returns the pb.Error in err's chain. Its getters accept nil.
 func wireError(err error) *pb.Error {
 	e, _ := errors.AsType[*pb.Error](err)

@@ -2,6 +2,7 @@ package mcpclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,8 +75,8 @@ func (p *peer) close() {
 
 // request sends r, once, and returns its result. Ending ctx cancels it at the server.
 func (p *peer) request(ctx context.Context, r *request) ([]byte, error) {
-	if err := errors.Join(context.Cause(ctx), context.Cause(p.ctx)); err != nil {
-		return nil, pb.ErrorFrom(err, pb.Error_CLOSED)
+	if err := cmp.Or(context.Cause(ctx), context.Cause(p.ctx)); err != nil {
+		return nil, notSent(err)
 	}
 	number := p.register(r)
 	defer p.take(number)

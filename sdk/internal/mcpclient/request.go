@@ -45,7 +45,7 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 	case <-s.ctx.Done():
 	}
 	if s.ctx.Err() != nil {
-		return &pb.Reply{Error: s.explain(context.Cause(s.ctx))}
+		return &pb.Reply{Error: notSent(s.explain(context.Cause(s.ctx)))}
 	}
 	if len(req.ParamsJson) > 0 && !rawjson.IsObject(req.ParamsJson) {
 		return &pb.Reply{Error: pb.Errorf(pb.Error_INVALID, "the params of %s are not a JSON object of at most 10,000 levels", req.Method)}
@@ -139,6 +139,8 @@ func (s *session) failure(err error) *pb.Error {
 		return e
 	}
 	reason := s.explain(cmp.Or[error](context.Cause(s.peer.ctx), context.Cause(s.ctx), e))
-	reason.MaybeExecuted = e.MaybeExecuted
-	return reason
+	if e.MaybeExecuted {
+		return unknownOutcome(reason)
+	}
+	return notSent(reason)
 }
