@@ -2,25 +2,31 @@ package host
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
-	"github.com/prime-mcp/prime/internal/base/termtext"
-	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
+	"github.com/prime-mcp/prime/host/internal/conn"
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 // CallOptions are the optional parts of a request.
 type CallOptions struct {
 	// Progress receives the server's updates, in order and before the call returns.
 	Progress func(Progress)
-	// Elicit answers the server's questions, if [Caller.Elicitation] is set. The
-	// call's timeout stands still meanwhile. Without it, questions are cancelled.
+	// Elicit answers the server's questions, if [Caller.Elicitation] is set.
+	// Without it, questions are cancelled. The call cannot time out during a
+	// question, and its timeout starts again after the answer.
 	Elicit func(context.Context, Elicitation) (Answer, error)
+	// Timeout, if not zero, takes the place of the entry's CallTimeoutMs. With
+	// neither, a call ends after a minute without progress, or an hour in all.
+	Timeout time.Duration
+	// Unlisted calls a tool even if the server does not list it. The policy still holds.
+	Unlisted bool
+	// ReadOnly refuses a tool that its server does not mark readOnlyHint.
+	ReadOnly bool
 }
 
 // Progress is how far a call has come.
@@ -37,93 +43,80 @@ type Progress struct {
 // [Result.Err]. Ending ctx cancels the call at the server. An error with
 // [CodeOutcomeUnknown] or [CodeInterrupted] means that the tool may have run.
 func (h *Host) Call(ctx context.Context, id, tool string, arguments json.RawMessage, opts *CallOptions) (Result, error) {
-	result, err := h.call(ctx, id, tool, arguments, opts)
-	if result.IsError() {
-		result = h.secrets.JSON(result)
-	}
-	return result, h.public(err)
-}
-
-func (h *Host) call(ctx context.Context, id, tool string, arguments json.RawMessage, opts *CallOptions) (Result, error) {
-	params, err := callParams(tool, arguments)
+	arguments, err := checkArguments(tool, arguments)
 	if err != nil {
-		return nil, err
+		return nil, public(err)
 	}
-	t, err := h.usable(id)
+	t, err := h.view().Usable(id)
+	if err == nil {
+		err = t.CheckToolName(tool) // An excluded tool starts no server.
+	}
 	if err != nil {
-		return nil, err
-	}
-	if err := t.checkPolicy(tool); err != nil {
-		return nil, err
+		return nil, public(err)
 	}
 	var result Result
-	err = h.use(ctx, h.pool, t, func(v *visit) error {
-		if err := v.listTools(ctx, has(tool)); err != nil {
-			return err
-		}
-		if _, err := t.pick(v.tools, tool); err != nil {
-			return err
-		}
-		v.phase = calling
-		raw, err := h.request(ctx, v, "tools/call", params, opts)
+	err = h.client.Do(ctx, t, h.connCaller(), func(op *conn.Operation) error {
+		raw, err := op.Call(ctx, tool, arguments, opts.request(id))
 		result = Result(raw)
+		if result.IsError() {
+			result = op.Secrets().JSON(raw)
+		}
 		return err
 	})
-	return result, err
+	return result, public(err)
 }
 
-func callParams(tool string, arguments json.RawMessage) (json.RawMessage, error) {
+func checkArguments(tool string, arguments json.RawMessage) (json.RawMessage, error) {
 	// What the protocol wraps around the params fits in this.
 	const envelope = 1 << 10
-	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 {
-		arguments = json.RawMessage("{}")
+	arguments = bytes.TrimSpace(arguments)
+	if len(arguments) == 0 {
+		return json.RawMessage("{}"), nil
 	}
-	if len(tool)+len(arguments) > sdk.MaxMessageBytes-envelope {
-		return nil, errorf(CodeUsage, "the arguments are over the limit of %d MiB for one message; nothing was sent", sdk.MaxMessageBytes>>20)
+	if len(tool)+len(arguments) > MaxMessageBytes-envelope {
+		return nil, failure.New(failure.Usage, "the arguments are over the limit of %d MiB for one message; nothing was sent", MaxMessageBytes>>20)
 	}
-	if arguments[0] != '{' || !json.Valid(arguments) {
-		return nil, errorf(CodeUsage, "the arguments must be a JSON object")
+	err := rawjson.Validate(arguments)
+	if errors.Is(err, rawjson.ErrTooDeep) {
+		return nil, failure.New(failure.Usage, "the arguments: %v", err)
 	}
-	return slices.Concat([]byte(`{"name":`), marshal(tool), []byte(`,"arguments":`), arguments, []byte("}")), nil
+	if err != nil || arguments[0] != '{' {
+		return nil, failure.New(failure.Usage, "the arguments must be a JSON object").WithRemedy(failure.FixArguments, "")
+	}
+	return arguments, nil
 }
 
-// request sends one request within the call timeout.
-func (h *Host) request(ctx context.Context, v *visit, method string, params json.RawMessage, opts *CallOptions) (json.RawMessage, error) {
-	limit := v.server.callTimeout()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	timer := time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) })
-	defer timer.Stop()
+// request converts the options of a request to connection id. opts may be nil.
+func (opts *CallOptions) request(id string) conn.RequestOptions {
+	if opts == nil {
+		return conn.RequestOptions{}
+	}
+	converted := conn.RequestOptions{Timeout: opts.Timeout, Unlisted: opts.Unlisted, ReadOnly: opts.ReadOnly}
+	if opts.Progress != nil {
+		converted.Progress = func(p conn.Progress) { opts.Progress(Progress(p)) }
+	}
+	if opts.Elicit != nil {
+		converted.Elicit = func(ctx context.Context, q conn.Question) (conn.Answer, error) {
+			answer, err := opts.Elicit(ctx, Elicitation{Connection: id, Message: q.Message, Schema: q.Schema, URL: q.URL})
+			return conn.Answer{Action: string(answer.Action), Content: answer.Content}, err
+		}
+	}
+	return converted
+}
 
-	call := launch.Call{Method: method, Params: params, Patience: limit}
-	if opts != nil && opts.Progress != nil {
-		call.Progress = func(params json.RawMessage) {
-			update := view(params)
-			opts.Progress(Progress{
-				Progress: update.Get("progress").Num,
-				Total:    update.Get("total").Num,
-				Message:  termtext.Line(h.secrets.Text(update.Get("message").Str)),
-			})
-		}
+// do runs an operation on the connection of that id, and returns its result.
+func do[T any](ctx context.Context, h *Host, id string, run func(*conn.Operation) (T, error)) (T, error) {
+	var result, none T
+	t, err := h.view().Usable(id)
+	if err != nil {
+		return none, public(err)
 	}
-	if opts != nil && opts.Elicit != nil {
-		call.Elicit = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
-			timer.Stop()
-			defer timer.Reset(limit)
-			return elicit(ctx, v.id, h.plainSecrets.JSON(params), opts.Elicit)
-		}
+	err = h.client.Do(ctx, t, h.connCaller(), func(op *conn.Operation) (err error) {
+		result, err = run(op)
+		return err
+	})
+	if err != nil {
+		return none, public(err)
 	}
-	reply, err := v.Request(ctx, call)
-	if err == nil {
-		return reply.Result, nil
-	}
-	held := errors.Is(err, launch.ErrHeld)
-	if context.Cause(ctx) == context.DeadlineExceeded { //nolint:errorlint // A cause is not wrapped.
-		err = context.DeadlineExceeded
-	}
-	if held {
-		v.phase = reading // Nothing has changed at the server.
-		err = errors.Join(err, sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential in that time, and the call has not run", cmp.Or(v.auth, v.headers).plugin.Name))
-	}
-	return nil, err
+	return result, nil
 }

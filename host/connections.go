@@ -1,13 +1,12 @@
 package host
 
 import (
-	"errors"
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -33,14 +32,21 @@ const (
 
 // Label is the word for the state on a screen.
 func (s Status) Label() string {
-	return map[Status]string{
-		StatusNotConnected:  "Connect",
-		StatusPending:       "Verifying",
-		StatusConnected:     "Connected",
-		StatusError:         "Reconnect",
-		StatusSetupRequired: "Requires setup",
-		StatusDisabled:      "Disabled",
-	}[s]
+	switch s {
+	case StatusNotConnected:
+		return "Connect"
+	case StatusPending:
+		return "Verifying"
+	case StatusConnected:
+		return "Connected"
+	case StatusError:
+		return "Reconnect"
+	case StatusSetupRequired:
+		return "Requires setup"
+	case StatusDisabled:
+		return "Disabled"
+	}
+	return ""
 }
 
 // Source says where a connection is defined.
@@ -76,141 +82,116 @@ type Connection struct {
 	Endpoint string `json:"-"`
 	// CanLogin is set if [Host.Login] would sign in, and not just verify.
 	CanLogin bool `json:"-"`
+	// KeepAlive is set if commands are to share one running copy of the server.
+	KeepAlive bool `json:"-"`
+	// Remedy and Hint are the user's next step, if there is one.
+	Remedy RemedyKind `json:"-"`
+	Hint   string     `json:"-"`
 
 	signsIn bool
+	// serviceLabel is Label without the id of a further account.
+	serviceLabel string
 }
+
+// The values of [Connection.LastError] are Prime Agent's. None holds text from a server.
+const (
+	LastErrorUnauthorized = resolve.LastErrorUnauthorized
+	LastErrorUnbound      = resolve.LastErrorUnbound
+	LastErrorTimeout      = resolve.LastErrorTimeout
+	LastErrorUnreachable  = resolve.LastErrorUnreachable
+	LastErrorHandshake    = resolve.LastErrorHandshake
+	LastErrorInvalid      = resolve.LastErrorInvalid
+	LastErrorFailed       = resolve.LastErrorFailed
+)
 
 // Connections returns the user's servers and accounts, by id. It reads only files.
 func (h *Host) Connections() ([]Connection, error) {
-	rows, err := h.connections()
-	return rows, h.public(err)
+	rows, err := connectionRows(h.view())
+	return rows, public(err)
 }
 
 // Connection returns one connection, or a service that could become one.
 func (h *Host) Connection(id string) (Connection, error) {
-	t, err := h.find(id)
+	t, err := h.view().Find(id)
 	if err != nil {
-		return Connection{}, h.public(err)
+		return Connection{}, public(err)
 	}
-	row, err := h.connectionRow(t)
-	return row, h.public(err)
+	row, err := connectionRow(t)
+	return row, public(err)
 }
 
-func (h *Host) connections() ([]Connection, error) {
-	ids, err := h.connectionIDs()
+func connectionRows(view *resolve.View) ([]Connection, error) {
+	targets, err := view.All()
 	if err != nil {
 		return nil, err
 	}
-	rows := []Connection{}
-	for _, id := range ids {
-		t, err := h.resolve(id)
-		if errors.Is(err, errUnknown) {
-			continue // Prime Agent's staged login, or what a removed server left.
-		} else if err != nil {
+	rows := make([]Connection, len(targets))
+	for i, t := range targets {
+		if rows[i], err = connectionRow(t); err != nil {
 			return nil, err
 		}
-		row, err := h.connectionRow(t)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
-// connectionIDs returns every id that has an entry, a record or a grant.
-func (h *Host) connectionIDs() ([]string, error) {
-	doc, err := h.settings()
-	if err != nil {
-		return nil, err
-	}
-	recorded, err := h.store.RecordIDs()
-	if err != nil {
-		return nil, err
-	}
-	granted, err := h.store.GrantIDs()
-	ids := slices.Concat(doc.Keys(serversKey), recorded, granted)
-	slices.Sort(ids)
-	return slices.Compact(ids), err
-}
-
-func (h *Host) connectionRow(t *target) (Connection, error) {
-	record, err := h.store.Record(t.id)
+func connectionRow(t *resolve.Target) (Connection, error) {
+	state, err := t.State()
 	if err != nil {
 		return Connection{}, err
 	}
 	row := Connection{
-		ID:           t.id,
-		Label:        t.label,
-		UsesOAuth:    t.plan.usesOAuth(),
-		Transport:    t.plan.transportName(),
-		Source:       t.source,
-		LoginPending: record != nil && record.AttemptID != "",
-		Endpoint:     t.plan.display(),
-		CanLogin:     t.canLogin(),
-		signsIn:      t.usesLogin(),
+		ID:           t.ID,
+		Label:        t.Label,
+		Status:       Status(state.Status),
+		UsesOAuth:    t.Plan.UsesOAuth(),
+		Transport:    t.Plan.TransportName(),
+		Source:       SourceUser,
+		LoginPending: state.LoginPending,
+		SetupHint:    state.SetupHint,
+		VerifiedAt:   state.VerifiedAt,
+		ToolCount:    state.ToolCount,
+		LastError:    state.LastError,
+		Endpoint:     t.Plan.Display(),
+		CanLogin:     t.CanLogin(),
+		KeepAlive:    t.Entry.KeepAlive,
+		signsIn:      t.UsesLogin(),
+		serviceLabel: t.ServiceLabel(),
 	}
-	if t.source == SourceCatalog || t.serviceID != t.id {
-		row.ServiceID = t.serviceID
+	if t.FromCatalog {
+		row.Source = SourceCatalog
 	}
-	memo := h.store.Memo(t.id)
-	if t.ownGrant() != nil {
-		row.Account = termtext.Line(gjson.GetBytes(memo.Notes, "account").Str)
+	if t.FromCatalog || t.ServiceID != t.ID {
+		row.ServiceID = t.ServiceID
 	}
-	h.setState(&row, t, record, memo)
+	if t.Grant() != nil {
+		row.Account = termtext.Line(gjson.GetBytes(t.Memo().Notes, "account").Str)
+	}
+	if state.Next != nil {
+		row.Remedy, row.Hint = RemedyKind(state.Next.Remedy), termtext.Line(state.Next.Hint)
+	}
 	return row, nil
 }
 
-// setState is the one rule for the six states. The first match wins.
-func (h *Host) setState(row *Connection, t *target, record *store.Record, memo store.Memo) {
-	grant, unset := t.ownGrant(), t.unsetVariables(h.caller)
-	switch {
-	case t.server.disabled():
-		row.Status = StatusDisabled
-	case t.problem != nil:
-		row.Status, row.SetupHint = StatusError, h.public(t.problem).Error()
-	case t.needsSetup:
-		row.Status, row.SetupHint = StatusSetupRequired, setupHint(t.entry)
-	case len(unset) > 0:
-		row.Status, row.SetupHint = StatusNotConnected, "Set the environment variable "+strings.Join(unset, " and ")+"."
-	case row.LoginPending && grant == nil:
-		row.Status = StatusPending
-	case t.usesLogin() && t.grant == nil:
-		row.Status = StatusNotConnected
-	case t.usesLogin() && grant == nil:
-		row.Status, row.LastError = StatusError, LastErrorUnbound
-	case t.usesLogin() && grant.Lapsed(record) && !h.renewsItself(t):
-		row.Status = StatusError
-	case (record == nil || record.Endpoint != t.endpoint) && t.source == SourceCatalog && grant == nil:
-		row.Status = StatusNotConnected
-	// A record that is newer than our memo is Prime Agent's, and taken at its word.
-	case record == nil, record.Endpoint != t.endpoint, row.LoginPending,
-		memo.CheckedAt == record.UpdatedAt && memo.Checked != t.proofOf(h.caller, grant):
-		row.Status = StatusPending
-	case record.Status == string(StatusConnected):
-		row.Status, row.VerifiedAt, row.ToolCount = StatusConnected, record.VerifiedAt, record.ToolCount
-	case record.Status != string(StatusError):
-		row.Status, row.LastError = StatusPending, record.LastError
-	case t.anonymous():
-		row.Status, row.LastError = StatusNotConnected, record.LastError
-	default:
-		row.Status, row.LastError = StatusError, record.LastError
-	}
+// An OpenConnection is a server that the host has running or a session with.
+type OpenConnection struct {
+	ID string `json:"connectionId"`
+	// Dir is where a local server runs.
+	Dir string `json:"dir,omitempty"`
+	// OpenedAt and LastUsedAt are in Unix milliseconds.
+	OpenedAt   int64 `json:"openedAt"`
+	LastUsedAt int64 `json:"lastUsedAt"`
+	// Calls is how many operations are under way.
+	Calls int `json:"calls"`
 }
 
-// renewsItself reports whether t's auth plugin can get a grant with no person.
-func (h *Host) renewsItself(t *target) bool {
-	return gjson.GetBytes(h.store.Memo(t.id).Notes, "renewable").Bool()
-}
-
-func (p plan) usesOAuth() bool { return p.Auth != nil && p.Auth.Plugin == oauthPlugin }
-
-// display writes the URL or command line with no secret and no control code.
-func (p plan) display() string {
-	var s Server
-	s.setPlan(p)
-	if s = s.Redacted(); s.Command == "" {
-		return termtext.Line(s.URL)
+// OpenConnections returns the open connections, by id. In a shared host one id may have several.
+func (h *Host) OpenConnections() []OpenConnection {
+	open := []OpenConnection{}
+	for _, c := range h.client.Open() {
+		open = append(open, OpenConnection{c.ID, c.Dir, c.OpenedAt.UnixMilli(), c.LastUsed.UnixMilli(), c.Operations})
 	}
-	return termtext.Line(termtext.ShellJoin(append([]string{s.Command}, s.Args...)...))
+	slices.SortFunc(open, func(a, b OpenConnection) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.OpenedAt, b.OpenedAt))
+	})
+	return open
 }

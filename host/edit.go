@@ -1,124 +1,109 @@
 package host
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"maps"
 
-	"github.com/prime-mcp/prime/host/internal/jsonfile"
-	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/host/internal/edit"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 )
 
-// Server returns a connection's settings entry. For a service it holds only what narrows it.
-func (h *Host) Server(id string) (Server, error) {
-	t, err := h.find(id)
+// AddOptions adjusts [Host.AddServer].
+type AddOptions struct {
+	// Force replaces a server or an account of the same name. The credential
+	// stays if the endpoint does.
+	Force bool
+	// DryRun checks everything and saves nothing.
+	DryRun bool
+}
+
+// A NamedServer is one server for [Host.AddServers].
+type NamedServer struct {
+	Name   string
+	Server Server
+}
+
+// An AddResult is what came of one [NamedServer].
+type AddResult struct {
+	// Server is the entry as it was saved, or would be.
+	Server Server
+	// Notes are things that the user should be told.
+	Notes []string
+	// Err is why the server was not added, or nil.
+	Err error
+}
+
+func (h *Host) editor() edit.Editor { return edit.Editor{View: h.view(), Close: h.Reload} }
+
+// AddServer saves a server, changing no other byte of the settings. It starts
+// nothing. The notes are things that the user should be told. opts may be nil.
+func (h *Host) AddServer(ctx context.Context, name string, s Server, opts *AddOptions) (notes []string, err error) {
+	results, err := h.AddServers(ctx, []NamedServer{{name, s}}, opts)
 	if err != nil {
-		return Server{}, h.public(err)
+		return nil, err
 	}
-	return t.server, nil
+	return results[0].Notes, results[0].Err
+}
+
+// AddServers is [Host.AddServer] for many servers, with one write. A server that
+// cannot be added stops no other. The results are in the order of servers.
+func (h *Host) AddServers(ctx context.Context, servers []NamedServer, opts *AddOptions) ([]AddResult, error) {
+	opts = cmp.Or(opts, &AddOptions{})
+	additions := make([]*edit.Addition, len(servers))
+	for i, s := range servers {
+		additions[i] = &edit.Addition{Name: s.Name}
+		additions[i].Entry, additions[i].Err = s.Server.entry()
+	}
+	if err := h.editor().Add(h.noticing(ctx), additions, opts.Force, opts.DryRun); err != nil {
+		return nil, public(err)
+	}
+	results := make([]AddResult, len(servers))
+	for i, a := range additions {
+		results[i] = AddResult{serverOf(a.Entry), a.Notes, public(a.Err)}
+	}
+	return results, nil
+}
+
+// UpdateServer saves what change makes of a connection's entry, and rewrites only
+// the fields that differ. change runs under the file's lock, so it must be quick.
+// For an account, only the fields that narrow a service can be set.
+func (h *Host) UpdateServer(ctx context.Context, name string, change func(*Server) error) (notes []string, err error) {
+	var refusal error
+	notes, err = h.editor().Update(h.noticing(ctx), name, func(entry resolve.Entry) (resolve.Entry, error) {
+		s := serverOf(entry)
+		if refusal = change(&s); refusal != nil {
+			return entry, refusal
+		}
+		return s.entry()
+	})
+	return notes, cmp.Or(refusal, public(err))
+}
+
+// WithServer returns a host on which name means s, whatever the settings say.
+// Nothing about that server is saved, so it cannot have a login.
+func (h *Host) WithServer(name string, s Server) (*Host, error) {
+	entry, err := s.entry()
+	if err == nil {
+		entry, err = h.editor().OneOff(name, entry)
+	}
+	if err != nil {
+		return nil, public(err)
+	}
+	other := *h
+	other.oneOff = map[string]resolve.Entry{}
+	maps.Copy(other.oneOff, h.oneOff)
+	other.oneOff[name] = entry
+	return &other, nil
 }
 
 // Remove deletes a server with its accounts, or one account, along with their
 // credentials and records. If a reserved name has an entry, only that goes.
-func (h *Host) Remove(ctx context.Context, id string) error { return h.public(h.remove(ctx, id)) }
-
-func (h *Host) remove(ctx context.Context, id string) error {
-	if _, err := h.find(id); err != nil {
-		return err
-	}
-	held, err := h.holding(id)
-	if err != nil {
-		return err
-	}
-	doc, err := h.settings()
-	if err != nil {
-		return err
-	}
-	hasEntry := doc.Get(serversKey, id) != nil
-	if !hasEntry && !held.any {
-		return errorf(CodeNotFound, "%s has no entry or account to remove", id).hint(`Run "%s" to see yours.`, command("list"))
-	}
-	ids := append(held.furtherAccounts, id)
-	if hasEntry {
-		err = h.store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
-			for _, id := range ids {
-				doc.Delete(serversKey, id)
-			}
-			return nil
-		})
-		if err != nil || reserved(id) {
-			return err
-		}
-	}
-	return h.forget(ctx, ids...)
-}
-
-// forget drops what is stored for connections, and closes them.
-func (h *Host) forget(ctx context.Context, ids ...string) error {
-	for _, id := range ids {
-		err := h.store.Forget(ctx, id)
-		if h.pool.Drop(id); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// stored is what is stored under an id apart from the settings.
-type stored struct {
-	any, account bool
-	endpoint     string
-	// furtherAccounts are those of the user's server of that id.
-	furtherAccounts []string
-}
-
-func (h *Host) holding(id string) (stored, error) {
-	granted, err := h.store.GrantIDs()
-	if err != nil {
-		return stored{}, err
-	}
-	record, err := h.store.Record(id)
-	if err != nil {
-		return stored{}, err
-	}
-	held := stored{account: slices.Contains(granted, id)}
-	if grant, _ := h.store.SharedSlot(id).Load(); grant != nil {
-		held.endpoint = grant.Endpoint()
-	} else if record != nil {
-		held.endpoint = record.Endpoint
-		held.account = held.account || h.service(record.ServiceID) != nil
-	}
-	held.any = held.account || record != nil
-
-	recorded, err := h.store.RecordIDs()
-	for _, other := range recorded {
-		if r, _ := h.store.Record(other); other == id || r == nil || r.ServiceID != id {
-			continue
-		}
-		if t, _ := h.resolve(other); t != nil && t.source == SourceUser && t.serviceID == id {
-			held.furtherAccounts = append(held.furtherAccounts, other)
-		}
-	}
-	return held, err
+func (h *Host) Remove(ctx context.Context, id string) error {
+	return public(h.editor().Remove(h.noticing(ctx), id))
 }
 
 // SetEnabled switches a connection on or off. Its credential stays.
 func (h *Host) SetEnabled(ctx context.Context, id string, enabled bool) error {
-	if _, err := h.find(id); err != nil {
-		return h.public(err)
-	}
-	if !enabled {
-		defer h.pool.Drop(id)
-	}
-	return h.public(h.store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
-		if !enabled {
-			return store.Set(doc, false, serversKey, id, "enabled")
-		}
-		if string(doc.Get(serversKey, id, "enabled")) == "false" {
-			doc.Delete(serversKey, id, "enabled")
-		}
-		if string(doc.Get(serversKey, id)) == "{}" {
-			doc.Delete(serversKey, id)
-		}
-		return nil
-	}))
+	return public(h.editor().SetEnabled(h.noticing(ctx), id, enabled))
 }

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"strings"
 
-	"github.com/prime-mcp/prime/internal/base/rank"
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -41,8 +43,63 @@ const (
 	CodeInterrupted Code = "interrupted"
 )
 
+// A Step is a stage in the use of a connection.
+type Step string
+
+// The steps, in order.
+const (
+	StepSettings  Step = "settings"
+	StepPlugins   Step = "plugins"
+	StepVariables Step = "variables"
+	StepSignIn    Step = "sign-in"
+	// StepStart is starting or reaching the server, and the handshake.
+	StepStart Step = "start"
+	StepList  Step = "list"
+	// StepRequest is a request that changes nothing at the server.
+	StepRequest Step = "request"
+	StepCall    Step = "call"
+)
+
+// A RemedyKind is the sort of action that would cure a failure.
+type RemedyKind string
+
+// The kinds of remedy.
+const (
+	// RemedyLogin is for a person to connect the service.
+	RemedyLogin RemedyKind = "login"
+	// RemedySetVariables is to export or store the remedy's Variables.
+	RemedySetVariables RemedyKind = "set_variables"
+	RemedyEnable       RemedyKind = "enable"
+	// RemedySetup is to add a server from the catalog's service.
+	RemedySetup         RemedyKind = "setup"
+	RemedyInstallPlugin RemedyKind = "install_plugin"
+	// RemedyRebuildPlugin is for a plugin that predates what was asked of it.
+	RemedyRebuildPlugin RemedyKind = "rebuild_plugin"
+	RemedyEditSettings  RemedyKind = "edit_settings"
+	// RemedyReplace is for a name that is taken.
+	RemedyReplace RemedyKind = "replace"
+	// RemedyStoreSecret is to put a value in the secret store.
+	RemedyStoreSecret  RemedyKind = "store_secret"
+	RemedyFixArguments RemedyKind = "fix_arguments"
+	RemedyRaiseTimeout RemedyKind = "raise_timeout"
+	// RemedyCheckEffect is to find out whether the tool ran, before calling it again.
+	RemedyCheckEffect RemedyKind = "check_effect"
+	// RemedyVisit is for a person to open the remedy's URLs.
+	RemedyVisit RemedyKind = "visit"
+	// RemedyDoctor means that the cause is not known; see [Host.Doctor].
+	RemedyDoctor RemedyKind = "doctor"
+)
+
+// A Remedy is an error's Hint as data, for a front end that has its own words or buttons.
+type Remedy struct {
+	Kind      RemedyKind `json:"kind"`
+	Variables []string   `json:"variables,omitempty"`
+	// URLs are https or on loopback. Open one only with the user's consent.
+	URLs []string `json:"urls,omitempty"`
+}
+
 // An Error names the thing that failed, the cause and the next step. Its text
-// is free of control codes and of the secrets that the host has handled.
+// is free of control codes and of the secrets of its connection.
 type Error struct {
 	Code Code `json:"code"`
 	// Message may end in indented lines of the server's own output.
@@ -54,6 +111,14 @@ type Error struct {
 	RPCCode int64           `json:"rpcCode,omitempty"`
 	RPCData json.RawMessage `json:"rpcData,omitempty"`
 
+	// Connection and Step say where it happened, if it concerns a connection.
+	Connection string `json:"connectionId,omitempty"`
+	Step       Step   `json:"step,omitempty"`
+	// ServerText is the server's own output, which Message ends in.
+	ServerText string `json:"serverText,omitempty"`
+	// Remedy is nil if no action is known to help.
+	Remedy *Remedy `json:"remedy,omitempty"`
+
 	// cause is only ever a context's error: any other could hold a secret.
 	cause error
 }
@@ -63,22 +128,29 @@ func (e *Error) Error() string { return e.Message }
 // Unwrap returns context.Canceled or context.DeadlineExceeded if that was the cause.
 func (e *Error) Unwrap() error { return e.cause }
 
-func errorf(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-func (e *Error) hint(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
-	return e
-}
-
-// suggest puts the nearest of candidates, if one is near, before the hint.
-func (e *Error) suggest(name string, candidates []string) *Error {
-	if near := rank.Nearest(name, candidates); near != "" {
-		e.Hint = fmt.Sprintf("Did you mean %q? %s", near, e.Hint)
+// public words an error for the caller. Every exported method's errors pass through it.
+func public(err error) error {
+	if err == nil {
+		return nil
+	}
+	if worded, ok := errors.AsType[*Error](err); ok {
+		return worded
+	}
+	f := failure.From(err)
+	e := &Error{
+		Code:       Code(f.Code),
+		Message:    f.Message(),
+		Hint:       termtext.Clean(f.Hint),
+		Timeout:    errors.Is(f.Context, context.DeadlineExceeded),
+		RPCCode:    f.RPCCode,
+		RPCData:    f.RPCData,
+		Connection: termtext.Line(f.Connection),
+		Step:       Step(f.Step),
+		ServerText: strings.Join(f.ServerLines(), "\n"),
+		cause:      f.Context,
+	}
+	if f.Remedy != "" {
+		e.Remedy = &Remedy{RemedyKind(f.Remedy), f.Variables, f.URLs}
 	}
 	return e
 }
-
-// command writes a prime command for a hint, safe to paste into a shell.
-func command(args ...string) string { return "prime mcp " + termtext.ShellJoin(args...) }

@@ -6,10 +6,12 @@
 // every call, so changes made by other processes take effect on the next one.
 //
 // Arguments, schemas and results are raw JSON, and keep every digit and
-// unknown field. A tool call is sent at most once. Every failure is an [*Error].
+// unknown field. A tool call is sent at most once. A method's error is an
+// [*Error], unless it came from a function that the caller passed in.
 package host
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,9 +20,8 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/registry"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/base/secret"
-	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -46,36 +47,33 @@ type Options struct {
 	// Warn is told, once each, of faults that stop nothing, such as a skipped
 	// catalog file. They are also logged.
 	Warn func(message string)
-	// Shared is for a host that serves several callers in turn; see [Host.For].
-	// It keeps a connection for each, where they need different ones. Otherwise
-	// a caller's connection replaces the last caller's.
+	// Shared is for a host that serves several callers; see [Host.For]. Callers
+	// share a connection unless their directories or variables call for separate
+	// copies. Without it, a caller's connection replaces the last caller's.
 	Shared bool
+	// FollowChanges lists an open server's tools again as soon as it announces a
+	// change, which keeps its stored listing current.
+	FollowChanges bool
+	// OnListChanged, if not nil, is told when an open server announces that its
+	// resources or prompts have changed. method is the notification's. It must not block.
+	OnListChanged func(connection, method string)
 }
 
 // A Host is safe for concurrent use.
 type Host struct {
-	*core
-	caller Caller
-	onWarn func(string)
-	warned *sync.Map // message to true
+	*shared
+	caller   Caller
+	warnings *warnings
+	// oneOff are the servers of [Host.WithServer].
+	oneOff map[string]resolve.Entry
 }
 
-// core is what the hosts of all callers share.
-type core struct {
-	store   *store.Store
-	plugins *registry.Registry
-	pool    *conn.Pool
-	errands errands
-	log     hclog.Logger
-
-	// secrets are redacted from errors and logs. Listings are data, so only the
-	// subset that could not be mistaken for ordinary text is redacted from them.
-	secrets, plainSecrets secret.Set
-
-	servers sync.Map // id to its *parsedServer
-	proofs  sync.Map // id to its proof
-	// recording admits one call at a time to the records.
-	recording chan struct{}
+// shared is what the hosts of all callers have in common.
+type shared struct {
+	resolver   *resolve.Resolver
+	client     *conn.Client
+	background backgroundTasks
+	log        hclog.Logger
 }
 
 // New makes a host. It reads no file and starts no process. opts may be nil.
@@ -97,13 +95,15 @@ func New(opts *Options) (*Host, error) {
 		o.Logger = hclog.NewNullLogger()
 	}
 	s := store.Open(dir)
-	return &Host{onWarn: o.Warn, warned: &sync.Map{}, core: &core{
-		store:     s,
-		plugins:   &registry.Registry{Store: s, Builtins: o.Builtins, Executable: o.Executable},
-		pool:      &conn.Pool{Shared: o.Shared},
-		log:       o.Logger,
-		recording: make(chan struct{}, 1),
-	}}, nil
+	plugins := &registry.Registry{Store: s, Builtins: o.Builtins, Executable: o.Executable}
+	return &Host{
+		warnings: &warnings{log: o.Logger, to: o.Warn},
+		shared: &shared{
+			resolver: resolve.New(s, plugins),
+			client:   conn.NewClient(conn.Options{Logger: o.Logger, Shared: o.Shared, FollowChanges: o.FollowChanges, OnListChanged: o.OnListChanged}),
+			log:      o.Logger,
+		},
+	}, nil
 }
 
 func agentDir(dir string) (string, error) {
@@ -121,29 +121,23 @@ func agentDir(dir string) (string, error) {
 }
 
 // AgentDir is the absolute path of the agent directory.
-func (h *Host) AgentDir() string { return h.store.Dir }
+func (h *Host) AgentDir() string { return h.resolver.Store.Dir }
 
 // Reload closes one connection, or all if id is empty, once the calls under way
-// have finished. The next use opens it again.
-func (h *Host) Reload(id string) { h.pool.Drop(id) }
+// have finished. It does not wait. The next use opens the connection again.
+func (h *Host) Reload(id string) { h.client.Drop(id) }
+
+// CloseConnection is [Host.Reload] that waits until the servers have stopped.
+func (h *Host) CloseConnection(ctx context.Context, id string) error {
+	return public(h.client.Drop(id)(ctx))
+}
 
 // Close cancels the calls under way and stops every plugin and server. That
 // takes at most 2.5 seconds, unless a token refresh has yet to be saved.
 func (h *Host) Close() error {
 	var closing sync.WaitGroup
-	closing.Go(h.errands.close)
-	h.pool.Close()
+	closing.Go(h.background.close)
+	h.client.Close()
 	closing.Wait()
 	return nil
-}
-
-func (h *Host) warn(message string) {
-	message = termtext.Line(h.secrets.Text(message))
-	if _, before := h.warned.LoadOrStore(message, true); before {
-		return
-	}
-	h.log.Warn(message)
-	if h.onWarn != nil {
-		h.onWarn(message)
-	}
 }

@@ -3,19 +3,10 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/host/internal/conn"
-	"github.com/prime-mcp/prime/host/internal/jsonfile"
-	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/login"
 )
-
-const maxAccounts = 999
 
 // LoginOptions is the person behind a [Host.Login].
 type LoginOptions struct {
@@ -31,6 +22,10 @@ type LoginOptions struct {
 	// Pasted delivers what the person enters, such as the address that their
 	// browser was redirected to. It may be closed, or nil.
 	Pasted <-chan string
+	// AskPaste is given the plugin's words, if it invites the person to enter a line.
+	AskPaste func(prompt string)
+	// Device signs in with a code that the person enters on another machine.
+	Device bool
 	// Verifying is called once the grant is stored, before it is checked.
 	Verifying func()
 }
@@ -46,200 +41,91 @@ type LoginResult struct {
 // asks. If it fails, the grant from before is kept. A service that needs no
 // sign-in is connected by verifying it. opts may be nil.
 func (h *Host) Login(ctx context.Context, id string, opts *LoginOptions) (*LoginResult, error) {
-	if opts == nil {
-		opts = &LoginOptions{}
-	}
-	result, err := h.login(ctx, id, opts)
-	return result, h.public(err)
-}
-
-func (h *Host) login(ctx context.Context, id string, opts *LoginOptions) (*LoginResult, error) {
-	ctx, done := h.errands.begin(ctx)
+	opts = cmp.Or(opts, &LoginOptions{})
+	ctx, done := h.background.begin(h.noticing(ctx))
 	defer done()
-	t, err := h.find(id)
+	t, err := h.view().Find(id)
 	if err != nil {
-		return nil, err
+		return nil, public(err)
 	}
-	if err := h.checkSettings(t); err != nil {
-		return nil, err
-	}
-	switch {
-	case t.canLogin():
-	case t.source == SourceCatalog && !opts.NewAccount:
+	switch obstacle := t.Obstacle(); {
+	case obstacle != nil && obstacle.Step != failure.StepSignIn:
+		return nil, public(obstacle)
+	case t.CanLogin():
+	case t.FromCatalog && !opts.NewAccount:
 		row, err := h.Verify(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		return &LoginResult{Connection: row}, nil
 	default:
-		return nil, errorf(CodeUsage, "%s has no sign-in: it takes any credential from its settings", id).
-			hint(`Run "%s" to check it.`, command("verify", id))
-	}
-	if t.auth == nil {
-		h.rewire(t, &catalog.Binding{Plugin: oauthPlugin})
-		if h.attachVault(t); t.problem != nil {
-			return nil, t.problem
-		}
+		return nil, public(failure.New(failure.Usage, "%s has no sign-in: it takes any credential from its settings", id).
+			WithHint(`Run "%s" to check it.`, failure.Command("verify", id)))
 	}
 
-	credential, err := h.signIn(ctx, t, opts)
+	account, err := login.Run(ctx, t, login.Options{
+		NewAccount: opts.NewAccount,
+		NoBrowser:  opts.NoBrowser,
+		Device:     opts.Device,
+		ShowURL:    opts.ShowURL,
+		Notify:     opts.Notify,
+		AskPaste:   opts.AskPaste,
+		Pasted:     opts.Pasted,
+		Logger:     h.log,
+	})
 	if err != nil {
-		return nil, t.explainLogin(err)
+		return nil, public(err)
 	}
-	if now, err := h.resolve(id); errors.Is(err, errUnknown) || err == nil && now.problem == nil && now.endpoint != t.endpoint {
-		return nil, errorf(CodeFailed, "%s was removed or moved during the login, which has not been saved", id).
-			hint(`Run "%s" to see your connections.`, command("list"))
-	}
-	// The person has consented, so from here on nothing is given up.
-	if err := h.saveLogin(context.WithoutCancel(ctx), t, credential, opts.NewAccount); err != nil {
-		return nil, t.explainLogin(err)
-	}
-	h.declareOAuth(context.WithoutCancel(ctx), t)
 	if opts.Verifying != nil {
 		opts.Verifying()
 	}
-	row, err := h.Verify(ctx, t.id)
-	row.ID = t.id
+	row, err := h.Verify(ctx, account)
+	row.ID = account
 	return &LoginResult{Connection: row, Unverified: err}, nil
 }
 
-func (h *Host) signIn(ctx context.Context, t *target, opts *LoginOptions) (*sdk.Credential, error) {
-	// Better to fail now than after the person has been through the browser.
-	release, err := t.vault.Slot.Reserve()
-	if err != nil {
-		return nil, fmt.Errorf("a login could not be saved: %w", err)
-	}
-	defer release()
-
-	h.learnSettings(t)
-	config := h.credentialConfig(t, t.auth, t.vault)
-	startCtx, cancel := context.WithTimeout(ctx, t.server.startupTimeout())
-	defer cancel()
-	process, err := config.Start(startCtx)
-	if err != nil {
-		return nil, errors.Join(ctx.Err(), err)
-	}
-	defer process.Stop()
-
-	memo := h.store.Memo(t.id)
-	req := config.Request
-	req.Challenge = memo.Challenge
-	if grant := t.ownGrant(); grant != nil && !opts.NewAccount {
-		req.State, req.Notes = []byte(grant), memo.Notes
-	}
-	credential, err := process.Login(ctx, &req, prompter{h, opts})
-	if err != nil {
-		return nil, err
-	}
-	config.Learned(credential)
-	if len(credential.State) == 0 {
-		return nil, sdk.Errorf(sdk.Unavailable, "plugin %s finished its login with nothing to store", config.Plugin)
-	}
-	return credential, nil
-}
-
-// declareOAuth notes in the entry of a server that it turned out to use OAuth.
-// Prime Agent would not send it the grant otherwise.
-func (h *Host) declareOAuth(ctx context.Context, t *target) {
-	if t.source != SourceUser || t.server.authPlugin() != "" {
-		return
-	}
-	err := h.store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
-		if doc.Get(serversKey, t.serviceID) == nil {
-			return nil
-		}
-		return store.Set(doc, true, serversKey, t.serviceID, "oauth")
-	})
-	if err != nil {
-		h.warn("cannot set oauth in the entry of " + t.serviceID + ": " + err.Error())
-	}
-}
-
-func (t *target) explainLogin(err error) error {
-	e := t.explain(err, starting)
-	if e.Code == CodeStartup {
-		e.Hint = cmp.Or(classify(err).Hint, fmt.Sprintf(`Run "%s" to try again.`, command("login", t.id)))
-	}
-	return e
-}
-
-// saveLogin stores the grant. For a new account it first gives t the new id.
-func (h *Host) saveLogin(ctx context.Context, t *target, credential *sdk.Credential, newAccount bool) error {
-	pending := func(r *store.Record) error {
-		t.describe(r)
-		r.Status, r.VerifiedAt, r.ToolCount, r.LastError, r.AttemptID = string(StatusPending), 0, nil, "", ""
-		return nil
-	}
-	if newAccount && t.grant != nil {
-		if err := h.claimAccount(ctx, t, pending); err != nil {
-			return err
-		}
-		return t.vault.SaveLogin(credential)
-	}
-	if err := t.vault.SaveLogin(credential); err != nil {
-		return err
-	}
-	if err := h.store.UpdateRecord(ctx, t.id, pending); err != nil {
-		h.warn("cannot record the state of " + t.id + ": " + err.Error())
-	}
-	return nil
-}
-
-// claimAccount moves t to the first free id, by creating the record that makes it exist.
-func (h *Host) claimAccount(ctx context.Context, t *target, fill func(*store.Record) error) error {
-	used, err := h.connectionIDs()
-	if err != nil {
-		return err
-	}
-	label := strings.TrimSuffix(t.label, " ("+t.id+")")
-	for n := 2; n <= maxAccounts; n++ {
-		t.id = fmt.Sprintf("%s-%d", t.serviceID, n)
-		t.label = fmt.Sprintf("%s (%s)", label, t.id)
-		if slices.Contains(used, t.id) || h.service(t.id) != nil {
-			continue
-		}
-		err := h.store.UpdateRecord(ctx, t.id, func(r *store.Record) error {
-			if r.ServiceID != "" {
-				return errTaken
-			}
-			return fill(r)
-		})
-		if !errors.Is(err, errTaken) {
-			h.attachVault(t)
-			return err
-		}
-	}
-	return errorf(CodeFailed, "%s already has %d accounts", t.serviceID, maxAccounts)
-}
-
-var errTaken = errors.New("the id is taken")
-
 // Logout forgets a connection's grant and record. Nothing is revoked at the provider.
 func (h *Host) Logout(ctx context.Context, id string) error {
-	if _, err := h.find(id); err != nil {
-		return h.public(err)
+	if _, err := h.view().Find(id); err != nil {
+		return public(err)
 	}
-	return h.public(h.forget(ctx, id))
+	defer h.Reload(id)
+	return public(h.resolver.Store.ForgetLogin(h.noticing(ctx), id))
+}
+
+// Revoke asks the provider to end a connection's login, and then does what
+// [Host.Logout] does. The login is forgotten even if the provider could not be
+// asked or refused, which unrevoked then says.
+func (h *Host) Revoke(ctx context.Context, id string) (unrevoked, err error) {
+	ctx, done := h.background.begin(ctx)
+	defer done()
+	t, err := h.view().Find(id)
+	if err != nil {
+		return nil, public(err)
+	}
+	unrevoked = login.Revoke(ctx, t, h.log)
+	return public(unrevoked), h.Logout(context.WithoutCancel(ctx), id)
 }
 
 // Verify makes a handshake and a listing now, on a connection of its own, and
 // records the result. The row is returned even if the check fails.
 func (h *Host) Verify(ctx context.Context, id string) (Connection, error) {
-	ctx, done := h.errands.begin(ctx)
+	ctx, done := h.background.begin(ctx)
 	defer done()
-	t, err := h.find(id)
+	t, err := h.view().Find(id)
 	if err != nil {
-		return Connection{}, h.public(err)
+		return Connection{}, public(err)
 	}
-	if err = h.checkSettings(t); err == nil && t.usesLogin() {
-		err = h.checkCredentials(t)
-	}
-	if err == nil {
-		var pool conn.Pool
-		defer pool.Close()
-		t.verifying = true
-		err = h.use(ctx, &pool, t, func(v *visit) error { return v.listTools(ctx, (*conn.Listing).Fresh) })
+	// This is how a service that needs no sign-in gets connected.
+	if obstacle := t.Obstacle(); obstacle == nil || obstacle.Step == failure.StepSignIn && !t.UsesLogin() {
+		err = h.client.Verify(ctx, t, h.connCaller())
+	} else {
+		err = obstacle
 	}
 	row, rowErr := h.Connection(id)
-	return row, h.public(cmp.Or(err, rowErr))
+	return row, public(cmp.Or(err, rowErr))
 }
+
+// OpenBrowser shows an https or loopback URL in $BROWSER, or else the system's
+// browser. Call it only with the user's consent. It does not wait.
+func (h *Host) OpenBrowser(url string) error { return public(login.OpenBrowser(h.view().Caller, url)) }

@@ -3,10 +3,14 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/prime-mcp/prime/host/internal/conn"
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/registry"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/sdk"
@@ -36,16 +40,18 @@ type PluginCheck struct {
 // rights. subject is its path, or the name of a built-in or installed plugin.
 // If a check fails, it returns all the results and an error. opts may be nil.
 func (h *Host) CheckPlugin(ctx context.Context, subject string, opts *CheckOptions) ([]PluginCheck, error) {
-	ctx, done := h.errands.begin(ctx)
+	ctx, done := h.background.begin(ctx)
 	defer done()
 	if opts == nil {
 		opts = &CheckOptions{}
 	}
 	program, err := h.programToCheck(subject)
 	if err != nil {
-		return nil, h.public(err)
+		return nil, public(err)
 	}
+	var secrets conn.Secrets
 	run := h.launchConfig("check")
+	run.Redact = secrets.Text
 	config := &plugintest.Config{Endpoint: opts.Endpoint, Environ: run.Environ, Logger: run.Logger, Redact: run.Redact}
 	run.Name, run.Path, run.Args = program.Name, program.Path, program.Args
 	// A plugin that cannot describe itself is left for the checks to report.
@@ -55,35 +61,36 @@ func (h *Host) CheckPlugin(ctx context.Context, subject string, opts *CheckOptio
 				return nil, err
 			}
 		}
-		b := &binding{plugin: registry.Plugin{Info: info}, references: launch.References(info, config.Options)}
-		h.learnSettings(&target{wiring: wiring{auth: b}})
+		for _, ref := range launch.References(info, config.Options) {
+			value, _ := h.Variable(ctx, ref.Variable) // The checks report one that is unset.
+			secrets.Keep(value)
+			config.Environ = append(slices.Clip(config.Environ), ref.Variable+"="+value)
+		}
 	}
 
 	report := plugintest.Check(ctx, program, config)
 	if ctx.Err() != nil {
-		return nil, h.public(ctx.Err())
+		return nil, public(ctx.Err())
 	}
 	var checks []PluginCheck
 	for _, result := range report.Results {
-		checks = append(checks, PluginCheck{result.Check, string(result.Outcome), h.public(errorf(CodeFailed, "%s", result.Detail)).Error()})
+		detail := failure.From(errors.New(result.Detail)).Redacted(&secrets).Message()
+		checks = append(checks, PluginCheck{result.Check, string(result.Outcome), detail})
 	}
 	if !report.OK() {
-		return checks, errorf(CodeFailed, "%s does not keep the plugin contract", termtext.Line(subject))
+		return checks, public(failure.New(failure.Failed, "%s does not keep the plugin contract", termtext.Line(subject)))
 	}
 	return checks, nil
 }
 
 func (h *Host) programToCheck(subject string) (plugintest.Program, error) {
-	path := subject
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(h.caller.dir(), path)
-	}
+	path := h.view().Abs(subject)
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		return plugintest.Program{Name: filepath.Base(path), Path: path}, nil
 	} else if strings.ContainsAny(subject, "/.") {
-		return plugintest.Program{}, errorf(CodeUsage, "%s is not a file", subject).hint("Build the plugin, and name its executable.")
+		return plugintest.Program{}, failure.New(failure.Usage, "%s is not a file", subject).WithHint("Build the plugin, and name its executable.")
 	}
-	p, err := h.findPlugin(subject, "")
+	p, err := h.resolver.FindPlugin(subject, "")
 	if err != nil {
 		return plugintest.Program{}, err
 	}
@@ -92,8 +99,8 @@ func (h *Host) programToCheck(subject string) (plugintest.Program, error) {
 
 // CheckPluginName says why a new plugin of that kind and name could not be installed.
 func (h *Host) CheckPluginName(kind, name string) error {
-	if err := h.plugins.CheckIdentity(sdk.Info{Kind: sdk.Kind(kind), Name: name}); err != nil {
-		return h.public(errorf(CodeUsage, "%v", err))
+	if err := h.resolver.Plugins.CheckIdentity(sdk.Info{Kind: sdk.Kind(kind), Name: name}); err != nil {
+		return public(failure.New(failure.Usage, "%v", err))
 	}
 	return nil
 }

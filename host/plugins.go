@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/registry"
-	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 // A Plugin is a transport or auth plugin.
@@ -35,12 +34,12 @@ func pluginRow(p registry.Plugin) Plugin {
 
 // Plugins returns the built-in plugins, then the installed ones. It starts none.
 func (h *Host) Plugins() ([]Plugin, error) {
-	all, err := h.plugins.All()
+	all, err := h.resolver.Plugins.All()
 	rows := make([]Plugin, len(all))
 	for i, p := range all {
 		rows[i] = pluginRow(p)
 	}
-	return rows, h.public(err)
+	return rows, public(err)
 }
 
 // InstallPlugin copies the program at path into the agent directory and pins
@@ -48,14 +47,11 @@ func (h *Host) Plugins() ([]Plugin, error) {
 // describe itself, and will run with the user's rights. It replaces an installed
 // plugin of the same name.
 func (h *Host) InstallPlugin(ctx context.Context, path, sha256 string) (Plugin, error) {
-	ctx, done := h.errands.begin(ctx)
+	ctx, done := h.background.begin(ctx)
 	defer done()
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(h.caller.dir(), path)
-	}
-	p, err := h.plugins.Install(ctx, path, sha256, h.launchConfig("install"))
+	p, err := h.resolver.Plugins.Install(h.noticing(ctx), h.view().Abs(path), sha256, h.launchConfig("install"))
 	if err != nil {
-		return Plugin{}, h.public(errors.Join(ctx.Err(), err))
+		return Plugin{}, public(errors.Join(ctx.Err(), err))
 	}
 	return pluginRow(p), nil
 }
@@ -64,48 +60,36 @@ func (h *Host) InstallPlugin(ctx context.Context, path, sha256 string) (Plugin, 
 // it. Unless force is set, it refuses if there are any.
 func (h *Host) RemovePlugin(ctx context.Context, name string, force bool) (users []string, err error) {
 	users, err = h.removePlugin(ctx, name, force)
-	return users, h.public(err)
+	return users, public(err)
 }
 
 func (h *Host) removePlugin(ctx context.Context, name string, force bool) (users []string, err error) {
-	p, err := h.findPlugin(name, "")
+	p, err := h.resolver.FindPlugin(name, "")
 	if err != nil {
 		return nil, err
 	}
 	if p.Builtin() {
-		return nil, errorf(CodeUsage, "%s is built in, and cannot be removed", name)
+		return nil, failure.New(failure.Usage, "%s is built in, and cannot be removed", name)
 	}
-	ids, err := h.connectionIDs()
+	targets, err := h.view().All()
 	if err != nil {
 		return nil, err
 	}
-	users = slices.DeleteFunc(ids, func(id string) bool {
-		t, err := h.resolve(id)
-		return err != nil || t.plan.Transport.Plugin != name && (t.plan.Auth == nil || t.plan.Auth.Plugin != name)
-	})
-	if len(users) > 0 && !force {
-		return users, errorf(CodeUsage, "plugin %s is in use by %s", name, strings.Join(users, ", ")).
-			hint(`Remove those first, or run "%s".`, command("plugin", "remove", name, "--force"))
+	users = []string{}
+	for _, t := range targets {
+		if t.Plan.Uses(name) {
+			users = append(users, t.ID)
+		}
 	}
-	return users, h.plugins.Remove(ctx, p)
+	if len(users) > 0 && !force {
+		return users, failure.New(failure.Usage, "plugin %s is in use by %s", name, strings.Join(users, ", ")).
+			WithHint(`Remove those first, or run "%s".`, failure.Command("plugin", "remove", name, "--force"))
+	}
+	return users, h.resolver.Plugins.Remove(ctx, p)
 }
 
-// findPlugin returns the plugin of that name, and of that kind unless kind is empty.
-func (h *Host) findPlugin(name string, kind sdk.Kind) (registry.Plugin, error) {
-	p, found, err := h.plugins.Find(name)
-	switch {
-	case err != nil:
-		return p, err
-	case found && kind != "" && p.Kind != kind:
-		return p, errorf(CodeUsage, "plugin %s is for %s, not %s", name, p.Kind, kind)
-	case found:
-		return p, nil
-	}
-	all, _ := h.plugins.All()
-	var names []string
-	for _, other := range all {
-		names = append(names, other.Name)
-	}
-	return p, errorf(CodeNotFound, "there is no %s %q", strings.TrimSpace(string(kind)+" plugin"), name).
-		hint(`Run "%s" to see them, or "%s" to add one.`, command("plugin", "list"), command("plugin", "install", "PATH")).suggest(name, names)
+// launchConfig is for a plugin that runs for no connection.
+func (h *Host) launchConfig(logName string) launch.Config {
+	view := h.view()
+	return launch.Config{Dir: view.WorkingDir(), Environ: view.Environ(), Logger: h.log.Named(logName)}
 }

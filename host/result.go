@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -25,7 +25,7 @@ func (r *Result) UnmarshalJSON(data []byte) error { return (*json.RawMessage)(r)
 // IsError reports whether the server flagged the result as an error.
 func (r Result) IsError() bool {
 	// The search spares a large result a parse.
-	return bytes.Contains(r, []byte("isError")) && view(r).Get("isError").Type == gjson.True
+	return bytes.Contains(r, []byte("isError")) && rawjson.View(r).Get("isError").Type == gjson.True
 }
 
 // Structured returns the structured content, or nil. An empty object counts.
@@ -34,11 +34,11 @@ func (r Result) Structured() json.RawMessage { return member(r, "structuredConte
 // Blocks returns the content blocks in order, whatever their types.
 func (r Result) Blocks() []json.RawMessage {
 	content := member(r, "content")
-	if !view(content).IsArray() {
+	if !rawjson.View(content).IsArray() {
 		return nil
 	}
 	var blocks []json.RawMessage
-	for _, block := range view(content).ForEach {
+	for _, block := range rawjson.View(content).ForEach {
 		end := block.Index + len(block.Raw)
 		blocks = append(blocks, content[block.Index:end:end])
 	}
@@ -49,10 +49,10 @@ func (r Result) Blocks() []json.RawMessage {
 func (r Result) Text() string {
 	var texts []string
 	for _, block := range r.Blocks() {
-		if view(block).Get("type").Str != "text" {
+		if rawjson.View(block).Get("type").Str != "text" {
 			continue
 		}
-		if text := view(block).Get("text"); text.Type == gjson.String {
+		if text := rawjson.View(block).Get("text"); text.Type == gjson.String {
 			texts = append(texts, text.Str)
 		}
 	}
@@ -67,7 +67,11 @@ func (r Result) Err() error {
 	return &Error{Code: CodeTool, Message: termtext.Clean(cmp.Or(r.Text(), string(r.Structured()), "the tool reported an error"))}
 }
 
-// view parses JSON in place, to spare a large result from being copied.
-func view(data []byte) gjson.Result {
-	return gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data)))
+// member returns a member of a JSON object without copying it, or nil if it is absent or null.
+func member(object []byte, name string) json.RawMessage {
+	value := rawjson.View(object).Get(name)
+	if value.Type == gjson.Null {
+		return nil
+	}
+	return rawjson.Bytes(value)
 }

@@ -1,123 +1,117 @@
 package host
 
 import (
-	"regexp"
+	"context"
+	"maps"
+	"slices"
 	"strings"
-	"sync"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/prime-mcp/prime/internal/base/secret"
-	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/secretstore"
 )
 
-const redacted = "[REDACTED]"
-
-// learnSettings notes the secrets that t's settings hold or refer to.
-func (h *Host) learnSettings(t *target) {
-	for _, b := range t.bindings() {
-		values := b.variables(h.caller)
-		for _, ref := range b.references {
-			h.learn(values[ref.Variable], b != t.transport || secret.IsName(ref.Variable) || secret.IsName(ref.Field))
-		}
-		for _, name := range b.plugin.Variables {
-			if secret.IsName(name) {
-				h.learn(values[name], true)
-			}
-		}
-	}
-	for _, value := range append(secret.InArgs(t.server.Args), secret.InURL(t.endpoint)...) {
-		h.learn(value, true)
-	}
+// A Secret is an entry of the secret store. It never holds the value.
+type Secret struct {
+	Name string `json:"name"`
+	// Kind is "value" or "command".
+	Kind string `json:"kind"`
+	// UsedBy are the connections that name the variable.
+	UsedBy []string `json:"usedBy"`
 }
 
-// learnCredential notes the secrets in what an auth plugin supplied.
-func (h *Host) learnCredential(plugin string, c *sdk.Credential) {
-	for name, value := range c.Headers {
-		// A fixed header may be a team's name. A signature is good for one
-		// request, and remembering each would crowd out the lasting secrets.
-		if (plugin != headersPlugin || secret.IsName(name)) && !c.PerRequest {
-			h.learn(value, true)
-		}
-	}
-	for _, value := range c.Env {
-		h.learn(value, true)
-	}
-	for _, value := range c.Secrets {
-		h.learn(value, true)
-	}
+// A Variable is one that a connection names, and where its value would come from.
+type Variable struct {
+	Name          string
+	InEnvironment bool
+	Stored        bool
+	// Optional is set if the connection works without it.
+	Optional bool
 }
 
-// learn notes a value that may be a secret, or certainly is one. A server's
-// variable can as well be "production" or a folder, which its schemas mention.
-func (h *Host) learn(value string, certain bool) {
-	const shortest = 8
-	value = strings.TrimSpace(value)
-	if !certain && (len(value) < 3 || value == "true" || value == "false") {
-		return // Hiding a switch such as DEBUG=1 would garble every error.
-	}
-	h.secrets.Add(value)
-	if len(value) >= shortest && (certain || !isOrdinary(value)) {
-		h.plainSecrets.Add(value)
-	}
+// SetSecret stores the value of a variable, for callers whose environment lacks it.
+func (h *Host) SetSecret(ctx context.Context, name, value string) error {
+	return public(h.resolver.Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Value: value}))
 }
 
-// A path, an origin, or a few words such as us-east-1 or sales_db.
-var ordinaryValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(/.*|https?://[a-z0-9.:-]+/?|[a-z]+([-_. ]([a-z]+|\d\d?)){0,3})$`)
-})
-
-func isOrdinary(value string) bool {
-	return ordinaryValue().MatchString(value) && (value[0] == '/' || !secret.IsName(value))
+// AddSecrets stores values by name, with one write. If any name already holds
+// something else, it stores none.
+func (h *Host) AddSecrets(ctx context.Context, values map[string]string) error {
+	return public(h.resolver.Secrets.Add(h.noticing(ctx), values))
 }
 
-// displayURL hides what looks like a secret in a URL.
-func displayURL(raw string) string { return hide(raw, secret.InURL(raw)) }
-
-func hide(text string, secrets []string) string {
-	for _, value := range secrets {
-		text = strings.ReplaceAll(text, value, redacted)
+// SetSecretCommand stores a command that prints the value of a variable. It is
+// run when a connection opens, and what it prints is kept only in memory.
+func (h *Host) SetSecretCommand(ctx context.Context, name string, command []string) error {
+	command = append([]string{}, command...)
+	if len(command) > 0 && strings.Contains(command[0], "/") {
+		command[0] = h.view().Abs(command[0])
 	}
-	return text
+	return public(h.resolver.Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Command: command}))
 }
 
-// Redacted returns a copy of s that is fit to show: whatever looks like a secret
-// in its URL, arguments, headers or options is hidden.
-func (s Server) Redacted() Server {
-	var inOptions secret.Set
-	for name, value := range s.literalHeaders() {
-		if secret.IsName(name) {
-			inOptions.Add(value)
-		}
-	}
-	inOptions.Add(secret.InArgs(append(stringsIn(view(s.Options)), stringsIn(view(s.AuthOptions))...))...)
-	s.Options, s.AuthOptions = inOptions.JSON(s.Options), inOptions.JSON(s.AuthOptions)
-
-	s.URL = displayURL(s.URL)
-	secrets, args, headers := secret.InArgs(s.Args), s.Args, s.Headers
-	s.Args, s.Headers = nil, nil
-	for _, arg := range args {
-		s.Args = append(s.Args, hide(arg, secrets))
-	}
-	for name, value := range headers {
-		if s.Headers == nil {
-			s.Headers = map[string]string{}
-		}
-		if s.Headers[name] = value; secret.IsName(name) {
-			s.Headers[name] = redacted
-		}
-	}
-	return s
+// RemoveSecret deletes a stored value or command.
+func (h *Host) RemoveSecret(ctx context.Context, name string) error {
+	return public(h.resolver.Secrets.Remove(h.noticing(ctx), name))
 }
 
-func stringsIn(value gjson.Result) (all []string) {
-	if value.Type == gjson.String {
-		return []string{value.Str}
+// Secrets lists the secret store, by name. It runs no command.
+func (h *Host) Secrets() ([]Secret, error) {
+	view := h.view()
+	names, err := view.Secrets.Names(view.Files)
+	if err != nil {
+		return nil, public(err)
 	}
-	if value.Type == gjson.JSON {
-		for _, member := range value.ForEach {
-			all = append(all, stringsIn(member)...)
+	targets, err := view.All()
+	if err != nil {
+		return nil, public(err)
+	}
+	users := map[string][]string{}
+	for _, t := range targets {
+		for name := range t.Variables {
+			users[name] = append(users[name], t.ID)
 		}
 	}
-	return all
+	secrets := make([]Secret, len(names))
+	for i, name := range names {
+		stored, err := view.Secrets.Get(view.Files, name)
+		if err != nil {
+			return nil, public(err)
+		}
+		secrets[i] = Secret{Name: name, Kind: "value", UsedBy: append([]string{}, users[name]...)}
+		if stored.Command != nil {
+			secrets[i].Kind = "command"
+		}
+	}
+	return secrets, nil
+}
+
+// Variable returns the value of a variable, from the caller's environment or
+// else the secret store. It is a credential: never show it, or give it to an agent.
+func (h *Host) Variable(ctx context.Context, name string) (string, error) {
+	view := h.view()
+	variable, err := view.Variable(name)
+	if err != nil {
+		return "", public(err)
+	}
+	if !variable.IsSet() {
+		return "", public(resolve.Unset(resolve.DisplayVariable(name)))
+	}
+	value, err := variable.Reveal(ctx, view.Environ())
+	return value, public(err)
+}
+
+// Variables returns the variables that a connection names, by name. It runs no command.
+func (h *Host) Variables(id string) ([]Variable, error) {
+	view := h.view()
+	t, err := view.Find(id)
+	if err != nil {
+		return nil, public(err)
+	}
+	var variables []Variable
+	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
+		v := t.Variables[name]
+		stored, _ := view.Secrets.Get(view.Files, name) // A damaged store supplies nothing.
+		variables = append(variables, Variable{Name: name, InEnvironment: v.IsSet() && v.Stored == nil, Stored: stored != nil, Optional: !v.Required})
+	}
+	return variables, nil
 }

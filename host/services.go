@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/internal/base/rank"
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 )
 
 // A Service is a catalog entry or a user's server, with the state of its
@@ -39,7 +40,8 @@ type Service struct {
 	// Caution and Note are for the user to read before connecting. Either may be empty.
 	Caution, Note string `json:"-"`
 
-	entry *catalog.Entry
+	entry         *catalog.Entry
+	missingPlugin *resolve.MissingPlugin
 }
 
 // Endpoint is the URL or command line, fit to show.
@@ -50,13 +52,16 @@ func (s Service) Endpoint() string {
 	if s.entry == nil {
 		return ""
 	}
-	return planOf(s.entry).display()
+	return resolve.PlanOf(s.entry).Display()
 }
 
 // Setup is what the service needs, or nil unless its Status is [StatusSetupRequired].
 func (s Service) Setup() *Setup {
 	if s.Status != StatusSetupRequired || s.entry == nil {
 		return nil
+	}
+	if s.missingPlugin != nil {
+		return &Setup{Kind: "plugin", Reason: s.missingPlugin.Reason, Command: s.missingPlugin.Command}
 	}
 	return setupOf(s.entry)
 }
@@ -83,8 +88,8 @@ type ServicePage struct {
 
 // Services lists or searches the services. It starts nothing and sends nothing.
 func (h *Host) Services(query ServiceQuery) (*ServicePage, error) {
-	page, err := h.servicePage(query)
-	return page, h.public(err)
+	page, err := servicePage(h.view(), query)
+	return page, public(err)
 }
 
 // SearchServices returns the best matches for query, with no further page.
@@ -92,7 +97,7 @@ func (h *Host) Services(query ServiceQuery) (*ServicePage, error) {
 func (h *Host) SearchServices(query string, limit int) (*ServicePage, error) {
 	limit, err := checkSearch(query, limit, 10)
 	if err != nil {
-		return nil, err
+		return nil, public(err)
 	}
 	page, err := h.Services(ServiceQuery{Text: query, Limit: limit})
 	if err == nil {
@@ -103,30 +108,31 @@ func (h *Host) SearchServices(query string, limit int) (*ServicePage, error) {
 
 // Service returns one service.
 func (h *Host) Service(id string) (Service, error) {
-	services, err := h.services("")
+	view := h.view()
+	services, err := findServices(view, "")
 	if err != nil {
-		return Service{}, h.public(err)
+		return Service{}, public(err)
 	}
 	if i := slices.IndexFunc(services, func(s Service) bool { return s.ID == id }); i >= 0 {
 		return services[i], nil
 	}
-	return Service{}, h.public(h.unknownService(id))
+	return Service{}, public(view.UnknownService(id))
 }
 
-func (h *Host) servicePage(query ServiceQuery) (*ServicePage, error) {
+func servicePage(view *resolve.View, query ServiceQuery) (*ServicePage, error) {
 	limit, err := checkLimit(query.Limit, 50, 200)
 	if err != nil {
 		return nil, err
 	}
 	offset, err := strconv.ParseUint(cmp.Or(query.Cursor, "0"), 10, 31)
 	if err != nil {
-		return nil, errorf(CodeUsage, "the cursor is not one that a page of services gave")
+		return nil, failure.New(failure.Usage, "the cursor is not one that a page of services gave")
 	}
 	if query.Status != "" && query.Status.Label() == "" {
-		return nil, errorf(CodeUsage, "%q is not a status", query.Status).
-			hint("Use not_connected, pending, connected, error, setup_required or disabled.")
+		return nil, failure.New(failure.Usage, "%q is not a status", query.Status).
+			WithHint("Use not_connected, pending, connected, error, setup_required or disabled.")
 	}
-	services, err := h.services(strings.TrimSpace(query.Text))
+	services, err := findServices(view, strings.TrimSpace(query.Text))
 	if err != nil {
 		return nil, err
 	}
@@ -140,114 +146,4 @@ func (h *Host) servicePage(query ServiceQuery) (*ServicePage, error) {
 		page.NextCursor = new(strconv.Itoa(end))
 	}
 	return page, nil
-}
-
-// services returns those that match text, or all of them, in order.
-func (h *Host) services(text string) ([]Service, error) {
-	connections, err := h.connections()
-	if err != nil {
-		return nil, err
-	}
-	all := h.catalog()
-	inUse := servicesInUse(connections, all)
-	services := make([]Service, 0, len(inUse))
-	taken := map[string]bool{}
-	add := func(s Service) {
-		if !taken[s.ID] {
-			services, taken[s.ID] = append(services, s), true
-		}
-	}
-	addEntries := func(entries []*catalog.Entry) {
-		for _, entry := range entries {
-			if i := slices.IndexFunc(inUse, func(s Service) bool { return s.ID == entry.ID }); i >= 0 {
-				add(inUse[i])
-			} else {
-				add(serviceRow(entry))
-			}
-		}
-	}
-
-	if text == "" {
-		addEntries(all.Entries())
-		for _, s := range inUse {
-			add(s)
-		}
-		slices.SortFunc(services, func(a, b Service) int {
-			if byUse := cmp.Compare(a.precedence(), b.precedence()); byUse != 0 {
-				return byUse
-			}
-			return cmp.Or(cmp.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), cmp.Compare(a.ID, b.ID))
-		})
-		return services, nil
-	}
-
-	// What the user has named comes first, after any exact name in the catalog.
-	entries := all.Search(text)
-	if len(entries) > 0 && (strings.EqualFold(entries[0].ID, text) || strings.EqualFold(entries[0].Label, text)) {
-		addEntries(entries[:1])
-	}
-	documents := make([]rank.Document, len(inUse))
-	for i, s := range inUse {
-		documents[i] = rank.Document{Name: s.ID, Titles: []string{s.Label}, Extra: s.ConnectionIDs}
-	}
-	for _, hit := range rank.NewIndex(documents).Search(text) {
-		add(inUse[hit.Index])
-	}
-	addEntries(entries)
-	return services, nil
-}
-
-func serviceRow(entry *catalog.Entry) Service {
-	s := Service{
-		ID:            entry.ID,
-		Label:         entry.Label,
-		Status:        StatusNotConnected,
-		Connectable:   entry.Setup == nil,
-		UsesOAuth:     planOf(entry).usesOAuth(),
-		Source:        SourceCatalog,
-		ConnectionIDs: []string{},
-		Aliases:       entry.Aliases,
-		Description:   entry.Description,
-		Category:      entry.Category,
-		Publisher:     entry.Publisher,
-		DocsURL:       entry.DocsURL,
-		Unverified:    !entry.Verified,
-		Caution:       entry.Caution(),
-		Note:          entry.Note,
-		entry:         entry,
-	}
-	if entry.Setup != nil {
-		s.Status, s.SetupHint = StatusSetupRequired, setupHint(entry)
-	}
-	return s
-}
-
-// servicesInUse groups connections by their service.
-func servicesInUse(connections []Connection, all *catalog.Catalog) (services []Service) {
-	bestFirst := []Status{StatusConnected, StatusPending, StatusError, StatusNotConnected, StatusSetupRequired, StatusDisabled}
-	for _, c := range connections {
-		id := cmp.Or(c.ServiceID, c.ID)
-		i := slices.IndexFunc(services, func(s Service) bool { return s.ID == id })
-		if i < 0 {
-			s := Service{ID: id, Label: strings.TrimSuffix(c.Label, " ("+c.ID+")"), Source: c.Source}
-			if entry, ok := all.Lookup(id); ok && c.Source == SourceCatalog {
-				s = serviceRow(entry)
-			}
-			i, services = len(services), append(services, s)
-		}
-		s := &services[i]
-		if len(s.Accounts) == 0 || slices.Index(bestFirst, c.Status) < slices.Index(bestFirst, s.Status) {
-			s.Status, s.SetupHint, s.VerifiedAt, s.ToolCount, s.UsesOAuth = c.Status, c.SetupHint, c.VerifiedAt, c.ToolCount, c.UsesOAuth
-			s.Connectable = (c.CanLogin || c.Source == SourceCatalog) && c.SetupHint == "" && (c.Status == StatusNotConnected || c.Status == StatusError)
-			s.AddAccountAllowed = c.signsIn && c.Status != StatusNotConnected && c.Status != StatusDisabled
-		}
-		s.LoginPending = s.LoginPending || c.LoginPending
-		s.Accounts, s.ConnectionIDs = append(s.Accounts, c), append(s.ConnectionIDs, c.ID)
-	}
-	return services
-}
-
-// precedence is Prime Agent's order of rows.
-func (s *Service) precedence() int {
-	return slices.Index([]bool{s.Status == StatusConnected, s.LoginPending, s.Status == StatusPending, s.Connectable, len(s.Accounts) > 0, true}, true)
 }

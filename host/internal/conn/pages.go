@@ -11,13 +11,16 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/suspend"
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 const (
-	maxItems = 10_000
-	maxPages = 1_000
+	maxItems        = 10_000
+	maxPages        = 1_000
+	maxListingBytes = 128 << 20
 
 	codeMethodNotFound = -32601
 )
@@ -26,98 +29,128 @@ const (
 type Collection struct {
 	// Method lists it, Field holds a page's items, and Key identifies one.
 	Method, Field, Key string
-	// Capability is what a server that has any declares.
+	// Capability is the path of what a server that has any declares.
 	Capability string
 }
 
 // The collections of the protocol.
 var (
-	Tools     = Collection{"tools/list", "tools", "name", "tools"}
+	tools     = Collection{"tools/list", "tools", "name", "tools"}
 	Resources = Collection{"resources/list", "resources", "uri", "resources"}
 	Templates = Collection{"resources/templates/list", "resourceTemplates", "uriTemplate", "resources"}
 	Prompts   = Collection{"prompts/list", "prompts", "name", "prompts"}
+	Skills    = Collection{"skills/list", "skills", "uri", `extensions.io\.modelcontextprotocol/skills`}
 )
 
-// An Item is a member of a collection, as the server sent it.
-type Item struct {
-	Key string
-	Raw json.RawMessage
+// An incompleteError says why a listing cannot be trusted to be whole.
+type incompleteError string
+
+func (e incompleteError) Error() string { return string(e) }
+
+func incomplete(format string, args ...any) error {
+	return incompleteError(fmt.Sprintf(format, args...))
 }
 
-// An IncompleteError says why a listing cannot be trusted to be whole.
-type IncompleteError string
+// List returns all of a collection, as the server sent it. It is not redacted.
+func (op *Operation) List(ctx context.Context, collection Collection) ([]json.RawMessage, error) {
+	op.browsing = true
+	pages, err := op.readPages(ctx, collection)
+	if err != nil {
+		return nil, err
+	}
+	return pages.items, nil
+}
 
-func (e IncompleteError) Error() string { return string(e) }
+// pages gathers the pages of one collection.
+type pages struct {
+	Collection
+	keys  []string
+	items []json.RawMessage
+	// ttl is the shortest lifetime that a page claims, or nil if none does.
+	ttl *time.Duration
 
-// noHint is the lifetime of a listing whose server suggests none.
-const noHint = time.Duration(math.MaxInt64)
+	bytes         int
+	seen, cursors map[string]bool
+}
 
-// List returns a whole collection, and the shortest lifetime that its pages claim.
-func (l *Link) List(ctx context.Context, c Collection) (items []Item, ttl time.Duration, err error) {
-	ttl = noHint
-	keys, cursors := map[string]bool{}, map[string]bool{}
+// readPages has what is left of the startup timeout, which covers a start and
+// the listing that follows it.
+func (op *Operation) readPages(ctx context.Context, collection Collection) (*pages, error) {
+	timeout := max(op.Target.Entry.StartupTimeout()-time.Since(op.began), min(op.Target.Entry.StartupTimeout(), resumeGrace))
+	ctx, cancel := suspend.WithTimeout(ctx, timeout)
+	defer cancel()
+	p := &pages{Collection: collection, items: []json.RawMessage{}, seen: map[string]bool{}, cursors: map[string]bool{}}
 	var params json.RawMessage
 	// An empty cursor is a real one to some servers, and "the end" to others.
 	// We follow it once, and take an error or nothing new as the end.
 	onEmptyCursor := false
 
 	for range maxPages {
-		reply, err := l.session.Request(ctx, launch.Call{Method: c.Method, Params: params, Patience: patience(ctx)})
-		if e, ok := errors.AsType[*sdk.Error](err); ok && e.Kind == sdk.RPC && (onEmptyCursor || params == nil && l.lacks(c, e)) {
-			return items, ttl, nil
-		} else if err != nil {
-			return nil, 0, err
+		reply, err := op.conn.session.Request(ctx, op.newCall(p.Method, params, timeout))
+		refusal, refused := errors.AsType[*sdk.Error](err)
+		if refused && refusal.Kind == sdk.RPC && (onEmptyCursor || params == nil && op.conn.lacks(collection, refusal)) {
+			return p, nil
 		}
-		page := gjson.ParseBytes(l.spec.Redact(reply.Result))
-		list := page.Get(c.Field)
-		if !list.IsArray() && list.Raw != "null" {
-			return nil, 0, IncompleteError(fmt.Sprintf("the server's reply to %s has no %q array", c.Method, c.Field))
+		if err != nil {
+			return nil, ended(ctx, err)
 		}
-		if hint := page.Get("ttlMs"); hint.Type == gjson.Number {
-			ttl = min(ttl, time.Duration(min(max(hint.Int(), 0), math.MaxInt32))*time.Millisecond)
-		}
+		op.conn.health.answered()
 
-		before := len(items)
-		for _, item := range list.Array() {
-			switch key := item.Get(c.Key).Str; {
-			case key == "":
-				l.spec.Warn(fmt.Sprintf("skipping one of its %s, which has no %s", c.Field, c.Key))
-			case slices.Contains(reply.ExcludedTools, key):
-				l.spec.Warn(fmt.Sprintf("skipping the tool %q, whose x-mcp-header annotations are not valid", key))
-			case !keys[key]:
-				keys[key] = true
-				items = append(items, Item{key, json.RawMessage(item.Raw)})
-			}
+		before := len(p.items)
+		if err := p.add(reply, op.conn.warn); err != nil {
+			return nil, err
 		}
-		if len(items) > maxItems {
-			return nil, 0, IncompleteError(fmt.Sprintf("the server lists more than the limit of 10,000 %s", c.Field))
-		}
-
-		next := gjson.GetBytes(reply.Result, "nextCursor") // It goes back to the server, so not redacted.
+		next := rawjson.View(reply.Result).Get("nextCursor")
 		switch {
-		case next.Type == gjson.Null, onEmptyCursor && len(items) == before, next.Raw == `""` && cursors[""]:
-			return items, ttl, nil
+		case next.Type == gjson.Null, onEmptyCursor && len(p.items) == before, next.Raw == `""` && p.cursors[""]:
+			return p, nil
 		case next.Type != gjson.String:
-			return nil, 0, IncompleteError(fmt.Sprintf("the server's cursor for its %s is not a string", c.Field))
-		case cursors[next.Str]:
-			return nil, 0, IncompleteError(fmt.Sprintf("the list of %s never ends: the server repeated the cursor %s", c.Field, next.Raw))
+			return nil, incomplete("the server's cursor for its %s is not a string", p.Field)
+		case p.cursors[next.Str]:
+			return nil, incomplete("the list of %s never ends: the server repeated the cursor %s", p.Field, next.Raw)
 		}
-		cursors[next.Str], onEmptyCursor = true, next.Str == ""
+		p.cursors[next.Str], onEmptyCursor = true, next.Str == ""
 		params = json.RawMessage(`{"cursor":` + next.Raw + `}`)
 	}
-	return nil, 0, IncompleteError(fmt.Sprintf("the list of %s runs past the limit of 1,000 pages", c.Field))
+	return nil, incomplete("the list of %s runs past the limit of 1,000 pages", p.Field)
+}
+
+func (p *pages) add(reply *launch.Reply, warn func(string)) error {
+	p.bytes += len(reply.Result)
+	if p.bytes > maxListingBytes {
+		return incomplete("the list of %s runs past the limit of 128 MiB", p.Field)
+	}
+	page := rawjson.View(reply.Result)
+	list := page.Get(p.Field)
+	if !list.IsArray() && list.Raw != "null" {
+		return incomplete("the server's reply to %s has no %q array", p.Method, p.Field)
+	}
+	if hint := page.Get("ttlMs"); hint.Type == gjson.Number {
+		ttl := time.Duration(min(max(hint.Int(), 0), math.MaxInt32)) * time.Millisecond
+		if p.ttl == nil || ttl < *p.ttl {
+			p.ttl = &ttl
+		}
+	}
+	for _, item := range list.Array() {
+		switch key := item.Get(p.Key).Str; {
+		case key == "":
+			warn(fmt.Sprintf("skipping one of its %s, which has no %s", p.Field, p.Key))
+		case slices.Contains(reply.ExcludedTools, key):
+			warn(fmt.Sprintf("skipping the tool %q, whose x-mcp-header annotations are not valid", key))
+		case !p.seen[key]:
+			p.seen[key] = true
+			p.keys, p.items = append(p.keys, key), append(p.items, rawjson.Bytes(item))
+		}
+	}
+	if len(p.items) > maxItems {
+		return incomplete("the server lists more than the limit of 10,000 %s", p.Field)
+	}
+	return nil
 }
 
 // lacks reports whether a refusal to list means that there is nothing to list.
 // The server is asked whatever it declared, as some declare less than they have.
-func (l *Link) lacks(c Collection, refusal *sdk.Error) bool {
-	return !gjson.GetBytes(l.session.Capabilities, c.Capability).Exists() ||
-		c != Tools && refusal.RPCCode == codeMethodNotFound
-}
-
-func patience(ctx context.Context) time.Duration {
-	if deadline, ok := ctx.Deadline(); ok {
-		return time.Until(deadline)
-	}
-	return 0
+func (c *Conn) lacks(collection Collection, refusal *sdk.Error) bool {
+	declared := gjson.GetBytes(c.session.Capabilities, collection.Capability).Exists()
+	return !declared || collection != tools && refusal.RPCCode == codeMethodNotFound
 }

@@ -1,0 +1,181 @@
+// Package conn runs operations on open connections.
+//
+// A [Client] keeps the connections. [Client.Do] leases one, runs an [Operation]
+// on it, records what that showed, and explains any failure. Data stays raw in
+// here, and a connection's [Secrets] are redacted from it on the way out.
+package conn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/pool"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/sdk"
+)
+
+// Options configures a [Client]. host.Options documents them.
+type Options struct {
+	Logger                hclog.Logger
+	Shared, FollowChanges bool
+	OnListChanged         func(connection, method string)
+}
+
+// A Client is safe for concurrent use.
+type Client struct {
+	Options
+	pool pool.Pool[*Conn]
+}
+
+// NewClient makes a client. It starts nothing.
+func NewClient(opts Options) *Client {
+	c := &Client{Options: opts}
+	c.pool.Shared = opts.Shared
+	return c
+}
+
+// A Caller is who an operation is for. Its directory and environment are in the target's view.
+type Caller struct {
+	Elicitation, Trace bool
+	// Observe may be nil, and must not block.
+	Observe func(Event)
+}
+
+// Do runs an operation on t's connection, and opens that if need be. If the
+// connection turns out to be of no use, run is called once more on a new one,
+// unless a call may have run. Any error is a *failure.Error with no secret.
+func (c *Client) Do(ctx context.Context, t *resolve.Target, caller Caller, run func(*Operation) error) error {
+	ctx = dirlock.WithNotice(ctx, t.View.Warn)
+	if caller.Trace {
+		if err := t.Transport.Require(sdk.FeatureTrace, "tracing"); err != nil {
+			t.View.Warn(t.ID + ": " + err.Error() + "; rebuild it with the current sdk to see its messages")
+		}
+	}
+	for retried := false; ; retried = true {
+		op, err := c.attempt(ctx, t, caller, run)
+		if op == nil {
+			return failure.From(err).In(t.ID, failure.StepStart)
+		}
+		if !retried && ctx.Err() == nil && op.worthRetrying(err) {
+			c.Logger.Debug("reopening", "connection", t.ID)
+			continue
+		}
+		if ctx.Err() == nil {
+			op.record(ctx, err)
+		}
+		if err != nil {
+			return op.explain(err).Redacted(&op.conn.secrets)
+		}
+		return nil
+	}
+}
+
+// attempt returns no operation if it got no connection at all.
+func (c *Client) attempt(ctx context.Context, t *resolve.Target, caller Caller, run func(*Operation) error) (*Operation, error) {
+	for {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		lease, err := c.join(t, caller)
+		if err != nil {
+			return nil, err
+		}
+		op := &Operation{Target: t, conn: lease.Conn, caller: caller, reused: lease.Reused, step: failure.StepStart}
+		err = op.run(ctx, lease, run)
+		if !errors.Is(err, errReplaced) {
+			return op, err
+		}
+	}
+}
+
+func (c *Client) keyFor(t *resolve.Target, caller Caller) (pool.Key, traits) {
+	// A shared connection always offers to take questions, so that a command
+	// with no terminal can use the same copy. Its questions are cancelled.
+	traits := traitsOf(t, caller.Elicitation || c.Shared)
+	return pool.Key{ID: t.ID, Settings: t.Identity(), Caller: traits.fingerprint()}, traits
+}
+
+func (c *Client) join(t *resolve.Target, caller Caller) (*pool.Lease[*Conn], error) {
+	key, traits := c.keyFor(t, caller)
+	lease, err := c.pool.Join(key, func() *Conn {
+		return &Conn{
+			client:      c,
+			target:      t,
+			traits:      traits,
+			identity:    key.Settings,
+			elicitation: caller.Elicitation || c.Shared,
+			traceStart:  caller.Trace,
+			tools:       newToolCache(),
+		}
+	})
+	if err == nil && len(lease.Others) > 0 {
+		warnOfCopy(t, traits, lease.Others)
+	}
+	return lease, err
+}
+
+// warnOfCopy tells a caller why it does not share the state of an open connection.
+func warnOfCopy(t *resolve.Target, ours traits, others []*Conn) {
+	nearest := slices.MinFunc(others, func(a, b *Conn) int {
+		return len(ours.differences(a.traits)) - len(ours.differences(b.traits))
+	})
+	differences := ours.differences(nearest.traits)
+	message := fmt.Sprintf("%s: starting a separate copy, because this command differs from the one that started it in %s", t.ID, failure.List(differences))
+	if slices.Contains(differences, dirTrait) {
+		message += fmt.Sprintf(`. To share one from any directory, run "%s"`, failure.Command("set", t.ServiceID, "--cwd", "DIR"))
+	}
+	t.View.Warn(message)
+}
+
+// Verify makes a handshake and a listing on a connection of its own, and records the result.
+func (c *Client) Verify(ctx context.Context, t *resolve.Target, caller Caller) error {
+	own := NewClient(Options{Logger: c.Logger})
+	defer own.Close()
+	return own.Do(ctx, t, caller, func(op *Operation) error {
+		op.requested = true
+		_, err := op.Tools(ctx)
+		return err
+	})
+}
+
+// HasChanged reports whether t's server is open, and has announced a change of
+// its tools since they were listed.
+func (c *Client) HasChanged(t *resolve.Target) bool {
+	return slices.ContainsFunc(c.pool.Entries(t.ID), func(entry pool.Entry[*Conn]) bool { return entry.Conn.tools.outdated() })
+}
+
+// Drop closes one connection, or all if id is empty, once the operations under
+// way have finished. The function that it returns waits for that.
+func (c *Client) Drop(id string) (wait func(context.Context) error) { return c.pool.Drop(id) }
+
+// Close ends every connection, with its operations, and waits for its processes.
+func (c *Client) Close() { c.pool.Close() }
+
+// An OpenConnection describes one connection.
+type OpenConnection struct {
+	ID string
+	// Dir is where a local server runs.
+	Dir                string
+	OpenedAt, LastUsed time.Time
+	Operations         int
+}
+
+// Open returns the connections that are open or opening.
+func (c *Client) Open() (all []OpenConnection) {
+	for _, entry := range c.pool.Entries("") {
+		dir := entry.Conn.target.Plan.Cwd()
+		if callerDir, ok := entry.Conn.traits[dirTrait]; ok {
+			dir = filepath.Join(callerDir, dir)
+		}
+		all = append(all, OpenConnection{entry.Key.ID, dir, entry.OpenedAt, entry.LastUsed, entry.Users})
+	}
+	return all
+}

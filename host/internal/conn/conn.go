@@ -1,0 +1,183 @@
+package conn
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/prime-mcp/prime/host/internal/credential"
+	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/sdk"
+	"github.com/prime-mcp/prime/sdk/launch"
+)
+
+// A Conn is one session with a server. It owns its processes, its secrets, its
+// listing and its open questions. Its methods may be called concurrently.
+type Conn struct {
+	client *Client
+	// target is the connection as its first caller saw it.
+	target *resolve.Target
+	traits traits
+	// identity is the target's, as it was at that time.
+	identity    string
+	elicitation bool
+	traceStart  bool
+
+	secrets  Secrets
+	audience audience
+	tools    *toolCache
+	health   health
+	recorded atomic.Pointer[recordedSuccess]
+
+	// These are set by Open. auth and headers may be nil.
+	auth, headers *credential.Source
+	process       *launch.Process
+	session       *launch.Session
+	// authEnv is what the auth plugin added to a local server's environment.
+	authEnv map[string]string
+	open    atomic.Bool
+	// background is the work that ends with the session.
+	background sync.WaitGroup
+}
+
+// A pluginError is a failure of a plugin itself, and not of its server.
+type pluginError struct{ error }
+
+func (e pluginError) Unwrap() error { return e.error }
+
+// Open starts the plugins side by side, and then the session.
+func (c *Conn) Open(ctx context.Context) error {
+	t := c.target
+	ctx = dirlock.WithNotice(ctx, c.audience.warn)
+	values, err := t.Reveal(ctx)
+	if err != nil {
+		return err
+	}
+	c.client.Logger.Debug("opening", "connection", t.ID, "transport", t.Transport.Plugin.Name)
+	plugins := NewPlugins(t, values, &c.secrets, c.client.Logger)
+	c.auth, c.headers = plugins.Sources()
+
+	ctx, cancel := suspend.WithTimeout(ctx, t.Entry.StartupTimeout())
+	defer cancel()
+	if err := c.startPlugins(ctx, plugins); err != nil {
+		return ended(ctx, pluginError{err})
+	}
+	c.session, err = c.process.Open(ctx, c.connectRequest(values))
+	if err != nil {
+		return ended(ctx, c.blameDeadPlugin(err))
+	}
+	c.open.Store(true)
+	if c.client.FollowChanges {
+		c.background.Go(c.followChanges)
+	}
+	return nil
+}
+
+func (c *Conn) startPlugins(ctx context.Context, plugins *Plugins) error {
+	var starting errgroup.Group
+	for _, source := range c.sources() {
+		starting.Go(func() error {
+			_, err := source.Get(ctx, nil, credential.Refusal{})
+			if err != nil && timedOut(ctx) {
+				return sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential in time", source.Plugin())
+			}
+			return err
+		})
+	}
+	var err error
+	c.process, err = plugins.Start(ctx, c.target.Transport)
+	return errors.Join(starting.Wait(), err)
+}
+
+func (c *Conn) connectRequest(values resolve.Values) launch.Connect {
+	t := c.target
+	connect := launch.Connect{
+		Options:         t.Transport.Options,
+		Env:             values.For(t.Transport),
+		ChildEnv:        t.ChildEnv(values),
+		ProtocolVersion: t.Entry.ProtocolVersion,
+		Elicitation:     c.elicitation,
+		TLS:             t.TLS,
+		Roots:           t.Roots,
+		Notice:          c.notice,
+		Stderr:          c.stderr,
+	}
+	if c.traceStart {
+		connect.Trace = c.traceHandshake
+	}
+	if len(c.sources()) > 0 {
+		connect.Credential = c.credential
+	}
+	if c.auth != nil {
+		c.authEnv = c.auth.Latest().Env
+		maps.Copy(connect.ChildEnv, c.authEnv)
+	}
+	return connect
+}
+
+func (c *Conn) blameDeadPlugin(err error) error {
+	select {
+	case <-c.process.Gone():
+		return pluginError{err}
+	default:
+		return err
+	}
+}
+
+func (c *Conn) sources() (sources []*credential.Source) {
+	for _, source := range []*credential.Source{c.auth, c.headers} {
+		if source != nil {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// Done is closed when the session has ended.
+func (c *Conn) Done() <-chan struct{} { return c.session.Done() }
+
+// Obsolete reports whether the entry was removed, disabled or changed, or its
+// login replaced. Files that cannot be read just now close nothing, and neither
+// does a variable, which is one caller's concern.
+func (c *Conn) Obsolete() bool {
+	now, err := c.target.View.Quiet().Resolve(c.target.ID)
+	if err != nil {
+		return errors.Is(err, resolve.ErrUnknown)
+	}
+	if obstacle := now.Obstacle(); obstacle != nil {
+		return obstacle.Code == failure.Disabled || obstacle.Step == failure.StepSignIn
+	}
+	return now.Identity() != c.identity
+}
+
+// Close ends the session and stops the plugins.
+func (c *Conn) Close() {
+	if c.session != nil {
+		c.session.Close() // Its goodbye to the server still needs the credentials.
+	}
+	for _, source := range c.sources() {
+		c.background.Go(source.Close)
+	}
+	if c.process != nil {
+		c.process.Stop()
+	}
+	c.background.Wait()
+}
+
+// grant returns the stored grant that the connection last used, or else fallback.
+func (c *Conn) grant(fallback store.Grant) store.Grant {
+	if c.auth != nil {
+		if grant := c.auth.Latest().Grant; grant != nil {
+			return grant
+		}
+	}
+	return fallback
+}

@@ -1,0 +1,149 @@
+package conn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/sdk"
+)
+
+const (
+	codeInvalidParams = -32602
+	// codeURLRequired is a server's demand that the user visit a page first.
+	codeURLRequired = -32042
+)
+
+// ExplainStart describes a failure of t's plugins before any request was sent.
+func ExplainStart(t *resolve.Target, err error) *failure.Error {
+	op := &Operation{Target: t, step: failure.StepStart}
+	return op.explain(err)
+}
+
+// explain gives a failure its code and its remedy.
+func (op *Operation) explain(err error) *failure.Error {
+	if e, ok := errors.AsType[*failure.Error](err); ok {
+		return e
+	}
+	e := failure.From(err).In(op.Target.ID, op.step)
+	cause, fromPlugin := errors.AsType[*sdk.Error](err)
+	_, cutShort := errors.AsType[incompleteError](err)
+	switch {
+	case e.Code == failure.Interrupted && op.step == failure.StepCall:
+		e.Cause, e.Remedy = "interrupted; the server was told to cancel, but the tool may have run", failure.CheckEffect
+	case e.Code == failure.Interrupted:
+	case errors.Is(err, context.DeadlineExceeded):
+		e = op.explainTimeout(e, err)
+	case cutShort:
+		e.Code = failure.Discovery
+	case fromPlugin:
+		e = op.explainPluginError(e, cause)
+	}
+
+	switch {
+	case e.Code == failure.OutcomeUnknown:
+		return e.WithRemedy(failure.CheckEffect, "%s", strings.TrimSpace("The tool may have run. Check its effect before you call it again. "+e.Hint))
+	case e.Hint == "" && (e.Code == failure.Startup || e.Code == failure.Discovery) && !op.Target.OneOff:
+		return e.WithRemedy(failure.Doctor, `Run "%s" to find the broken step.`, failure.Command("doctor", op.Target.ID))
+	}
+	return e
+}
+
+func (op *Operation) explainTimeout(e *failure.Error, err error) *failure.Error {
+	expired := limit{duration: op.Target.Entry.StartupTimeout(), name: "startupTimeoutMs"}
+	hint := "If it needs longer, raise startupTimeoutMs in its settings."
+	if op.step == failure.StepRequest || op.step == failure.StepCall {
+		// With no limit of ours expired, the deadline was in the caller's context.
+		expired = *cmp.Or(op.expired, &limit{})
+		hint = "If it needs longer, give the call a longer timeout, or raise callTimeoutMs in its settings."
+	}
+	e.Cause = "timed out "
+	if expired.duration > 0 {
+		e.Cause += fmt.Sprintf("after %v (%s) ", expired.duration, expired.name)
+	}
+	switch op.step {
+	case failure.StepStart:
+		e.Code, e.Cause = failure.Startup, e.Cause+"while starting"
+	case failure.StepList:
+		e.Code, e.Cause = failure.Discovery, e.Cause+"while listing"
+	case failure.StepRequest:
+		e.Code, e.Cause = failure.Startup, e.Cause+"with no reply"
+	default:
+		e.Code, e.Cause = failure.OutcomeUnknown, e.Cause+"with no reply; the outcome is unknown"
+	}
+
+	e.ServerText = op.stderrTail()
+	if cause, ok := errors.AsType[*sdk.Error](err); ok {
+		e.ServerText = cmp.Or(cause.Detail, e.ServerText)
+		if _, ofPlugin := errors.AsType[pluginError](err); ofPlugin {
+			e.Cause += ": " + cause.Message
+		}
+	}
+	return e.WithRemedy(failure.RaiseTimeout, "%s", hint)
+}
+
+func (op *Operation) explainPluginError(e *failure.Error, cause *sdk.Error) *failure.Error {
+	switch {
+	case op.step == failure.StepCall && cause.MaybeExecuted:
+		e.Code, e.Cause = failure.OutcomeUnknown, e.Cause+"; the outcome is unknown"
+	case cause.Kind == sdk.AuthRequired:
+		e.Code, e.Step = failure.Credentials, failure.StepSignIn
+		if !strings.Contains(e.Hint, "prime mcp ") {
+			return op.Target.AdviseOnCredential(e)
+		}
+	case cause.Kind == sdk.Invalid:
+		e.Code = failure.InvalidSettings
+	case cause.Kind == sdk.RPC:
+		return op.explainRefusal(e, cause)
+	case cause.Kind == sdk.TooLarge && op.step == failure.StepList:
+		e.Code = failure.Discovery
+	default:
+		e.Code = failure.Startup
+	}
+	return e
+}
+
+// explainRefusal describes a JSON-RPC error.
+func (op *Operation) explainRefusal(e *failure.Error, cause *sdk.Error) *failure.Error {
+	switch op.step {
+	case failure.StepStart:
+		e.Code = failure.Startup
+	case failure.StepList:
+		e.Code = failure.Discovery
+	default:
+		e.Code = failure.RPC
+	}
+	e.RPCCode, e.RPCData = cause.RPCCode, cause.RPCData
+	if cause.RPCCode != 0 {
+		e.Cause = fmt.Sprintf("the server answered with error %d: %s", cause.RPCCode, cmp.Or(e.Cause, "(no message)"))
+	}
+	switch {
+	case cause.RPCCode == codeInvalidParams && e.Code == failure.RPC:
+		e.Remedy = failure.FixArguments
+	case cause.RPCCode == codeURLRequired:
+		return withPages(e)
+	}
+	return e
+}
+
+// withPages adds the pages that the server needs visited, and why.
+func withPages(e *failure.Error) *failure.Error {
+	for _, page := range gjson.GetBytes(e.RPCData, "elicitations").Array() {
+		e.ServerText += "\n" + page.Get("message").Str
+		if url := page.Get("url").Str; SafeToOpen(url) {
+			e.URLs = append(e.URLs, url)
+		} else {
+			e.ServerText += "\nIts page is not shown, because it is neither https nor on loopback."
+		}
+	}
+	if len(e.URLs) == 0 {
+		return e
+	}
+	return e.WithRemedy(failure.Visit, "If you trust the server, open %s and then try again.", strings.Join(e.URLs, " and "))
+}

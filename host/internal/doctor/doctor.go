@@ -1,0 +1,145 @@
+// Package doctor finds the step at which a connection is broken, and writes a
+// report that is safe to publish. The rules are those that a call goes by.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/prime-mcp/prime/host/internal/conn"
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+)
+
+// maxRunning bounds how many servers run at once.
+const maxRunning = 8
+
+// A Verdict is the result of a [Check].
+type Verdict string
+
+// Package host documents each verdict.
+const (
+	OK       Verdict = "ok"
+	Warning  Verdict = "warning"
+	Broken   Verdict = "broken"
+	Disabled Verdict = "disabled"
+)
+
+// A Check is one step of a report.
+type Check struct {
+	Step        string
+	Verdict     Verdict
+	Detail, Fix string
+
+	// cause is worded into Detail and Fix once its secrets are hidden.
+	cause *failure.Error
+}
+
+// A Checkup is the checks of one connection, up to the first that is broken.
+type Checkup struct {
+	ID     string
+	Checks []Check
+}
+
+// A Report is all that was checked.
+type Report struct {
+	AgentDir    string
+	Broken      bool
+	Checks      []Check
+	Connections []Checkup
+}
+
+type doctor struct {
+	view   *resolve.View
+	client *conn.Client
+	caller conn.Caller
+
+	mu       sync.Mutex
+	warnings []string
+}
+
+// Run checks the agent directory and then one connection, or all if id is empty.
+func Run(ctx context.Context, view *resolve.View, client *conn.Client, caller conn.Caller, id string) (*Report, error) {
+	d := &doctor{client: client, caller: caller}
+	d.view = view.Quiet()
+	d.view.Catalog() // Its faults get checks of their own, so their warnings are dropped.
+	d.view.Warn = d.warn
+
+	report := &Report{AgentDir: view.Store.Dir, Checks: d.checkFiles(id == "")}
+	targets, err := d.targets(id)
+	if err != nil {
+		return nil, err
+	}
+	report.Connections = make([]Checkup, len(targets))
+	var group errgroup.Group
+	group.SetLimit(maxRunning)
+	for i, t := range targets {
+		group.Go(func() error {
+			report.Connections[i] = Checkup{t.id, d.checkConnection(ctx, t)}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	slices.Sort(d.warnings)
+	for _, message := range slices.Compact(d.warnings) {
+		report.Checks = append(report.Checks, Check{Step: settingsStep, Verdict: Warning, Detail: message})
+	}
+	publish(report, targets)
+	return report, nil
+}
+
+func (d *doctor) warn(message string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.warnings = append(d.warnings, message)
+}
+
+// A subject is a connection to check, or why it could not be resolved.
+type subject struct {
+	id     string
+	target *resolve.Target
+	err    error
+}
+
+func (d *doctor) targets(id string) (subjects []subject, err error) {
+	// If the connections cannot be listed, the check of the files has said why.
+	ids, listErr := d.view.IDs()
+	if id != "" {
+		_, err := d.view.Find(id)
+		if err != nil && listErr != nil && failure.From(err).Code != failure.NotFound {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		ids = []string{id}
+	}
+	for _, id := range ids {
+		t, err := d.view.Resolve(id)
+		if !errors.Is(err, resolve.ErrUnknown) {
+			subjects = append(subjects, subject{id, t, err})
+		}
+	}
+	return subjects, nil
+}
+
+func passed(step, detail string) Check { return Check{Step: step, Verdict: OK, Detail: detail} }
+
+// failed takes the fix from err, unless that has none or only points here.
+func failed(step string, err error, fix string) Check {
+	cause := failure.From(err)
+	if cause.Remedy != failure.Doctor {
+		fix = cmp.Or(cause.Hint, fix)
+	}
+	return Check{Step: step, Verdict: Broken, Fix: fix, cause: cause}
+}

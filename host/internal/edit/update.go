@@ -1,0 +1,160 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/host/internal/primeagent"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+)
+
+// Update saves what change makes of an entry. change runs under the file's lock,
+// and is given a copy of its own.
+func (e Editor) Update(ctx context.Context, id string, change func(resolve.Entry) (resolve.Entry, error)) (notes []string, err error) {
+	t, err := e.Find(id)
+	if err != nil {
+		return nil, err
+	}
+	holdings, err := e.holdings()
+	if err != nil {
+		return nil, err
+	}
+	held, err := holdings.of(id)
+	if err != nil {
+		return nil, err
+	}
+	var movedTo string
+	err = e.Store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
+		raw := doc.Get(resolve.ServersKey, id)
+		if raw == nil && !t.FromCatalog && t.ServiceID == id {
+			return failure.New(failure.NotFound, "%s has just been removed", id)
+		}
+		before, err := resolve.ParseEntry(json.RawMessage(cmp.Or(string(raw), "{}")))
+		if err != nil {
+			return failure.New(failure.InvalidSettings, "%v", err).In(id, failure.StepSettings).
+				WithRemedy(failure.EditSettings, "Fix the entry in %s.", e.Store.Settings.Path)
+		}
+		after, err := change(before)
+		if err != nil {
+			return err
+		}
+		notes = e.settle(&after, &before)
+		if after.URL != before.URL {
+			after.URL = held.spell(after.URL)
+		}
+		if movedTo, err = e.checkUpdate(t, &after, &before); err != nil {
+			return badInput(id, err)
+		}
+		said := slices.Concat(secretNotes(&before), primeagent.Differences(&before))
+		for _, note := range slices.Concat(secretNotes(&after), primeagent.Differences(&after)) {
+			if !slices.Contains(said, note) {
+				notes = append(notes, note)
+			}
+		}
+		return writeChanges(doc, id, before, after)
+	})
+	if err != nil || movedTo == "" {
+		return notes, err
+	}
+	forgotten, err := e.forgetElsewhere(ctx, id, movedTo, held)
+	return append(notes, forgotten...), err
+}
+
+// checkUpdate returns the entry's endpoint if that has changed, and else "".
+func (e Editor) checkUpdate(t *resolve.Target, after, before *resolve.Entry) (movedTo string, err error) {
+	if t.FromCatalog || t.ServiceID != t.ID {
+		return "", checkNarrowing(t, after, before)
+	}
+	if !after.IsServer() {
+		return "", failure.New(failure.Usage, "a server needs a url or a command")
+	}
+	wiring, err := e.Check(after)
+	if err = cmp.Or(err, checkChange(after, before)); err != nil || wiring.Endpoint == t.Endpoint {
+		return "", err
+	}
+	return wiring.Endpoint, nil
+}
+
+// checkNarrowing refuses a field that would have no effect in the entry of an account.
+func checkNarrowing(t *resolve.Target, after, before *resolve.Entry) error {
+	had := gjson.ParseBytes(resolve.Marshal(before))
+	for name, value := range gjson.ParseBytes(resolve.Marshal(after)).ForEach {
+		if slices.Contains(resolve.NarrowingFields, name.Str) || had.Get(name.Str).Raw == value.Raw {
+			continue
+		}
+		refusal := failure.New(failure.Usage, "%s cannot be set for an account, which has no entry of its own", name.Str)
+		if !t.FromCatalog {
+			return refusal.WithHint(`Run "%s" to change it for all accounts.`, failure.Command("set", t.ServiceID))
+		}
+		return refusal.WithRemedy(failure.Setup, `Run "%s" with that setting, to make a server of your own from the service.`, failure.Command("add", "NAME", "--service", t.ServiceID))
+	}
+	return nil
+}
+
+func writeChanges(doc *jsonfile.Document, id string, before, after resolve.Entry) error {
+	old, _ := plainjson.Marshal(before) // It was read from JSON.
+	now, err := plainjson.Marshal(after)
+	if err == nil {
+		err = writeMembers(doc, []string{resolve.ServersKey, id}, gjson.ParseBytes(old), gjson.ParseBytes(now))
+	}
+	deleteIfEmpty(doc, id)
+	return err
+}
+
+// writeMembers rewrites only the members that differ, so the others keep their comments.
+func writeMembers(doc *jsonfile.Document, path []string, before, after gjson.Result) error {
+	old, kept := before.Map(), after.Map()
+	for name := range old {
+		if !kept[name].Exists() {
+			doc.Delete(append(slices.Clip(path), name)...)
+		}
+	}
+	for name, value := range after.ForEach {
+		var err error
+		switch member := append(slices.Clip(path), name.Str); {
+		case old[name.Str].Raw == value.Raw:
+		case old[name.Str].IsObject() && value.IsObject():
+			err = writeMembers(doc, member, old[name.Str], value)
+		default:
+			err = doc.Set(json.RawMessage(value.Raw), member...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func deleteIfEmpty(doc *jsonfile.Document, id string) {
+	if string(doc.Get(resolve.ServersKey, id)) == "{}" {
+		doc.Delete(resolve.ServersKey, id)
+	}
+}
+
+// SetEnabled switches a connection on or off. It works on a bad entry too.
+func (e Editor) SetEnabled(ctx context.Context, id string, enabled bool) error {
+	if _, err := e.Find(id); err != nil {
+		return err
+	}
+	if !enabled {
+		defer e.Close(id)
+	}
+	return e.Store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
+		if !enabled {
+			return store.Set(doc, false, resolve.ServersKey, id, "enabled")
+		}
+		if string(doc.Get(resolve.ServersKey, id, "enabled")) == "false" {
+			doc.Delete(resolve.ServersKey, id, "enabled")
+		}
+		deleteIfEmpty(doc, id)
+		return nil
+	})
+}

@@ -1,0 +1,162 @@
+// Package listings stores each connection's last tool listing, so that search,
+// completion and serve need start no server.
+//
+// A listing is a cache. It is written without a lock or a sync, and one that is
+// damaged, or was made with other settings or another login, reads as missing.
+// The file is JSON with one tool on each line, so it can be read without a parse.
+package listings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+)
+
+const folder = "listings"
+
+// A Tool is a tool's name and its definition.
+type Tool struct {
+	Name       string
+	Definition json.RawMessage
+}
+
+// Info is what a server says of itself in its handshake.
+type Info struct {
+	ServerInfo      json.RawMessage `json:"serverInfo"`
+	ProtocolVersion string          `json:"protocolVersion"`
+	Capabilities    json.RawMessage `json:"capabilities"`
+	Instructions    string          `json:"instructions"`
+}
+
+// A Listing is all of a server's tools, whatever the policy says.
+type Listing struct {
+	// Info is nil if the transport plugin does not report the handshake.
+	Info  *Info
+	Tools []Tool
+}
+
+// Allowed returns the tools that policy allows.
+func (l *Listing) Allowed(policy *resolve.Policy) []Tool {
+	allowed := make([]Tool, 0, len(l.Tools))
+	for _, tool := range l.Tools {
+		if policy.Allows(tool.Name, tool.Definition) {
+			allowed = append(allowed, tool)
+		}
+	}
+	return allowed
+}
+
+// Names returns the names of tools.
+func Names(tools []Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}
+
+// Load returns the listing that belongs to t as it is now, or nil.
+func Load(t *resolve.Target) *Listing {
+	if t.OneOff || t.Obstacle() != nil {
+		return nil
+	}
+	data, err := os.ReadFile(path(t))
+	if err != nil {
+		return nil
+	}
+	return decode(data, t.ListingKey(t.Grant()))
+}
+
+// KnownNames returns the names of the allowed tools in t's stored listing. Until
+// there has been one, the bare names that release 0.1.0 stored will do.
+func KnownNames(t *resolve.Target) []string {
+	if stored := Load(t); stored != nil {
+		return Names(stored.Allowed(&t.Policy))
+	}
+	if _, err := os.Stat(path(t)); err == nil {
+		return nil
+	}
+	return slices.DeleteFunc(t.View.Store.ToolNames(t.ID), func(name string) bool { return !t.Policy.Allows(name, nil) })
+}
+
+// Save stores a listing that was made with grant. It must hold no secret.
+func Save(t *resolve.Target, grant store.Grant, l *Listing) error {
+	if t.OneOff {
+		return nil
+	}
+	file, key := path(t), t.ListingKey(grant)
+	data := encode(l, key)
+	if stored, _ := os.ReadFile(file); bytes.Equal(stored, data) {
+		return nil
+	}
+	// A listing that ends after a logout or a removal should leave no file behind.
+	if now, err := t.View.Quiet().Resolve(t.ID); err != nil || now.ListingKey(now.Grant()) != key {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	pending, err := os.CreateTemp(filepath.Dir(file), ".listing")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(pending.Name())
+	_, err = pending.Write(data)
+	if err := errors.Join(err, pending.Close()); err != nil {
+		return err
+	}
+	return os.Rename(pending.Name(), file)
+}
+
+func path(t *resolve.Target) string { return t.View.Store.ConnectionPath(folder, t.ID, ".json") }
+
+const (
+	infoStart  = `"info":`
+	toolsStart = `,"tools":[`
+	end        = "]}\n"
+)
+
+func header(key string, body []byte) string {
+	return fmt.Sprintf(`{"version":1,"key":%q,"crc32":"%08x",`, key, crc32.ChecksumIEEE(body))
+}
+
+func encode(l *Listing, key string) []byte {
+	info, _ := json.Marshal(l.Info) // Its parts came as valid JSON.
+	body := slices.Concat([]byte(infoStart), info, []byte(toolsStart+"\n"))
+	for i, tool := range l.Tools {
+		// In valid JSON a line break is only ever white space.
+		body = append(body, bytes.ReplaceAll(tool.Definition, []byte("\n"), []byte(" "))...)
+		if i < len(l.Tools)-1 {
+			body = append(body, ',')
+		}
+		body = append(body, '\n')
+	}
+	body = append(body, end...)
+	return slices.Concat([]byte(header(key, body)+"\n"), body)
+}
+
+func decode(data []byte, key string) *Listing {
+	first, body, _ := bytes.Cut(data, []byte("\n"))
+	if string(first) != header(key, body) {
+		return nil
+	}
+	info, tools, _ := bytes.Cut(bytes.TrimSuffix(body, []byte(end)), []byte(toolsStart+"\n"))
+	var l Listing
+	if json.Unmarshal(bytes.TrimPrefix(info, []byte(infoStart)), &l.Info) != nil {
+		return nil
+	}
+	for line := range bytes.Lines(tools) {
+		definition := slices.Clip(bytes.TrimRight(line, ",\n"))
+		l.Tools = append(l.Tools, Tool{rawjson.View(definition).Get("name").Str, definition})
+	}
+	return &l
+}

@@ -1,0 +1,156 @@
+// Package primeagent knows where Prime Agent's own MCP client differs from ours,
+// and answers its kernel.
+package primeagent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/secret"
+)
+
+// Differences says, a sentence each, what the entry means to Prime Agent that it does not mean to prime.
+func Differences(e *resolve.Entry) (notes []string) {
+	var unreadable []string
+	add := func(used bool, field string) {
+		if used {
+			unreadable = append(unreadable, field)
+		}
+	}
+	add(e.Type != "" && e.Type != "http" && e.Type != resolve.StdioPlugin, "type "+e.Type)
+	add(e.Auth != "", "auth")
+	add(e.Options != nil, "options")
+	add(e.AuthOptions != nil, "authOptions")
+	add(len(e.HeadersFromEnv) > 0, "headersFromEnv")
+	add(e.ProtocolVersion != "", "protocolVersion")
+	add(slices.ContainsFunc(slices.Collect(maps.Values(e.Env)), func(v resolve.EnvValue) bool { return !v.Required() }), "plain, default or optional values in env")
+	if len(unreadable) > 0 {
+		notes = append(notes, fmt.Sprintf("Prime Agent itself cannot read this entry, as it uses %s.", strings.Join(unreadable, ", ")))
+	}
+
+	hasPattern := func(names []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "*") })
+	}
+	if e.ReadOnly {
+		notes = append(notes, "Prime Agent itself ignores readOnly, so it can still call every tool.")
+	}
+	if hasPattern(e.EnabledTools) || hasPattern(e.DisabledTools) {
+		notes = append(notes, "Prime Agent itself takes * in a tool's name literally, so there a pattern matches no tool.")
+	}
+	if len(e.Roots) > 0 {
+		notes = append(notes, "Prime Agent itself ignores roots, and offers the server none.")
+	}
+	if e.TLS != nil {
+		notes = append(notes, "Prime Agent itself ignores tls, and connects without those settings.")
+	}
+	return notes
+}
+
+// Obstacles says, a sentence each, what else stops Prime Agent from using a connection that works in prime.
+func Obstacles(t *resolve.Target) (notes []string) {
+	if t.Entry.IsServer() && t.Entry.Type == "" {
+		notes = append(notes, "Prime Agent itself needs the entry to have a type.")
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
+		if t.Variables[name].Stored != nil {
+			notes = append(notes, fmt.Sprintf("Prime Agent itself does not read the secret store, and needs %s in its environment.", name))
+		}
+	}
+	switch grant := t.Grant(); {
+	case grant.Type() == "mcp_dpop":
+		notes = append(notes, "Prime Agent itself cannot use this login, whose token is bound to a key (DPoP).")
+	case gjson.GetBytes(grant, "audienceMode").Str == "origin":
+		notes = append(notes, "Prime Agent 0.8.0 cannot refresh this login, because the server's metadata names only its origin. Any prime command that connects will refresh it.")
+	}
+	return notes
+}
+
+// InUse reports whether Prime Agent seems to use the agent directory too: it has
+// made its kernel there, or the settings hold more than ours.
+func InUse(v *resolve.View) bool {
+	if _, err := os.Stat(filepath.Join(v.Store.Dir, "kernel-venv")); err == nil || v.Getenv("PRIME_AGENT_KERNEL_PYTHON") != "" {
+		return true
+	}
+	doc, err := v.Settings()
+	return err == nil && slices.ContainsFunc(doc.Keys(), func(key string) bool {
+		return key != resolve.ServersKey && key != resolve.CatalogSourcesKey
+	})
+}
+
+// CanReadSettings reports whether settings.json is missing, blank or strict JSON.
+func CanReadSettings(v *resolve.View) bool {
+	data, _ := os.ReadFile(v.Store.Settings.Path)
+	return len(bytes.TrimSpace(data)) == 0 || json.Valid(data)
+}
+
+// KernelConfig answers mcp.config. It is an empty object if there is no such
+// connection, or it is a service that nobody has connected.
+func KernelConfig(v *resolve.View, id string) (json.RawMessage, error) {
+	t, err := v.Resolve(id)
+	if errors.Is(err, resolve.ErrUnknown) {
+		return json.RawMessage("{}"), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !isDeclared(t) {
+		return json.RawMessage("{}"), nil
+	}
+	config := struct {
+		resolve.Entry
+		CredentialSource string `json:"credentialSource,omitempty"`
+	}{Entry: t.Entry.WithPlan(t.Plan)}
+	if config.Auth == resolve.BearerPlugin {
+		config.Auth, config.CredentialSource = "", "static-token"
+	}
+	withheld := withholdCredentials(&config.Entry)
+	if ignored := append(withheld, slices.Sorted(maps.Keys(config.HeadersFromEnv))...); len(ignored) > 0 {
+		v.Warn(fmt.Sprintf("%s: Prime Agent's own mcp module will not send the header %s, so its calls may be refused", id, failure.List(ignored)))
+	}
+	return resolve.Marshal(config), nil
+}
+
+// isDeclared reports whether the kernel should be given t's entry. The kernel
+// itself reports a server that is disabled, or lacks a variable or a login.
+func isDeclared(t *resolve.Target) bool {
+	obstacle := t.Obstacle()
+	switch {
+	case obstacle == nil:
+		return true
+	case obstacle.Code == failure.Disabled:
+		return t.Transport != nil && (!t.FromCatalog || t.Grant() != nil)
+	case obstacle.Step == failure.StepSignIn:
+		return !t.FromCatalog
+	}
+	return obstacle.Remedy == failure.SetVariables || obstacle.Step == failure.StepVariables
+}
+
+// withholdCredentials takes the credentials that are written out from the
+// headers of e, whose maps must be its own. It returns their names.
+func withholdCredentials(e *resolve.Entry) (names []string) {
+	literal := e.LiteralHeaders()
+	for _, name := range slices.Sorted(maps.Keys(literal)) {
+		if secret.IsName(name) || len(secret.InArgs([]string{literal[name]})) > 0 {
+			names = append(names, name)
+			delete(e.Headers, name)
+		}
+	}
+	var options map[string]map[string]string
+	if e.Auth == resolve.HeadersPlugin && json.Unmarshal(e.AuthOptions, &options) == nil {
+		maps.DeleteFunc(options["values"], func(name, _ string) bool { return slices.Contains(names, name) })
+		e.AuthOptions = resolve.Marshal(options)
+	}
+	e.RedactOptions()
+	return names
+}

@@ -1,0 +1,83 @@
+package resolve
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/base/secret"
+)
+
+const redacted = "[REDACTED]"
+
+// DisplayURL hides what looks like a secret in a URL.
+func DisplayURL(raw string) string { return hide(raw, secret.InURL(raw)) }
+
+// DisplayVariable hides a value that was written where a variable's name belongs.
+func DisplayVariable(name string) string {
+	if name != "" && secret.LooksLikeValue(name) {
+		return redacted
+	}
+	return name
+}
+
+func hide(text string, secrets []string) string {
+	for _, value := range secrets {
+		text = strings.ReplaceAll(text, value, redacted)
+	}
+	return text
+}
+
+// Redact hides whatever looks like a secret in the entry, which must be a copy of its own.
+func (e *Entry) Redact() {
+	e.RedactOptions()
+	e.URL = DisplayURL(e.URL)
+	e.BearerTokenEnvVar = DisplayVariable(e.BearerTokenEnvVar)
+	e.OAuthClientSecretEnvVar = DisplayVariable(e.OAuthClientSecretEnvVar)
+	for name, variable := range e.HeadersFromEnv {
+		e.HeadersFromEnv[name] = DisplayVariable(variable)
+	}
+	inArgs := secret.InArgs(e.Args)
+	for i, arg := range e.Args {
+		e.Args[i] = hide(arg, inArgs)
+	}
+	for name, value := range e.Headers {
+		e.Headers[name] = hide(value, secret.InArgs([]string{value}))
+		if secret.IsName(name) {
+			e.Headers[name] = redacted
+		}
+	}
+	for name, value := range e.Env {
+		value.Value = hide(value.Value, secret.InValue(name, value.Value))
+		if value.Default != nil {
+			value.Default = new(hide(*value.Default, secret.InValue(name, *value.Default)))
+		}
+		value.Env = DisplayVariable(value.Env)
+		e.Env[name] = value
+	}
+}
+
+// RedactOptions hides whatever looks like a secret in the options of the entry's plugins.
+func (e *Entry) RedactOptions() {
+	var inOptions secret.Set
+	for name, value := range e.LiteralHeaders() {
+		if secret.IsName(name) {
+			inOptions.Keep(value)
+		}
+	}
+	inOptions.Keep(secret.InArgs(stringsIn(gjson.ParseBytes(e.Options)))...)
+	inOptions.Keep(secret.InArgs(stringsIn(gjson.ParseBytes(e.AuthOptions)))...)
+	e.Options, e.AuthOptions = inOptions.JSON(e.Options), inOptions.JSON(e.AuthOptions)
+}
+
+func stringsIn(value gjson.Result) (all []string) {
+	switch value.Type {
+	case gjson.String:
+		all = append(all, value.Str)
+	case gjson.JSON:
+		for _, member := range value.ForEach {
+			all = append(all, stringsIn(member)...)
+		}
+	}
+	return all
+}

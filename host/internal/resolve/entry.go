@@ -1,0 +1,227 @@
+package resolve
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+)
+
+const defaultStartupTimeout = time.Minute
+
+// An Entry is a member of mcpServers. host.Server documents its fields.
+type Entry struct {
+	Type string `json:"type,omitempty"`
+
+	URL               string            `json:"url,omitempty"`
+	Headers           map[string]string `json:"headers,omitempty"`
+	HeadersFromEnv    map[string]string `json:"headersFromEnv,omitempty"`
+	BearerTokenEnvVar string            `json:"bearerTokenEnvVar,omitempty"`
+
+	OAuth                   bool     `json:"oauth,omitempty"`
+	OAuthClientID           string   `json:"oauthClientId,omitempty"`
+	OAuthClientSecretEnvVar string   `json:"oauthClientSecretEnvVar,omitempty"`
+	OAuthClientMetadataURL  string   `json:"oauthClientMetadataUrl,omitempty"`
+	OAuthScopes             []string `json:"oauthScopes,omitempty"`
+
+	Command string              `json:"command,omitempty"`
+	Args    []string            `json:"args,omitempty"`
+	Cwd     string              `json:"cwd,omitempty"`
+	Env     map[string]EnvValue `json:"env,omitempty"`
+
+	Options         json.RawMessage `json:"options,omitempty"`
+	Auth            string          `json:"auth,omitempty"`
+	AuthOptions     json.RawMessage `json:"authOptions,omitempty"`
+	ProtocolVersion string          `json:"protocolVersion,omitempty"`
+
+	Enabled          *bool    `json:"enabled,omitempty"`
+	EnabledTools     []string `json:"enabledTools,omitzero"`
+	DisabledTools    []string `json:"disabledTools,omitempty"`
+	StartupTimeoutMs int64    `json:"startupTimeoutMs,omitempty"`
+	CallTimeoutMs    int64    `json:"callTimeoutMs,omitempty"`
+
+	KeepAlive bool     `json:"keepAlive,omitempty"`
+	ReadOnly  bool     `json:"readOnly,omitempty"`
+	Roots     []string `json:"roots,omitempty"`
+	TLS       *TLS     `json:"tls,omitempty"`
+}
+
+// TLS is an entry's tls settings.
+type TLS struct {
+	ClientCert string `json:"clientCert,omitempty"`
+	ClientKey  string `json:"clientKey,omitempty"`
+	CA         string `json:"ca,omitempty"`
+	ServerName string `json:"serverName,omitempty"`
+}
+
+// An EnvValue is one member of env: a reference, or the plain Value if Env is empty.
+type EnvValue struct {
+	Env      string  `json:"env"`
+	Default  *string `json:"default,omitempty"`
+	Optional bool    `json:"optional,omitempty"`
+	Value    string  `json:"-"`
+}
+
+// envReference has EnvValue's fields without its methods.
+type envReference EnvValue
+
+// Required reports whether the value is a reference to a variable that must be set.
+func (v EnvValue) Required() bool { return v.Env != "" && v.Default == nil && !v.Optional }
+
+// MarshalJSON writes a plain value as a string.
+func (v EnvValue) MarshalJSON() ([]byte, error) {
+	if v.Env == "" {
+		return plainjson.Marshal(v.Value)
+	}
+	return plainjson.Marshal(envReference(v))
+}
+
+// UnmarshalJSON takes a number or a boolean as its text, since people write PORT: 8080.
+func (v *EnvValue) UnmarshalJSON(data []byte) error {
+	switch value := gjson.ParseBytes(data); value.Type {
+	case gjson.String:
+		*v = EnvValue{Value: value.Str}
+	case gjson.Number, gjson.True, gjson.False:
+		*v = EnvValue{Value: value.Raw}
+	default:
+		*v = EnvValue{}
+		decoder := json.NewDecoder(strings.NewReader(value.Raw))
+		decoder.DisallowUnknownFields()
+		if decoder.Decode((*envReference)(v)) != nil || v.Env == "" {
+			return errors.New(`must be text, or name a variable as {"env": "NAME"} with an optional "default" or "optional"`)
+		}
+	}
+	return nil
+}
+
+// IsServer reports whether the entry is a server of its own. Otherwise it only
+// narrows the catalog's connection of the same id.
+func (e *Entry) IsServer() bool { return e.Type != "" || e.URL != "" || e.Command != "" }
+
+// Disabled reports whether the entry is switched off.
+func (e *Entry) Disabled() bool { return e.Enabled != nil && !*e.Enabled }
+
+// StartupTimeout bounds a start and the listing that follows it.
+func (e *Entry) StartupTimeout() time.Duration {
+	return cmp.Or(milliseconds(e.StartupTimeoutMs), defaultStartupTimeout)
+}
+
+// CallTimeout is the hard limit of a call, or zero if the entry sets none.
+func (e *Entry) CallTimeout() time.Duration { return milliseconds(e.CallTimeoutMs) }
+
+func milliseconds(ms int64) time.Duration {
+	return time.Duration(min(ms, math.MaxInt32)) * time.Millisecond
+}
+
+// NarrowingFields are all that an entry without a server of its own can set.
+var NarrowingFields = []string{"enabled", "enabledTools", "disabledTools", "readOnly", "keepAlive", "startupTimeoutMs", "callTimeoutMs"}
+
+// narrow applies such an entry to e. [Policy] keeps each entry's tool lists too,
+// because two lists of patterns cannot be merged into one.
+func (e *Entry) narrow(by Entry) {
+	if by.Disabled() {
+		e.Enabled = by.Enabled
+	}
+	if by.EnabledTools != nil {
+		e.EnabledTools = by.EnabledTools
+	}
+	e.DisabledTools = slices.Concat(e.DisabledTools, by.DisabledTools)
+	e.ReadOnly = e.ReadOnly || by.ReadOnly
+	e.KeepAlive = e.KeepAlive || by.KeepAlive
+	e.StartupTimeoutMs = cmp.Or(by.StartupTimeoutMs, e.StartupTimeoutMs)
+	e.CallTimeoutMs = cmp.Or(by.CallTimeoutMs, e.CallTimeoutMs)
+}
+
+// ParseEntry reads an entry, and fills in what it can even if it fails. Its
+// errors name a field and never quote a value, which may be a secret.
+func ParseEntry(raw json.RawMessage) (Entry, error) {
+	var e Entry
+	if !gjson.ParseBytes(raw).IsObject() {
+		return e, errors.New("the entry must be a JSON object")
+	}
+	// These are read apart: a timeout may be any number, such as 3e4, and a bad
+	// member of env should be named.
+	loose := struct {
+		*Entry
+		Env              map[string]json.RawMessage `json:"env"`
+		StartupTimeoutMs *float64                   `json:"startupTimeoutMs"`
+		CallTimeoutMs    *float64                   `json:"callTimeoutMs"`
+	}{Entry: &e}
+	err := json.Unmarshal(raw, &loose)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return e, fmt.Errorf("%s must be %s", strings.TrimPrefix(mistyped.Field, "Entry."), describeType(mistyped.Type))
+	}
+	return e, cmp.Or(err,
+		e.parseEnv(loose.Env),
+		parseTimeout("startupTimeoutMs", loose.StartupTimeoutMs, &e.StartupTimeoutMs),
+		parseTimeout("callTimeoutMs", loose.CallTimeoutMs, &e.CallTimeoutMs))
+}
+
+func (e *Entry) parseEnv(members map[string]json.RawMessage) error {
+	if len(members) > 0 {
+		e.Env = make(map[string]EnvValue, len(members))
+	}
+	for _, name := range sortedKeys(members) {
+		var value EnvValue
+		if err := value.UnmarshalJSON(members[name]); err != nil {
+			return fmt.Errorf("env.%s %w", name, err)
+		}
+		e.Env[name] = value
+	}
+	return nil
+}
+
+func parseTimeout(field string, written *float64, ms *int64) error {
+	if written == nil {
+		return nil
+	}
+	if *written <= 0 {
+		return fmt.Errorf("%s must be positive", field)
+	}
+	*ms = int64(min(math.Ceil(*written), math.MaxInt32))
+	return nil
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array of strings"
+	case reflect.String:
+		return "text in quotes"
+	default:
+		return "a JSON object"
+	}
+}
+
+// unknownFields returns the members of an entry that Entry does not have.
+func unknownFields(raw json.RawMessage) []string {
+	entry := gjson.ParseBytes(raw)
+	unknown := membersNotIn(reflect.TypeFor[Entry](), entry, "")
+	return append(unknown, membersNotIn(reflect.TypeFor[TLS](), entry.Get("tls"), "tls.")...)
+}
+
+func membersNotIn(t reflect.Type, object gjson.Result, prefix string) (unknown []string) {
+	if !object.IsObject() {
+		return nil
+	}
+	fields := reflect.VisibleFields(t)
+	for key := range object.ForEach {
+		if !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return strings.EqualFold(f.Name, key.Str) }) {
+			unknown = append(unknown, prefix+key.Str)
+		}
+	}
+	return unknown
+}

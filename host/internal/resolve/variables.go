@@ -1,0 +1,160 @@
+package resolve
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/secretstore"
+	"github.com/prime-mcp/prime/sdk/launch"
+)
+
+// A Variable is where a named value comes from: the caller's environment, and
+// failing that the secret store.
+type Variable struct {
+	Name     string
+	Required bool
+	// Environment is its value in the caller's environment.
+	Environment string
+	// Stored is nil unless the environment lacks the variable and the store has it.
+	Stored *secretstore.Secret
+}
+
+// Variable looks a variable up. It runs no command.
+func (v *View) Variable(name string) (Variable, error) {
+	variable := Variable{Name: name, Environment: v.Getenv(name)}
+	var err error
+	if !variable.IsSet() {
+		variable.Stored, err = v.Secrets.Get(v.Files, name)
+	}
+	return variable, err
+}
+
+// IsSet reports whether the variable has a value, or a command that prints one.
+func (v Variable) IsSet() bool { return v.Stored != nil || strings.TrimSpace(v.Environment) != "" }
+
+// Reveal returns the value, and runs a stored command if it has to.
+func (v Variable) Reveal(ctx context.Context, environ []string) (string, error) {
+	if v.Stored == nil {
+		return v.Environment, nil
+	}
+	return v.Stored.Reveal(ctx, v.Name, environ)
+}
+
+// Identity changes when the value does, as far as can be told without running a command.
+func (v Variable) Identity() string {
+	switch {
+	case v.Stored == nil:
+		return v.Environment
+	case v.Stored.Command != nil:
+		return string(Marshal(v.Stored.Command))
+	}
+	return v.Stored.Value
+}
+
+// variableNames returns each variable that a connection names, and whether it must be set.
+func variableNames(e *Entry, w *Wiring) map[string]bool {
+	required := map[string]bool{}
+	for _, value := range e.Env {
+		if value.Env != "" {
+			required[value.Env] = false
+		}
+	}
+	for _, b := range w.Bindings() {
+		for _, name := range b.Plugin.Variables {
+			required[name] = false
+		}
+	}
+	for _, b := range w.Bindings() {
+		for _, ref := range b.References {
+			required[ref.Variable] = true
+		}
+	}
+	return required
+}
+
+func (t *Target) lookUpVariables() error {
+	t.Variables = map[string]Variable{}
+	for name, required := range variableNames(&t.Entry, &t.Wiring) {
+		variable, err := t.View.Variable(name)
+		if err != nil {
+			return err
+		}
+		variable.Required = required
+		t.Variables[name] = variable
+	}
+	return nil
+}
+
+func (t *Target) unsetVariables() []string {
+	return slices.DeleteFunc(sortedKeys(t.Variables), func(name string) bool {
+		return !t.Variables[name].Required || t.Variables[name].IsSet()
+	})
+}
+
+// variableIdentities goes into stored fingerprints, so its form must not change.
+func (t *Target) variableIdentities() (entries []string) {
+	identity := func(name string) string { return t.Variables[name].Identity() }
+	for _, b := range t.Bindings() {
+		values := launch.Variables(b.Plugin.Info, b.References, identity)
+		for _, name := range sortedKeys(values) {
+			entries = append(entries, name+"="+values[name])
+		}
+	}
+	for _, name := range sortedKeys(t.Entry.Env) {
+		if value := t.Entry.Env[name]; value.Env != "" && !value.Required() {
+			entries = append(entries, value.Env+"="+identity(value.Env))
+		}
+	}
+	return entries
+}
+
+// RunsCommands reports whether a stored command supplies any of the variables.
+func (t *Target) RunsCommands() bool {
+	for _, variable := range t.Variables {
+		if variable.Stored != nil && variable.Stored.Command != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Values are the values of a connection's variables, by name.
+type Values map[string]string
+
+// Reveal returns the values of the connection's variables, and runs their stored commands.
+func (t *Target) Reveal(ctx context.Context) (Values, error) {
+	values := Values{}
+	for _, name := range sortedKeys(t.Variables) {
+		value, err := t.Variables[name].Reveal(ctx, t.View.Environ())
+		if err != nil {
+			return nil, failure.From(err).In(t.ID, failure.StepVariables)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// For returns the values that one plugin may see.
+func (v Values) For(b *Binding) map[string]string {
+	return launch.Variables(b.Plugin.Info, b.References, func(name string) string { return v[name] })
+}
+
+// ChildEnv returns the part of a local server's env that is not in the
+// transport's options: plain values, and references that need not be set.
+func (t *Target) ChildEnv(values Values) map[string]string {
+	env := map[string]string{}
+	for name, value := range t.Entry.Env {
+		switch {
+		case value.Required():
+		case value.Env == "":
+			env[name] = expandHome(value.Value)
+		case t.Variables[value.Env].IsSet():
+			env[name] = values[value.Env]
+		case value.Default != nil:
+			env[name] = expandHome(*value.Default)
+		}
+	}
+	return env
+}

@@ -1,0 +1,108 @@
+package secretstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/tilde"
+)
+
+const (
+	commandTimeout = 30 * time.Second
+	// drainTimeout bounds the wait for output that a leftover child holds open.
+	drainTimeout   = 250 * time.Millisecond
+	maxStderrBytes = 4 << 10
+)
+
+// Reveal returns the value of the secret called name, and runs its command if it
+// has one. environ is the command's environment.
+func (s *Secret) Reveal(ctx context.Context, name string, environ []string) (string, error) {
+	if s.Command == nil {
+		return s.Value, nil
+	}
+	stdout, stderr := &capped{limit: maxValueBytes + len("\r\n") + 1}, &capped{limit: maxStderrBytes}
+	err := run(ctx, s.Command, environ, stdout, stderr)
+	value := strings.TrimSuffix(strings.TrimSuffix(stdout.text.String(), "\n"), "\r")
+	if err == nil || len(value) > maxValueBytes {
+		err = checkValue(value)
+	}
+	if err == nil {
+		return value, nil
+	}
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+
+	e := failure.New(failure.Credentials, "the command stored for %s (%s) failed: %v", name, filepath.Base(s.Command[0]), err).
+		WithRemedy(failure.StoreSecret, `Check that the command works in a terminal, or run "%s" to replace it.`, failure.Command("secret", "set", name)).
+		WithVariables(name)
+	e.ServerText = stderr.text.String()
+	var printed secret.Set
+	printed.Keep(value)
+	printed.Keep(secret.InArgs(strings.Fields(e.ServerText))...)
+	return "", e.Redacted(&printed)
+}
+
+func run(ctx context.Context, command, environ []string, stdout, stderr *capped) error {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	stdout.full = cancel
+	program, err := findProgram(command[0], environ)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, program, command[1:]...)
+	// The root, so that no repository's files can change what the command does.
+	cmd.Dir, cmd.Env = "/", environ
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, drainTimeout
+	runAsGroup(cmd)
+	err = cmd.Run()
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("it ran past the limit of %v", commandTimeout)
+	case errors.Is(err, exec.ErrWaitDelay):
+		return nil // A password manager may leave its agent running.
+	}
+	return err
+}
+
+// findProgram searches the caller's PATH, which in a session is not this process's.
+func findProgram(name string, environ []string) (string, error) {
+	if strings.Contains(name, "/") {
+		return tilde.Expand(name)
+	}
+	var dirs []string
+	for _, entry := range environ {
+		if list, ok := strings.CutPrefix(entry, "PATH="); ok {
+			dirs = filepath.SplitList(list)
+		}
+	}
+	for _, dir := range dirs {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+			return path, nil
+		}
+	}
+	return "", errors.New("it was not found in PATH")
+}
+
+// capped keeps the first bytes that it is given, and calls full, if set, at its limit.
+type capped struct {
+	text  strings.Builder
+	limit int
+	full  func()
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	c.text.Write(p[:min(len(p), c.limit-c.text.Len())])
+	if c.text.Len() == c.limit && c.full != nil {
+		c.full()
+	}
+	return len(p), nil
+}

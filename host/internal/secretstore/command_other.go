@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package secretstore
+
+import "syscall"
+
+func dieWithParent(*syscall.SysProcAttr) {}

@@ -1,0 +1,64 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/prime-mcp/prime/host/internal/listings"
+	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/search"
+)
+
+// A Listing is the tools that a connection listed last, in any process, and that
+// its policy allows today. It does not show that the connection works.
+type Listing struct {
+	Connection string `json:"connectionId"`
+	Tools      []Tool `json:"tools"`
+	// Info is nil if the transport plugin does not report it.
+	Info *ServerInfo `json:"-"`
+}
+
+func listingOf(t *resolve.Target, stored *listings.Listing) *Listing {
+	return &Listing{t.ID, allowedTools(t, stored, slices.Clip), (*ServerInfo)(stored.Info)}
+}
+
+// StoredListing returns a connection's stored listing. There is none if its
+// settings or login have changed since. It reads only files.
+func (h *Host) StoredListing(id string) (*Listing, bool) {
+	t, err := h.view().Resolve(id)
+	if err != nil {
+		return nil, false
+	}
+	stored := listings.Load(t)
+	if stored == nil {
+		return nil, false
+	}
+	return listingOf(t, stored), true
+}
+
+// StoredListings returns the stored listings of all usable connections, and the
+// ids of those that have none. [Host.Tools] stores one. It reads only files.
+func (h *Host) StoredListings() (stored []*Listing, missing []string, err error) {
+	sources, err := search.Stored(h.view())
+	for _, s := range sources {
+		switch {
+		case s.Listing != nil:
+			stored = append(stored, listingOf(s.Target, s.Listing))
+		case s.State.Usable():
+			missing = append(missing, s.Target.ID)
+		}
+	}
+	return stored, missing, public(err)
+}
+
+// KnownTools returns the names of the allowed tools in a connection's stored listing.
+func (h *Host) KnownTools(id string) []string {
+	t, err := h.view().Resolve(id)
+	if err != nil {
+		return nil
+	}
+	return listings.KnownNames(t)
+}
+
+// Revision changes whenever the settings, a login, a secret or a stored listing
+// does. It is cheap enough to poll.
+func (h *Host) Revision() string { return listings.Revision(h.resolver) }
