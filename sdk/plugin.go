@@ -4,9 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/mcpclient"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 )
 
 // ProtocolRevisions returns the revisions of MCP that a transport speaks, newest first.
-func ProtocolRevisions() []string { return mcp.SupportedProtocolVersions() }
+func ProtocolRevisions() []string { return mcpclient.Revisions() }
 
 // A Plugin is a [Transport] or an [Auth].
 type Plugin interface {
