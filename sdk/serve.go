@@ -3,22 +3,17 @@ package sdk
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
-	"os/signal"
-	"path/filepath"
 	"slices"
-	"syscall"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/hashicorp/go-plugin"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc"
 
 	"github.com/prime-mcp/prime/sdk/internal/child"
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
-	"github.com/prime-mcp/prime/sdk/internal/mcpclient"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/pipes"
 )
 
 // BuiltinArg is the hidden first argument with which a host runs its own
@@ -49,16 +44,16 @@ func Serve(p Plugin) {
 	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true}))
 
 	go pb.Prepare()
+	lost := hostLost()
 	go func() {
-		<-hostLost()
+		<-lost
 		exit(shutdown)
 	}()
-	plugin.Serve(&plugin.ServeConfig{
-		HandshakeConfig: handshake.Config,
-		Plugins:         handshake.Plugins(register),
-		GRPCServer:      newGRPCServer,
-		Logger:          hclog.Default(),
-	})
+	if conn, ok := pipes.Inherited(); ok {
+		servePipes(conn, register)
+	} else {
+		serveSocket(register)
+	}
 	exit(shutdown)
 }
 
@@ -87,14 +82,7 @@ func services(p Plugin, info Info) (register func(*grpc.Server), shutdown func()
 		}, func() {}
 	}
 
-	server := &mcpclient.Server{
-		Client:     &mcp.Implementation{Name: "prime", Version: Version},
-		HTTPClient: NewHTTPClient(nil),
-		Ambient:    Ambient(os.Environ()),
-		Dial: func(ctx context.Context, t mcpclient.Target) (mcp.Transport, error) {
-			return transport.Dial(ctx, &Target{Options: t.Options, Env: t.Env, ChildEnv: t.ChildEnv, HTTPClient: t.HTTPClient})
-		},
-	}
+	server := newTransportServer(transport)
 	return func(s *grpc.Server) {
 		pb.RegisterPluginServer(s, describer)
 		pb.RegisterTransportServer(s, server)
@@ -104,41 +92,17 @@ func services(p Plugin, info Info) (register func(*grpc.Server), shutdown func()
 func newGRPCServer(opts []grpc.ServerOption) *grpc.Server {
 	return grpc.NewServer(append(opts,
 		grpc.ForceServerCodecV2(pb.Codec()),
-		grpc.NumStreamWorkers(2), // Workers keep their stacks, which a call would have to grow.
+		grpc.ConnectionTimeout(24*time.Hour), // The host may be suspended before it connects, and cannot do so twice.
+		grpc.NumStreamWorkers(2),             // Workers keep their stacks, which a call would have to grow.
 		grpc.MaxRecvMsgSize(handshake.MaxRPCBytes),
 		grpc.StaticStreamWindowSize(handshake.Window),
 		grpc.StaticConnWindowSize(handshake.Window),
 	)...)
 }
 
-// hostLost returns a channel that is closed when it is time to go. Standard
-// input is a pipe that only the host holds, so it ends even if the host is
-// killed outright.
-func hostLost() <-chan struct{} {
-	// Without a handler, logging to a dead host would kill us before we clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP)
-	go func() {
-		<-signals
-		stop()
-	}()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		stop()
-	}()
-	return ctx.Done()
-}
-
 func exit(shutdown func()) {
 	shutdown()
-	if dir := os.Getenv(plugin.EnvUnixSocketDir); dir != "" {
-		sockets, _ := filepath.Glob(filepath.Join(dir, "plugin*"))
-		for _, path := range append(sockets, dir) {
-			_ = os.Remove(path)
-		}
-	}
+	removeSocketDir()
 	// Whatever the plugin started without a group of its own goes with it.
 	child.KillGroup(os.Getpid())
 	os.Exit(0)

@@ -13,16 +13,17 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/scratch"
 )
 
 // serveDebug serves any number of hosts, one after another, until interrupted.
 func serveDebug(name string, register func(*grpc.Server), shutdown func()) {
 	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Name: name, Level: hclog.Trace}))
-	dir, err := os.MkdirTemp(handshake.SocketRoot(), "prime-debug")
+	dir, err := scratch.New()
 	if err != nil {
 		fatalf("%v", err)
 	}
-	listener, err := net.Listen("unix", filepath.Join(dir, "socket"))
+	listener, err := net.Listen("unix", filepath.Join(dir.Path, "socket"))
 	if err != nil {
 		fatalf("%v", err)
 	}
@@ -34,6 +35,6 @@ func serveDebug(name string, register func(*grpc.Server), shutdown func()) {
 	fmt.Printf("export %s=%s=%s\n", handshake.ReattachVariable, name, listener.Addr())
 	_ = server.Serve(listener)
 	shutdown()
-	_ = os.RemoveAll(dir)
+	dir.Remove()
 	os.Exit(0)
 }

@@ -48,10 +48,13 @@ func (Plugin) Dial(_ context.Context, target *sdk.Target) (mcp.Transport, error)
 	if options.Command == "" {
 		return nil, sdk.Errorf(sdk.Invalid, "the option command is required")
 	}
-	cmd := exec.Command(options.Command, options.Args...)
-	cmd.Dir = options.Cwd
-	// Not nil even if empty, which would mean our own environment.
-	cmd.Env = append([]string{}, target.ChildEnv...)
+	// exec.Command would look in our PATH. The sdk looks in the command's own.
+	cmd := &exec.Cmd{
+		Path: options.Command,
+		Args: append([]string{options.Command}, options.Args...),
+		Dir:  options.Cwd,
+		Env:  append([]string{}, target.ChildEnv...), // Never nil, which would mean our own.
+	}
 	for name, source := range options.Env {
 		cmd.Env = append(cmd.Env, name+"="+target.Env[source])
 	}

@@ -6,10 +6,6 @@ package launch
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -18,11 +14,13 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/pipes"
 )
 
 // exitTime is how long a plugin with no session has to exit by itself.
@@ -35,7 +33,8 @@ type Config struct {
 	// Path is the executable. It is never looked for in PATH.
 	Path string
 	Args []string
-	Dir  string
+	// Dir is its working directory. It starts even if that has been deleted.
+	Dir string
 	// Environ is the host's environment. The plugin gets its sdk.Ambient part.
 	// If $PRIME_MCP_REATTACH there names the plugin, nothing is started.
 	Environ []string
@@ -62,37 +61,55 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	r := newRunner(ctx, config)
+	r := &processRunner{config: config, log: newPluginLog(config)}
+	if err := r.start(); err != nil {
+		return nil, r.failStart(err, false)
+	}
+	stopWatching := context.AfterFunc(ctx, r.process.Kill)
+	p := &Process{name: config.Name, runner: r, stop: r.stop}
+	err := p.connect()
+	timedOut := !stopWatching()
+	if err != nil || timedOut {
+		defer p.Kill()
+		return nil, r.failStart(err, timedOut)
+	}
+	return p, nil
+}
+
+// connect waits for the plugin's handshake, and attaches go-plugin's client.
+func (p *Process) connect() error {
+	r := p.runner
+	address, err := r.awaitHandshake()
+	if err != nil {
+		return err
+	}
+	options := dialOptions()
+	if address.Network() == pipes.Network {
+		options = append(options, grpc.WithContextDialer(r.dialPipes))
+	}
 	client := plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig:  handshake.Config,
-		Plugins:          handshake.Plugins(nil),
-		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (runner.Runner, error) {
-			r.handshakeEnv, r.socketDir = cmd.Env, socketDir
-			return r, nil
+		HandshakeConfig: handshake.Config,
+		Plugins:         handshake.Plugins(nil),
+		Reattach: &plugin.ReattachConfig{
+			Protocol:     plugin.ProtocolGRPC,
+			Addr:         address,
+			ReattachFunc: func() (runner.AttachedRunner, error) { return r, nil },
 		},
-		SkipHostEnv:      true,
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: handshake.SocketRoot()},
-		GRPCDialOptions:  dialOptions(),
-		StartTimeout:     24 * time.Hour, // The runner enforces ctx.
-		Logger:           hclog.NewNullLogger(),
-		SyncStdout:       r.log,
-		SyncStderr:       r.log,
+		GRPCDialOptions: options,
+		Logger:          hclog.NewNullLogger(),
+		SyncStdout:      r.log,
+		SyncStderr:      r.log,
 	})
-	p := &Process{name: config.Name, runner: r}
 	p.stop = func(grace time.Duration) {
 		r.stop(grace)
 		client.Kill()
-		_ = os.RemoveAll(r.socketDir) // Kill leaves it if the start failed.
 	}
-
 	protocol, err := client.Client()
-	if inTime := r.started(); err != nil || !inTime {
-		p.Kill()
-		return nil, r.startError(err, inTime)
+	if err != nil {
+		return err
 	}
 	p.conn = protocol.(*plugin.GRPCClient).Conn
-	return p, nil
+	return nil
 }
 
 func dialOptions() []grpc.DialOption {
@@ -103,6 +120,10 @@ func dialOptions() []grpc.DialOption {
 		grpc.WithUnaryInterceptor(hideCallDeadline),
 		grpc.WithStreamInterceptor(hideStreamDeadline),
 		grpc.WithDisableRetry(), // Retrying would keep a copy of every request.
+		// The pipes cannot be dialled twice, so the one connection must last,
+		// however long it is idle or either end is suspended.
+		grpc.WithIdleTimeout(0),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: 24 * time.Hour}),
 	}
 }
 
@@ -177,25 +198,3 @@ func (p *Process) Stop() { p.once.Do(func() { p.stop(exitTime) }) }
 
 // Kill ends the plugin and its process group at once.
 func (p *Process) Kill() { p.once.Do(func() { p.stop(0) }) }
-
-func versionError(name string, version int) *sdk.Error {
-	age, remedy := "old", "Rebuild the plugin with a current sdk, or ask its author for a new release."
-	if version > handshake.Version {
-		age, remedy = "new", "Upgrade prime, or install an older release of the plugin."
-	}
-	return &sdk.Error{
-		Kind:    sdk.Unavailable,
-		Message: fmt.Sprintf("plugin %s is too %s: it speaks version %d of the plugin protocol, and this prime speaks %d", name, age, version, handshake.Version),
-		Hint:    remedy,
-	}
-}
-
-// offeredVersion reads the protocol version from a handshake line.
-func offeredVersion(line string) (int, bool) {
-	parts := strings.Split(line, "|")
-	if len(parts) < 4 {
-		return 0, false
-	}
-	version, err := strconv.Atoi(parts[1])
-	return version, err == nil
-}

@@ -68,7 +68,8 @@ func (l *pluginLog) emit(line string) {
 	if now := time.Now(); now.Sub(l.second) > time.Second {
 		l.second, l.printed = now, 0
 	}
-	switch l.printed++; {
+	l.printed++
+	switch {
 	case l.printed > maxLinesPerSecond:
 	case l.printed == maxLinesPerSecond:
 		l.logger.Warn("the plugin logs too much; dropping lines")

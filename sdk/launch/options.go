@@ -48,7 +48,8 @@ func ValidateOptions(p sdk.Info, options json.RawMessage) error {
 	if len(options) > 0 && json.Unmarshal(options, &fields) != nil {
 		return fmt.Errorf("the options of plugin %s must be a JSON object", p.Name)
 	}
-	if err = resolved.Validate(fields); err == nil {
+	err = resolved.Validate(fields)
+	if err == nil {
 		return nil
 	}
 
@@ -89,7 +90,8 @@ func references(schema, value gjson.Result, field string) (found []Reference) {
 	for key, member := range value.ForEach {
 		inner := schema.Get("items")
 		if value.IsObject() {
-			if inner = schema.Get("properties." + gjson.Escape(key.Str)); !inner.Exists() {
+			inner = schema.Get("properties." + gjson.Escape(key.Str))
+			if !inner.Exists() {
 				inner = schema.Get("additionalProperties")
 			}
 		}

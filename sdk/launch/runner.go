@@ -3,131 +3,158 @@ package launch
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"github.com/hashicorp/go-plugin"
 
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/internal/child"
 	"github.com/prime-mcp/prime/sdk/internal/handshake"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/pipes"
+	"github.com/prime-mcp/prime/sdk/internal/scratch"
 )
 
-// processRunner runs a plugin for go-plugin. The stock runner would hand it the
-// host's standard input and process group. This one gives it a group of its
-// own, and for input a pipe whose end tells it that the host is gone.
+// processRunner runs a plugin, and go-plugin then attaches to it. Left to start
+// the plugin itself, go-plugin would hand it the host's standard input and
+// process group, or insist on a writable temporary directory.
+//
+// The plugin's input is its lifeline: a pipe whose end tells it that the host is gone.
 type processRunner struct {
-	ctx          context.Context
-	config       Config
-	log          *pluginLog
-	handshakeEnv []string
-	socketDir    string
+	config  Config
+	log     *pluginLog
+	process *child.Process
 
-	process   *child.Process
-	firstLine string
-	// started ends the watch on ctx, and reports whether that was in time.
-	started func() bool
+	// The plugin is offered pipes and a directory for a socket. Its first line
+	// says which it took.
+	pipes        *pipes.Conn
+	socketDir    *scratch.Dir
+	socketDirErr error
+	firstLine    string
+	dialed       atomic.Bool
 }
 
-func newRunner(ctx context.Context, config Config) *processRunner {
-	return &processRunner{ctx: ctx, config: config, log: newPluginLog(config), started: func() bool { return true }}
-}
-
-// Start runs the plugin and waits for its handshake line.
-func (r *processRunner) Start(context.Context) error {
+// start runs the plugin.
+func (r *processRunner) start() error {
 	path, err := filepath.Abs(r.config.Path)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(path, r.config.Args...)
-	cmd.Dir = r.config.Dir
-	cmd.Env = append(sdk.Ambient(r.config.Environ), r.handshakeEnv...)
-	cmd.Env = append(cmd.Env, handshake.LogLevelVariable+"="+r.log.level())
-	if r.process, err = child.Start(cmd, child.Options{Stderr: r.log}); err != nil {
+	ours, theirs, err := pipes.New()
+	if err != nil {
 		return err
 	}
-	r.started = context.AfterFunc(r.ctx, r.process.Kill)
+	defer theirs.Close()
+	r.pipes = ours
 
+	cmd := exec.Command(path, r.config.Args...)
+	cmd.Dir = r.config.Dir
+	cmd.ExtraFiles = theirs.Files()
+	cmd.Env = append(sdk.Ambient(r.config.Environ),
+		handshake.Config.MagicCookieKey+"="+handshake.Config.MagicCookieValue,
+		"PLUGIN_PROTOCOL_VERSIONS="+strconv.Itoa(handshake.Version),
+		handshake.LogLevelVariable+"="+r.log.level(),
+		pipes.Offer,
+	)
+	// This program's own plugins take the pipes. Any other may need a socket.
+	if self, _ := os.Executable(); path != self {
+		r.socketDir, r.socketDirErr = scratch.New()
+	}
+	if r.socketDir != nil {
+		cmd.Env = append(cmd.Env, plugin.EnvUnixSocketDir+"="+r.socketDir.Path)
+	}
+
+	// A caller whose directory was deleted passes on a deleted one, as a shell
+	// does. In any real directory, a server's relative paths would name other files.
+	if _, err := os.Stat(cmd.Dir); cmd.Dir != "" && errors.Is(err, fs.ErrNotExist) {
+		standIn, err := scratch.New()
+		if err != nil {
+			return fmt.Errorf("the working directory %s does not exist", cmd.Dir)
+		}
+		defer standIn.Remove()
+		cmd.Dir = standIn.Path
+	}
+	r.process, err = child.Start(cmd, child.Options{Stderr: r.log, Orphaned: child.Resume})
+	return err
+}
+
+// awaitHandshake reads the plugin's first line, and returns where it serves.
+func (r *processRunner) awaitHandshake() (net.Addr, error) {
 	pb.Prepare()
 	stdout := bufio.NewReader(r.process.Stdout)
-	line, _ := stdout.ReadSlice('\n') // go-plugin judges whatever came.
-	r.firstLine = strings.TrimSpace(string(line))
+	first, _ := stdout.ReadSlice('\n') // Whatever came is judged below.
+	r.firstLine = strings.TrimSpace(string(first))
 	go func() {
 		defer r.process.Stdout.Close()
 		_, _ = io.Copy(r.log, stdout)
 	}()
-	return nil
+
+	line, ok := handshake.ParseLine(r.firstLine)
+	switch {
+	case !ok:
+		return nil, errors.New("it printed no handshake line")
+	case line.CoreVersion != plugin.CoreProtocolVersion || line.Version != handshake.Version:
+		return nil, fmt.Errorf("its line must begin with %d|%d", plugin.CoreProtocolVersion, handshake.Version)
+	case line.Protocol != plugin.ProtocolGRPC:
+		return nil, fmt.Errorf("it speaks %q, and must speak grpc", line.Protocol)
+	case line.Network == pipes.Network:
+		r.socketDir.Remove()
+		return pipes.Addr{}, nil
+	case line.Network == "unix":
+		_ = r.pipes.Close()
+		return &net.UnixAddr{Net: "unix", Name: line.Address}, nil
+	}
+	// Without TLS, a port would let other users in.
+	return nil, fmt.Errorf("it listens on %s, and must use the pipes or a Unix socket", line.Network)
 }
 
+// dialPipes is gRPC's dialer for a plugin that took the pipes.
+func (r *processRunner) dialPipes(context.Context, string) (net.Conn, error) {
+	if r.dialed.Swap(true) {
+		return nil, errors.New("the pipes to the plugin are closed")
+	}
+	return r.pipes, nil
+}
+
+// stop ends the plugin, if it started, and frees what it was offered.
 func (r *processRunner) stop(grace time.Duration) {
 	if r.process != nil {
 		r.process.Stop(grace)
 	}
-}
-
-// startError explains a failed start. The process is gone by now.
-func (r *processRunner) startError(cause error, inTime bool) error {
-	e := &sdk.Error{Kind: sdk.Closed, Detail: r.log.tail.String()}
-	version, shookHands := offeredVersion(r.firstLine)
-	switch {
-	case r.process == nil:
-		e.Message = fmt.Sprintf("cannot be started: %v", cause)
-	case !inTime:
-		e.Message = "did not finish starting in time"
-	case shookHands && version != handshake.Version:
-		return versionError(r.config.Name, version)
-	case shookHands:
-		e.Message = fmt.Sprintf("failed its handshake: %v", cause)
-	case r.firstLine != "":
-		e.Message = "printed something else before its handshake"
-		e.Detail = strings.TrimSpace(r.firstLine + "\n" + e.Detail)
-		e.Hint = "A plugin must keep standard output silent until it serves, and log to standard error."
-	default:
-		e.Message = fmt.Sprintf("exited before its handshake (%s)", r.process.Status())
+	if r.pipes != nil {
+		_ = r.pipes.Close()
 	}
-	e.Message = fmt.Sprintf("plugin %s (%s) %s", r.config.Name, r.config.Path, e.Message)
-	return e
+	r.socketDir.Remove()
 }
 
-func (r *processRunner) Stdout() io.ReadCloser {
-	return io.NopCloser(strings.NewReader(r.firstLine + "\n"))
-}
-
-// Stderr is empty, as go-plugin would log it unredacted and without a bound.
-func (*processRunner) Stderr() io.ReadCloser { return io.NopCloser(strings.NewReader("")) }
+// The methods below are go-plugin's runner.AttachedRunner.
 
 func (r *processRunner) Wait(context.Context) error {
 	<-r.process.Gone()
+	// A descendant that left the group may still hold the plugin's end.
+	_ = r.pipes.SetDeadline(time.Now().Add(child.DrainTime))
 	return nil
 }
 
 func (r *processRunner) Kill(context.Context) error {
-	if r.firstLine == "" {
-		r.process.Stop(exitTime) // It is probably exiting, and its status tells why.
-	}
 	r.process.Kill()
 	return nil
 }
 
-func (r *processRunner) ID() string {
-	if r.process == nil {
-		return ""
-	}
-	return strconv.Itoa(r.process.Group())
-}
-
-func (r *processRunner) Name() string                  { return r.config.Name }
-func (*processRunner) Diagnose(context.Context) string { return "" }
+func (r *processRunner) ID() string { return strconv.Itoa(r.process.Group()) }
 
 func (*processRunner) PluginToHost(network, address string) (string, string, error) {
-	// Without TLS, only a socket in our private directory keeps other users out.
-	if network != "unix" {
-		return "", "", fmt.Errorf("it listens on %s, and must use a Unix socket", network)
-	}
 	return network, address, nil
 }
 

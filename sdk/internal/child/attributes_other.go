@@ -4,6 +4,7 @@ package child
 
 import "syscall"
 
-func attributes(bool) *syscall.SysProcAttr {
+// Only Linux can signal a program when its parent dies.
+func attributes(Fate) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true}
 }

@@ -6,18 +6,16 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"syscall"
 	"time"
 )
 
-// drainTime bounds the wait for output after the group is dead, since a
+// DrainTime bounds the wait for output after the group is dead, since a
 // process that left the group can hold the pipes open for ever.
-const drainTime = 250 * time.Millisecond
+const DrainTime = 250 * time.Millisecond
 
 // A Process is a running program and its descendants.
 type Process struct {
-	Stdin  io.WriteCloser
-	Stdout io.ReadCloser
+	Stdin, Stdout *os.File
 
 	cmd     *exec.Cmd
 	exited  chan struct{}
@@ -31,35 +29,39 @@ type Options struct {
 	Stderr io.Writer
 	// TermFor is how long the group has between SIGTERM and SIGKILL.
 	TermFor time.Duration
-	// DieWithParent has the system kill the program if this process is killed,
-	// where the system can. It is for programs that watch no lifeline.
-	DieWithParent bool
+	// Orphaned is what the system does to the program if this process is killed.
+	Orphaned Fate
 }
 
+// A Fate is what becomes of a program whose parent dies.
+type Fate int
+
+const (
+	// Die kills it.
+	Die Fate = iota
+	// Resume wakes it if it was stopped. It is for a program that cleans up and
+	// exits when its input ends.
+	Resume
+)
+
 // Start runs cmd. Once the program exits, the rest of its group is ended too.
+// An error says why the program cannot run, and does not repeat its name.
 func Start(cmd *exec.Cmd, opts Options) (*Process, error) {
-	var ours, theirs [3]*os.File
-	defer closeAll(&theirs)
-	for i := range ours {
-		r, w, err := os.Pipe()
-		if err != nil {
-			closeAll(&ours)
-			return nil, err
-		}
-		if ours[i], theirs[i] = r, w; i == 0 {
-			ours[i], theirs[i] = w, r
-		}
-	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	cmd.SysProcAttr = attributes(opts.DieWithParent)
-	if err := cmd.Start(); err != nil {
-		closeAll(&ours)
+	ours, theirs, err := newStreams()
+	if err != nil {
 		return nil, err
+	}
+	defer theirs.close()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs.stdin, theirs.stdout, theirs.stderr
+	cmd.SysProcAttr = attributes(opts.Orphaned)
+	if err := cmd.Start(); err != nil {
+		ours.close()
+		return nil, startError(cmd, err)
 	}
 
 	p := &Process{
-		Stdin:   ours[0],
-		Stdout:  ours[1],
+		Stdin:   ours.stdin,
+		Stdout:  ours.stdout,
 		cmd:     cmd,
 		exited:  make(chan struct{}),
 		gone:    make(chan struct{}),
@@ -68,17 +70,17 @@ func Start(cmd *exec.Cmd, opts Options) (*Process, error) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		defer ours[2].Close()
-		_, _ = io.Copy(opts.Stderr, ours[2])
+		defer ours.stderr.Close()
+		_, _ = io.Copy(opts.Stderr, ours.stderr)
 	}()
 	go func() {
 		defer close(p.gone)
 		_ = cmd.Wait() // The status stays in cmd.ProcessState.
 		close(p.exited)
-		p.endGroup()
-		_ = ours[0].Close()
-		_ = ours[1].SetReadDeadline(time.Now().Add(drainTime))
-		_ = ours[2].SetReadDeadline(time.Now().Add(drainTime))
+		endGroup(p.Group(), p.termFor)
+		_ = ours.stdin.Close()
+		_ = ours.stdout.SetReadDeadline(time.Now().Add(DrainTime))
+		_ = ours.stderr.SetReadDeadline(time.Now().Add(DrainTime))
 		<-drained
 	}()
 	return p, nil
@@ -90,8 +92,19 @@ func (p *Process) Group() int { return p.cmd.Process.Pid }
 // Gone is closed when the group has ended and its stderr has been read.
 func (p *Process) Gone() <-chan struct{} { return p.gone }
 
-// Status says how the program ended. It is valid once the process is gone.
-func (p *Process) Status() string { return p.cmd.ProcessState.String() }
+// Status says how the program ended, and why if that can be told from its
+// file. It is valid once the process is gone.
+func (p *Process) Status() string {
+	// These are the statuses with which env reports a program that it cannot run.
+	const cannotRun, notFound = 126, 127
+	state := p.cmd.ProcessState
+	if code := state.ExitCode(); code == cannotRun || code == notFound {
+		if err := checkScript(p.cmd); err != nil {
+			return state.String() + ": " + err.Error()
+		}
+	}
+	return state.String()
+}
 
 // Stop closes the program's input and gives it the grace period to exit.
 // Then the group gets SIGTERM, and at last SIGKILL.
@@ -100,7 +113,7 @@ func (p *Process) Stop(grace time.Duration) {
 	select {
 	case <-p.exited:
 	case <-time.After(grace):
-		p.endGroup()
+		endGroup(p.Group(), p.termFor)
 	}
 	<-p.gone
 }
@@ -114,27 +127,26 @@ func (p *Process) Kill() {
 	}
 }
 
-func (p *Process) endGroup() {
-	signal := syscall.SIGTERM
-	for deadline := time.Now().Add(p.termFor); time.Now().Before(deadline); signal = 0 {
-		if syscall.Kill(-p.Group(), signal) != nil {
-			return
-		}
-		time.Sleep(5 * time.Millisecond)
+// streams are one side of a program's three standard pipes.
+type streams struct{ stdin, stdout, stderr *os.File }
+
+func newStreams() (ours, theirs streams, err error) {
+	theirs.stdin, ours.stdin, err = os.Pipe()
+	if err == nil {
+		ours.stdout, theirs.stdout, err = os.Pipe()
 	}
-	KillGroup(p.Group())
+	if err == nil {
+		ours.stderr, theirs.stderr, err = os.Pipe()
+	}
+	if err != nil {
+		ours.close()
+		theirs.close()
+	}
+	return ours, theirs, err
 }
 
-// KillGroup kills the process group with the given id, if there is one.
-func KillGroup(id int) {
-	// To kill(2), -1 means every process and 0 means our own group.
-	if id > 1 {
-		_ = syscall.Kill(-id, syscall.SIGKILL)
-	}
-}
-
-func closeAll(files *[3]*os.File) {
-	for _, f := range files {
-		_ = f.Close()
+func (s streams) close() {
+	for _, file := range []*os.File{s.stdin, s.stdout, s.stderr} {
+		_ = file.Close()
 	}
 }

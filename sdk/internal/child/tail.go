@@ -34,9 +34,11 @@ func (t *Tail) String() string {
 	defer t.mu.Unlock()
 	text := t.buf
 	if t.cut {
-		// Half a line may begin with half a secret, which redaction would miss. One
-		// that is most of what we have is marked, so that only its end is shown.
-		if _, text, _ = bytes.Cut(text, []byte("\n")); len(text) < tailBytes/4 {
+		// A cut line may begin with half a secret, which redaction would miss, so
+		// it is dropped. If little else remains, it stays behind a mark that tells
+		// the host to show only its end.
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+		if len(text) < tailBytes/4 {
 			text = append([]byte("…"), t.buf...)
 		}
 	}

@@ -3,9 +3,6 @@ package handshake
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"syscall"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -52,14 +49,4 @@ func (s services) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
 
 func (services) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
 	return conn, nil
-}
-
-// SocketRoot is where to make a plugin's socket directory. A socket's path is
-// limited to 104 bytes on macOS, which a build sandbox's TMPDIR can exceed.
-func SocketRoot() string {
-	const longestRoot, writable = 60, 0o2
-	if dir := os.TempDir(); len(dir) <= longestRoot && filepath.IsAbs(dir) && syscall.Access(dir, writable) == nil {
-		return dir
-	}
-	return "/tmp"
 }

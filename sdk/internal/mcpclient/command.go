@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/sdk/internal/child"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/pipes"
 )
 
 // Together with cancelTime, these fit the host's 2.5 seconds for shutting down.
@@ -32,49 +34,57 @@ func (t *commandTransport) Connect(ctx context.Context) (mcp.Connection, error) 
 	if t.cmd.Env == nil {
 		t.cmd.Env = s.target.ChildEnv
 	}
-	if t.cmd.Dir != "" {
-		// Left to exec, a missing directory reads as a missing command.
-		if info, err := os.Stat(t.cmd.Dir); err != nil || !info.IsDir() {
-			return nil, pb.Errorf(pb.Error_UNAVAILABLE, "the working directory %s does not exist", t.cmd.Dir)
-		}
-	}
-	process, err := child.Start(t.cmd, child.Options{Stderr: &s.output, TermFor: exitOnTermTime, DieWithParent: true})
+	process, err := startServer(t.cmd, io.MultiWriter(&s.output, s.host.stderr()))
 	if err != nil {
-		return nil, startError(t.cmd, err)
+		return nil, err
 	}
 	s.child.Store(process)
 	s.host.reportGroup(process.Group())
-	pipes := commandPipes{process, s.host}
-	return (&lineTransport{reader: pipes, writer: pipes, noise: &s.output}).Connect(ctx)
+	link := &commandPipes{process: process, host: s.host, dir: t.cmd.Dir}
+	return (&lineTransport{reader: link, writer: link, noise: &s.output}).Connect(ctx)
 }
 
-func startError(cmd *exec.Cmd, err error) error {
-	if errors.Is(err, exec.ErrNotFound) {
-		return pb.Errorf(pb.Error_UNAVAILABLE, "the command %q was not found in PATH (%s)", cmd.Args[0], os.Getenv("PATH"))
+func startServer(cmd *exec.Cmd, stderr io.Writer) (*child.Process, error) {
+	if cmd.Dir != "" {
+		// Left to exec, a missing directory reads as a missing command.
+		info, err := os.Stat(cmd.Dir)
+		if err != nil || !info.IsDir() {
+			return nil, pb.Errorf(pb.Error_UNAVAILABLE, "the working directory %s does not exist", cmd.Dir)
+		}
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+	name := cmd.Path
+	if err := child.Resolve(cmd); err != nil {
+		e := pb.Errorf(pb.Error_UNAVAILABLE, "%v", err)
+		if strings.ContainsAny(name, " \t") {
+			e.Hint = `No shell reads the command. Give the program alone as "command", and its arguments as "args".`
+		}
+		return nil, e
 	}
-	return pb.Errorf(pb.Error_UNAVAILABLE, "cannot run %q: %v", cmd.Args[0], err)
+	process, err := child.Start(cmd, child.Options{Stderr: stderr, TermFor: exitOnTermTime, Orphaned: child.Die})
+	if err != nil {
+		return nil, pb.Errorf(pb.Error_UNAVAILABLE, "cannot run %q: %v", name, err)
+	}
+	return process, nil
 }
 
 // commandPipes reports a broken pipe as the exit that caused it.
 type commandPipes struct {
 	process *child.Process
 	host    *hostLink
+	dir     string
+	stdout  pipes.Growth
 }
 
-var _ io.ReadWriteCloser = commandPipes{}
-
-func (p commandPipes) Read(buf []byte) (int, error) {
+func (p *commandPipes) Read(buf []byte) (int, error) {
 	n, err := p.process.Stdout.Read(buf)
+	p.stdout.Note(p.process.Stdout, n)
 	if err != nil {
 		return n, p.exitError()
 	}
 	return n, nil
 }
 
-func (p commandPipes) Write(data []byte) (int, error) {
+func (p *commandPipes) Write(data []byte) (int, error) {
 	n, err := p.process.Stdin.Write(data)
 	if err != nil {
 		return n, p.exitError()
@@ -82,7 +92,7 @@ func (p commandPipes) Write(data []byte) (int, error) {
 	return n, nil
 }
 
-func (p commandPipes) Close() error {
+func (p *commandPipes) Close() error {
 	p.process.Stop(exitOnEOFTime)
 	if p.process.Stdout.Close() == nil {
 		p.host.reportGroup(0)
@@ -90,7 +100,12 @@ func (p commandPipes) Close() error {
 	return nil
 }
 
-func (p commandPipes) exitError() error {
+func (p *commandPipes) exitError() error {
 	p.process.Stop(exitOnEOFTime)
-	return pb.Errorf(pb.Error_CLOSED, "the server exited (%s)", p.process.Status())
+	e := pb.Errorf(pb.Error_CLOSED, "the server exited (%s)", p.process.Status())
+	if _, err := os.Getwd(); p.dir == "" && errors.Is(err, fs.ErrNotExist) {
+		e.Message += ", in a working directory that has been deleted"
+		e.Hint = `Change to a directory that exists, or give the server a "cwd".`
+	}
+	return e
 }

@@ -1,0 +1,123 @@
+package child
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const (
+	// headBytes is more than any system reads of a #! line.
+	headBytes     = 512
+	byteOrderMark = "\ufeff"
+)
+
+// A shebang is a script's #! line. It is zero for any other file.
+type shebang struct {
+	interpreter string
+	// viaEnv is the program that the interpreter looks up in PATH, if that is env.
+	viaEnv string
+	crlf   bool
+}
+
+func parseShebang(head string) shebang {
+	line, _, _ := strings.Cut(head, "\n")
+	line, ok := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	if !ok || len(words) == 0 {
+		return shebang{}
+	}
+	s := shebang{interpreter: words[0], crlf: strings.HasSuffix(line, "\r")}
+	if filepath.Base(s.interpreter) != "env" {
+		return s
+	}
+	for _, word := range words[1:] {
+		// Options and assignments come first; a program with a path is not looked up.
+		if strings.HasPrefix(word, "-") || strings.Contains(word, "=") {
+			continue
+		}
+		if !strings.Contains(word, "/") {
+			s.viaEnv = word
+		}
+		break
+	}
+	return s
+}
+
+// isBareScript reports whether a file is text with no #! line. The system
+// refuses to run one, and a shell then gives it to sh.
+func isBareScript(head string) bool {
+	return head != "" && !strings.HasPrefix(strings.TrimPrefix(head, byteOrderMark), "#!") && !strings.Contains(head, "\x00")
+}
+
+// readHead returns the start of a regular file, or "" if it cannot be read.
+func readHead(path string) string {
+	if !isFile(path) {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, headBytes))
+	return string(head)
+}
+
+// checkScript says what is wrong with the #! line of a program that failed to run.
+func checkScript(cmd *exec.Cmd) error {
+	head := readHead(programFile(cmd))
+	s := parseShebang(head)
+	switch {
+	case strings.HasPrefix(head, byteOrderMark+"#!"):
+		return errors.New("a byte-order mark comes before its #! line; save the file without one")
+	case s.crlf:
+		name := s.interpreter
+		if s.viaEnv != "" {
+			name = s.viaEnv
+		}
+		return fmt.Errorf("its #! line ends in CRLF, which hides the interpreter %s; save the file with LF line ends", name)
+	case s.interpreter != "" && !isFile(from(cmd.Dir, s.interpreter)):
+		return fmt.Errorf("its #! line names the interpreter %s, which does not exist", s.interpreter)
+	case s.interpreter != "" && !canExecute(from(cmd.Dir, s.interpreter)):
+		return fmt.Errorf("its #! line names the interpreter %s, which is not executable", s.interpreter)
+	case s.viaEnv != "" && find(s.viaEnv, searchPath(cmd)) == "":
+		return fmt.Errorf("its #! line names the interpreter %s, which is not in PATH (%s)", s.viaEnv, searchPath(cmd))
+	}
+	return nil
+}
+
+// startError names the real cause of a failed start. The system gives the same
+// error for a missing program and for a missing interpreter.
+func startError(cmd *exec.Cmd, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	file := programFile(cmd)
+	info, statErr := os.Stat(file)
+	if statErr != nil {
+		if target, linkErr := os.Readlink(file); linkErr == nil {
+			return fmt.Errorf("it links to %s: %w", target, err)
+		}
+		return err
+	}
+	if info.IsDir() {
+		return errors.New("it is a directory")
+	}
+	if !canExecute(file) {
+		return fmt.Errorf("%w: %s is not executable", err, file)
+	}
+	if scriptErr := checkScript(cmd); scriptErr != nil {
+		return scriptErr
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOEXEC) {
+		return errors.New("the file exists, but this system cannot load it; it may be built for another processor, system or C library")
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/sdk/internal/pipes"
+)
+
+// servePipes serves on the pipes that the host offered, until it asks us to stop.
+func servePipes(conn *pipes.Conn, register func(*grpc.Server)) {
+	removeSocketDir()
+	// The host reads our real output. go-plugin still wants some to forward, and
+	// would log its end through a logger that only plugin.Serve can set.
+	silence, _ := io.Pipe()
+	server := &plugin.GRPCServer{
+		Plugins: handshake.Plugins(register),
+		Server:  newGRPCServer,
+		DoneCh:  make(chan struct{}),
+		Stdout:  silence,
+		Stderr:  silence,
+	}
+	if err := server.Init(); err != nil {
+		fatalf("%v", err)
+	}
+	fmt.Println(handshake.Line{
+		CoreVersion: plugin.CoreProtocolVersion,
+		Version:     handshake.Version,
+		Network:     pipes.Network,
+		Protocol:    plugin.ProtocolGRPC,
+	})
+	server.Serve(conn.Listener())
+}
+
+// serveSocket is servePipes for a host that offered no pipes.
+func serveSocket(register func(*grpc.Server)) {
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: handshake.Config,
+		Plugins:         handshake.Plugins(register),
+		GRPCServer:      newGRPCServer,
+		// go-plugin says only here why it cannot listen, so this log is never off.
+		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Error, DisableTime: true}),
+	})
+}
+
+// removeSocketDir removes the directory that the host made for our socket, in
+// case the host does not live to do so.
+func removeSocketDir() {
+	dir := os.Getenv(plugin.EnvUnixSocketDir)
+	if dir == "" {
+		return
+	}
+	sockets, _ := filepath.Glob(filepath.Join(dir, "plugin*"))
+	for _, path := range append(sockets, dir) {
+		_ = os.Remove(path)
+	}
+}
+
+// hostLost returns a channel that is closed when it is time to go. Standard
+// input is a pipe that only the host holds, so it ends even if the host is
+// killed outright.
+func hostLost() <-chan struct{} {
+	// Logging to a dead host must not kill us before we clean up, and Ctrl-C is
+	// for the host to act on. Unlike ignored signals, caught ones are not inherited.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, os.Interrupt)
+	signalled, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	ctx, lose := context.WithCancel(signalled)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		lose()
+	}()
+	return ctx.Done()
+}
