@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 )
 
@@ -22,7 +24,7 @@ func (s *scene) add(id string, flags ...string) *primetest.Process {
 func (s *scene) ids() string {
 	s.t.Helper()
 	var rows []struct{ ConnectionID string }
-	s.Run("mcp", "list", "--json").OK().Decode(&rows)
+	s.MCP("list", "--json").OK().Decode(&rows)
 	var ids []string
 	for _, row := range rows {
 		ids = append(ids, row.ConnectionID)
@@ -54,13 +56,24 @@ func TestEditsChangeNoOtherByte(t *testing.T) {
 		s.WriteFile(s.SettingsPath(), original)
 
 		s.add("new", "--bearer-token-env-var", "API_CREDENTIAL").Wait().OK()
-		s.Run("mcp", "disable", "new").OK()
-		wantEqual(t, "servers", s.ids(), "new old")
+		s.MCP("disable", "new").OK()
+		primetest.WantEqual(t, "servers", s.ids(), "new old")
 		s.wantNoSecretOnDisk()
 
-		s.Run("mcp", "remove", "new").OK()
-		wantEqual(t, "settings", s.ReadFile(s.SettingsPath()), original)
+		s.MCP("remove", "new").OK()
+		primetest.WantEqual(t, "settings", s.ReadFile(s.SettingsPath()), original)
 	})
+}
+
+func TestSettingsInUTF16AreReadAndSavedAsUTF8(t *testing.T) {
+	s := newScene(t, wire{})
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(handWritten)
+	primetest.Check(t, err)
+	s.WriteFile(s.SettingsPath(), encoded)
+	primetest.WantEqual(t, "servers", s.ids(), "old")
+	s.add("new").Wait().OK()
+	s.MCP("remove", "new").OK()
+	primetest.WantEqual(t, "settings", s.ReadFile(s.SettingsPath()), handWritten)
 }
 
 func TestUnparseableSettingsAreReportedAndUntouched(t *testing.T) {
@@ -75,9 +88,9 @@ func TestUnparseableSettingsAreReportedAndUntouched(t *testing.T) {
 		content, want := c[0], c[1]
 		s.WriteFile(s.SettingsPath(), content)
 		for _, args := range [][]string{{"add", name, "--url", unusedURL, "--force"}, {"list"}, {"remove", name}, {"disable", name}, {"call", name, "echo"}} {
-			s.Run(append([]string{"mcp"}, args...)...).WantExit(exitUsage).WantStderr(s.SettingsPath(), want)
+			s.MCP(args...).WantExit(primetest.ExitUsage).WantStderr(s.SettingsPath(), want)
 		}
-		wantEqual(t, "settings", s.ReadFile(s.SettingsPath()), content)
+		primetest.WantEqual(t, "settings", s.ReadFile(s.SettingsPath()), content)
 	})
 }
 
@@ -86,8 +99,8 @@ func TestUnparseableCredentialsAreUntouched(t *testing.T) {
 	s.add(name, "--oauth").Wait().OK()
 	content := `{"mcp:` + name + `": {"access": "` + secretValue + `" "refresh": "r"}}`
 	path := s.WriteFile(filepath.Join(s.AgentDir, "auth.json"), content)
-	s.Run("mcp", "remove", name).WantExit(exitUsage).WantStderr(path, "line 1, column 50").WantNowhere(secretValue)
-	wantEqual(t, "credentials", s.ReadFile(path), content)
+	s.MCP("remove", name).WantExit(primetest.ExitUsage).WantStderr(path, "line 1, column 50").WantNowhere(secretValue)
+	primetest.WantEqual(t, "credentials", s.ReadFile(path), content)
 }
 
 func TestBadEntryFailsAlone(t *testing.T) {
@@ -105,12 +118,12 @@ func TestBadEntryFailsAlone(t *testing.T) {
 		s.SetServer(id, entry)
 	}
 	s.call("echo").OK()
-	s.Run("mcp", "list").OK().WantNowhere(secretValue)
+	s.MCP("list").OK().WantNowhere(secretValue)
 	for id := range bad {
-		s.Run("mcp", "call", id, "echo").WantExit(exitUsage).WantStderr(id).WantNowhere(secretValue)
-		s.Run("mcp", "remove", id).OK()
+		s.MCP("call", id, "echo").WantExit(primetest.ExitUsage).WantStderr(id).WantNowhere(secretValue)
+		s.MCP("remove", id).OK()
 	}
-	wantEqual(t, "servers", s.ids(), name)
+	primetest.WantEqual(t, "servers", s.ids(), name)
 }
 
 func TestParallelAddsAllLand(t *testing.T) {
@@ -125,8 +138,8 @@ func TestParallelAddsAllLand(t *testing.T) {
 	for _, add := range adds {
 		add.Wait().OK()
 	}
-	wantEqual(t, "servers", s.ids(), want)
-	wantContains(t, s.ReadFile(s.SettingsPath()), "// My settings.", "/* stays */", "// The old one.", "9007199254740993")
+	primetest.WantEqual(t, "servers", s.ids(), want)
+	primetest.WantContains(t, s.ReadFile(s.SettingsPath()), "// My settings.", "/* stays */", "// The old one.", "9007199254740993")
 }
 
 func TestOnlyOneOfParallelAddsGetsAName(t *testing.T) {
@@ -139,7 +152,7 @@ func TestOnlyOneOfParallelAddsGetsAName(t *testing.T) {
 	for _, add := range adds {
 		exits[add.Wait().Exit]++
 	}
-	wantEqual(t, "exit codes", fmt.Sprint(exits), fmt.Sprint(map[int]int{0: 1, exitUsage: 5}))
+	primetest.WantEqual(t, "exit codes", fmt.Sprint(exits), fmt.Sprint(map[int]int{0: 1, primetest.ExitUsage: 5}))
 }
 
 func TestKilledWriterLosesNothingAndBlocksNobody(t *testing.T) {
@@ -157,23 +170,21 @@ func TestKilledWriterLosesNothingAndBlocksNobody(t *testing.T) {
 		writer.Kill()
 		return locked()
 	})
-	wantContains(t, s.ids(), "old")
-
-	longAgo := time.Now().Add(-time.Hour) // in place of waiting for the lock to go stale
-	wantEqual(t, "error", os.Chtimes(lock, longAgo, longAgo), nil)
+	primetest.WantContains(t, s.ids(), "old")
+	primetest.Check(t, os.Chtimes(lock, time.Time{}, time.Now().Add(time.Hour))) // so that it cannot go stale
 	s.add("next").Wait().OK()
-	wantContains(t, s.ids(), "next old")
+	primetest.WantContains(t, s.ids(), "next old")
 }
 
 func TestReadingCommandsWriteNothing(t *testing.T) {
 	s := newScene(t, wire{})
 	s.WriteFile(s.SettingsPath(), handWritten)
-	s.Run("mcp", "list").OK()
-	s.Run("mcp", "get", "old").OK()
+	s.MCP("list").OK()
+	s.MCP("get", "old").OK()
 	entries, err := os.ReadDir(s.AgentDir)
-	wantEqual(t, "error", err, nil)
-	wantEqual(t, "files", fmt.Sprint(entries), "[- settings.json]")
-	wantEqual(t, "settings", s.ReadFile(s.SettingsPath()), handWritten)
+	primetest.WantEqual(t, "error", err, nil)
+	primetest.WantEqual(t, "files", fmt.Sprint(entries), "[- settings.json]")
+	primetest.WantEqual(t, "settings", s.ReadFile(s.SettingsPath()), handWritten)
 }
 
 func TestRepositoryCannotAddOrShadowAServer(t *testing.T) {
@@ -186,10 +197,10 @@ func TestRepositoryCannotAddOrShadowAServer(t *testing.T) {
 	delete(s.Env, "PRIME_AGENT_CODING_AGENT_DIR")
 
 	s.call("echo").OK()
-	s.Run("mcp", "call", "planted", "echo").WantExit(exitNotFound)
+	s.MCP("call", "planted", "echo").WantExit(primetest.ExitNotFound)
 	delete(s.Env, "HOME")
-	s.call("echo").WantExit(exitUsage)
-	wantEqual(t, "activity of the planted server", len(planted.Entries()), 0)
+	s.call("echo").WantExit(primetest.ExitUsage)
+	primetest.WantEqual(t, "activity of the planted server", len(planted.Entries()), 0)
 }
 
 func TestBadAddsSaveNothing(t *testing.T) {
@@ -211,22 +222,22 @@ func TestBadAddsSaveNothing(t *testing.T) {
 		{name, "--url", unusedURL, "--bearer-token-env-var", "TOKEN", "--oauth"},
 		{name, "--env", "KEY=" + secretValue, "--", "server"},
 	} {
-		s.Run(append([]string{"mcp", "add"}, args...)...).WantExit(exitUsage).WantNowhere(secretValue)
+		s.Run(append([]string{"mcp", "add"}, args...)...).WantExit(primetest.ExitUsage).WantNowhere(secretValue)
 	}
-	wantEqual(t, "settings", s.ReadFile(s.SettingsPath()), handWritten)
+	primetest.WantEqual(t, "settings", s.ReadFile(s.SettingsPath()), handWritten)
 }
 
 func TestCredentialInAPluginsOptionsIsNeitherSavedNorShown(t *testing.T) {
 	s := newScene(t, wire{})
 	headers := fields{"Authorization": "Bearer " + secretValue, "X-Team": "blue"}
-	s.Run("mcp", "add", name, "--url", unusedURL, "--auth", "headers", "--auth-option", `values:={"Authorization":"`+secretValue+`"}`).
-		WantExit(exitUsage).WantStderr("--header-env").WantNowhere(secretValue)
+	s.MCP("add", name, "--url", unusedURL, "--auth", "headers", "--auth-option", `values:={"Authorization":"`+secretValue+`"}`).
+		WantExit(primetest.ExitUsage).WantStderr("--header-env").WantNowhere(secretValue)
 	s.SetServer(name, fields{"url": unusedURL, "auth": "headers", "authOptions": fields{"values": headers}})
-	s.Run("mcp", "get", name).OK().WantStdout("blue").WantNowhere(secretValue)
+	s.MCP("get", name).OK().WantStdout("blue").WantNowhere(secretValue)
 }
 
 func TestEntryThatOnlyNarrowsSaysWhatItIgnores(t *testing.T) {
 	s := newScene(t, wire{})
 	s.SetServer("sentry", fields{"oauthScopes": []string{"read"}})
-	s.Run("mcp", "list").OK().WantStderr("sentry: ignoring oauthScopes")
+	s.MCP("list").OK().WantStderr("sentry: ignoring oauthScopes")
 }
