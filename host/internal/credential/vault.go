@@ -46,11 +46,6 @@ func (v *Vault) Owns(grant store.Grant) bool {
 
 func (v *Vault) notes() json.RawMessage { return v.Store.Memo(v.ID).Notes }
 
-// SaveLogin is SaveLoginContext with nobody to tell of a wait.
-func (v *Vault) SaveLogin(credential *sdk.Credential) error {
-	return v.SaveLoginContext(context.Background(), credential)
-}
-
 // SaveLoginContext replaces the grant with the one from a login. It finishes
 // even if ctx ends, because the person has already signed in.
 func (v *Vault) SaveLoginContext(ctx context.Context, credential *sdk.Credential) error {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -45,15 +44,6 @@ func (s *Store) legacyFile(folder, id string) (path string, doc *jsonfile.Docume
 		return "", nil
 	}
 	return path, doc
-}
-
-func (s *Store) updateConnectionFile(ctx context.Context, folder, id string, edit func(*jsonfile.Document) error) error {
-	return OwnFile(s.ConnectionPath(folder, id, ".json")).Update(ctx, func(doc *jsonfile.Document) error {
-		if err := Set(doc, id, "id"); err != nil {
-			return err
-		}
-		return edit(doc)
-	})
 }
 
 func (s *Store) removeConnectionFiles(id string) error {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -45,26 +44,19 @@ func (s *Store) Memo(id string) Memo {
 
 // UpdateMemo edits a connection's memo.
 func (s *Store) UpdateMemo(ctx context.Context, id string, edit func(*Memo)) error {
-	return s.updateConnectionFile(ctx, "connections", id, func(doc *jsonfile.Document) error {
+	return OwnFile(s.ConnectionPath("connections", id, ".json")).Update(ctx, func(doc *jsonfile.Document) error {
+		if err := Set(doc, id, "id"); err != nil {
+			return err
+		}
 		m := s.Memo(id)
 		edit(&m)
 		return Set(doc, m, "memo")
 	})
 }
 
-// ToolNames returns the names in a connection's last listing.
+// ToolNames returns the names in the last listing that release 0.1.0 made.
 func (s *Store) ToolNames(id string) []string {
 	var names []string
 	_ = json.Unmarshal(s.connectionValue("tools", id, "names"), &names)
 	return names
-}
-
-// SaveToolNames remembers the names in a connection's listing.
-func (s *Store) SaveToolNames(ctx context.Context, id string, names []string) error {
-	if slices.Equal(names, s.ToolNames(id)) {
-		return nil
-	}
-	return s.updateConnectionFile(ctx, "tools", id, func(doc *jsonfile.Document) error {
-		return Set(doc, names, "names")
-	})
 }
