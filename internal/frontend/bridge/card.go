@@ -28,6 +28,20 @@ type liveCard struct {
 	done  bool
 }
 
+func (r *request) callWithCard() (host.Result, error) {
+	card := r.showCard()
+	notify := r.opts.Progress
+	r.opts.Progress = func(p host.Progress) {
+		card.advance(p)
+		if notify != nil {
+			notify(p)
+		}
+	}
+	result, err := Call.run(r.input)
+	card.finish(result, err)
+	return result, err
+}
+
 func (r *request) showCard() *liveCard {
 	c := &liveCard{request: r, started: time.Now(), call: card.Call{Connection: r.Connection, Tool: r.Tool, Arguments: r.Arguments}}
 	c.mu.Lock()

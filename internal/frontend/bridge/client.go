@@ -2,13 +2,10 @@ package bridge
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"net"
 	"os"
 	"strconv"
@@ -38,9 +35,9 @@ func (e *LostError) Error() string { return e.Cause.Error() }
 // A Client makes one request at a time, and reads the reply on the goroutine
 // that asked. Its hello travels with the first request.
 type Client struct {
-	conn net.Conn
-	in   *bufio.Reader
-	warn func(string)
+	conn   net.Conn
+	in     *bufio.Reader
+	caller host.Caller
 
 	busy sync.Mutex
 	// hello is nil once it has been answered.
@@ -55,11 +52,11 @@ type Client struct {
 // NewClient speaks over conn on behalf of caller. The server's [Server.Admit] is given build.
 func NewClient(conn net.Conn, build string, caller host.Caller) *Client {
 	return &Client{
-		conn:  conn,
-		in:    bufio.NewReaderSize(conn, bufferSize),
-		out:   bufio.NewWriter(conn),
-		warn:  caller.Warn,
-		hello: &Params{Protocol: protocol, Build: build, Caller: changeTo(caller)},
+		conn:   conn,
+		in:     bufio.NewReaderSize(conn, bufferSize),
+		out:    bufio.NewWriter(conn),
+		caller: caller,
+		hello:  &Params{Protocol: protocol, Build: build, Caller: changeTo(caller)},
 	}
 }
 
@@ -89,7 +86,14 @@ func (c *Client) Do(ctx context.Context, method string, params Params, opts *hos
 	if opts != nil {
 		x.opts = *opts
 	}
-	params.Progress, params.Elicit, params.Exact = x.opts.Progress != nil, x.opts.Elicit != nil, true
+	params.requestOptions = requestOptions{
+		Progress:  x.opts.Progress != nil,
+		Elicit:    x.opts.Elicit != nil,
+		TimeoutMs: (x.opts.Timeout + time.Millisecond - 1).Milliseconds(), // Rounded up, as zero means none.
+		Unlisted:  x.opts.Unlisted,
+		ReadOnly:  x.opts.ReadOnly,
+		Exact:     true,
+	}
 
 	result, err := x.run(ctx, withArguments(x.id, method, params))
 	if lost, ok := errors.AsType[*LostError](err); ok {
@@ -104,7 +108,7 @@ func withArguments(i id, method string, params Params) line {
 	arguments := params.Arguments
 	params.Arguments = nil
 	l := requestLine(i, method, params)
-	if arguments == nil {
+	if len(arguments) == 0 {
 		return l
 	}
 	others := "}"
@@ -121,133 +125,4 @@ func (c *Client) write(lines ...line) error {
 		l.writeTo(c.out)
 	}
 	return c.out.Flush()
-}
-
-// An exchange is one request and all that belongs to it.
-type exchange struct {
-	*Client
-	id   id
-	opts host.CallOptions
-	// questions holds how to withdraw each that has been put to the user.
-	questions map[id]context.CancelFunc
-	asking    sync.WaitGroup
-}
-
-func (x *exchange) run(ctx context.Context, request line) (json.RawMessage, error) {
-	lines, deadline := []line{request}, time.Time{}
-	if x.hello != nil {
-		lines, deadline = []line{requestLine(helloID, "hello", x.hello), request}, time.Now().Add(helloTimeout)
-	}
-	_ = x.conn.SetDeadline(deadline)
-
-	written, cancelled := make(chan struct{}), make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		defer close(cancelled)
-		_ = x.conn.SetDeadline(time.Now().Add(cancelTimeout))
-		<-written
-		_ = x.write(requestLine("", "cancel", Params{ID: x.id})) // If it fails, so does the read.
-	})
-	defer func() {
-		if !stop() {
-			<-cancelled
-		}
-		for _, withdraw := range x.questions {
-			withdraw()
-		}
-		x.asking.Wait()
-	}()
-
-	err := x.write(lines...)
-	close(written)
-	if err != nil {
-		return nil, &LostError{Cause: err} // The line feed comes last, and a line is nothing without it.
-	}
-	return x.await(ctx)
-}
-
-// A notice is any line from the server but a result.
-type notice struct {
-	ID     id              `json:"id"`
-	Method string          `json:"method"`
-	Params json.RawMessage `json:"params"`
-	Error  *failure        `json:"error"`
-}
-
-func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
-	resultHead := []byte(replyStart + string(x.id) + resultStart)
-	for {
-		text, err := readLine(x.in, math.MaxInt)
-		if err != nil {
-			// A server answers the hello before it reads on. One that is only slow may yet do both.
-			return nil, &LostError{MayHaveRun: x.hello == nil || errors.Is(err, os.ErrDeadlineExceeded), Cause: err}
-		}
-		if result, ok := bytes.CutPrefix(text, resultHead); ok {
-			if len(text) <= x.in.Size() {
-				result = bytes.Clone(result)
-			}
-			return restoreBreaks(bytes.TrimSuffix(result, []byte("}\n"))), nil
-		}
-		var n notice
-		if err := json.Unmarshal(text, &n); err != nil || n.Error != nil && n.Error.Data == nil {
-			return nil, &LostError{MayHaveRun: true, Cause: fmt.Errorf("a reply is not in protocol %d", protocol)}
-		}
-		switch {
-		case n.Method != "":
-			x.notified(ctx, &n)
-		case n.Error != nil && x.hello != nil:
-			return nil, &LostError{Cause: n.Error.Data}
-		case n.Error != nil:
-			return nil, n.Error.Data
-		case n.ID == helloID:
-			x.hello = nil
-			_ = x.conn.SetDeadline(time.Time{})
-			if ctx.Err() != nil {
-				_ = x.conn.SetDeadline(time.Now().Add(cancelTimeout))
-			}
-		}
-	}
-}
-
-func (x *exchange) notified(ctx context.Context, n *notice) {
-	switch n.Method {
-	case "progress":
-		var p host.Progress
-		if x.opts.Progress != nil && json.Unmarshal(n.Params, &p) == nil {
-			x.opts.Progress(p)
-		}
-	case "warning":
-		var warning struct{ Message string }
-		if x.warn != nil && json.Unmarshal(n.Params, &warning) == nil {
-			x.warn(warning.Message)
-		}
-	case "elicit":
-		var question host.Elicitation
-		if x.opts.Elicit != nil && json.Unmarshal(n.Params, &question) == nil {
-			x.ask(ctx, n.ID, question)
-		}
-	case "cancel":
-		var p Params
-		if json.Unmarshal(n.Params, &p) == nil && x.questions[p.ID] != nil {
-			x.questions[p.ID]()
-		}
-	}
-}
-
-// ask runs beside the reading, which may yet withdraw the question.
-func (x *exchange) ask(ctx context.Context, questionID id, question host.Elicitation) {
-	if x.questions == nil {
-		x.questions = map[id]context.CancelFunc{}
-	}
-	ctx, x.questions[questionID] = context.WithCancel(ctx)
-	x.asking.Go(func() {
-		answer, err := x.opts.Elicit(ctx, question)
-		if ctx.Err() != nil {
-			return
-		}
-		reply := resultLine(questionID, answer)
-		if err != nil {
-			reply = errorLine(questionID, err)
-		}
-		_ = x.write(reply) // If it fails, so does the read.
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 )
 
@@ -57,18 +58,32 @@ const (
 	resultStart   = `,"result":`
 )
 
-// A list is a result that is an array of raw values.
-type list []json.RawMessage
+type list = []json.RawMessage
 
+// resultLine passes on what a server sent as it is, and encodes any other result.
 func resultLine(to id, result any) line {
 	head := replyStart + string(to) + resultStart
 	switch result := result.(type) {
-	case list:
-		return line{head: head + "[", raw: result, tail: "]}"}
+	case []json.RawMessage:
+		return arrayMember(head, result)
+	case []host.Tool:
+		return arrayMember(head, result)
 	case json.RawMessage:
 		return lastMember(head, result)
+	case host.Result:
+		return lastMember(head, json.RawMessage(result))
+	case host.Tool:
+		return lastMember(head, json.RawMessage(result))
 	}
 	return lastMember(head, marshal(result))
+}
+
+func arrayMember[T ~[]byte](head string, items []T) line {
+	raw := make(list, len(items))
+	for i, item := range items {
+		raw[i] = json.RawMessage(item)
+	}
+	return line{head: head + "[", raw: raw, tail: "]}"}
 }
 
 func errorLine(to id, err error) line {
@@ -98,15 +113,19 @@ func (l line) writeTo(w *bufio.Writer) {
 		if i > 0 {
 			_ = w.WriteByte(',')
 		}
-		writeUnbroken(w, raw, "\n\r", l.exact)
+		// The client reads one block while the next is searched.
+		for block := range slices.Chunk(raw, 2*bufferSize) {
+			writeUnbroken(w, block, "\n\r", l.exact)
+		}
 	}
 	_, _ = w.WriteString(l.tail)
 	_ = w.WriteByte('\n')
 	releaseMemoryAfter(size)
 }
 
-// writeUnbroken writes raw with something else for each of breaks. In valid JSON
-// they can only be white space. One pass for each is far quicker than one for any.
+// writeUnbroken writes raw, replacing each byte that is in breaks. In valid JSON
+// these can only be white space. Searching for one byte at a time is far quicker
+// than searching for any of them.
 func writeUnbroken(w *bufio.Writer, raw []byte, breaks string, exact bool) {
 	if breaks == "" {
 		_, _ = w.Write(raw)

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 const (
@@ -39,36 +40,6 @@ type message struct {
 	} `json:"error"`
 }
 
-// Params are the params of every method. Each reads those that it knows.
-type Params struct {
-	Connection string          `json:"connection,omitempty"`
-	Tool       string          `json:"tool,omitempty"`
-	URI        string          `json:"uri,omitempty"`
-	Name       string          `json:"name,omitempty"`
-	Arguments  json.RawMessage `json:"arguments,omitempty"`
-
-	Progress bool `json:"progress,omitempty"`
-	Elicit   bool `json:"elicit,omitempty"`
-	Card     bool `json:"card,omitempty"`
-	Exact    bool `json:"exact,omitempty"`
-
-	Query  string      `json:"query,omitempty"`
-	Status host.Status `json:"status,omitempty"`
-	Limit  int         `json:"limit,omitempty"`
-	Cursor string      `json:"cursor,omitempty"`
-
-	// Prime Agent's names for Connection and Status.
-	Server           string      `json:"server,omitempty"`
-	ConnectionStatus host.Status `json:"connectionStatus,omitempty"`
-
-	// Those of hello, caller and cancel.
-	Protocol int           `json:"protocol,omitempty"`
-	Build    string        `json:"build,omitempty"`
-	Caller   *callerChange `json:"caller,omitempty"`
-	callerChange
-	ID id `json:"id,omitempty"`
-}
-
 // An id is the JSON text of a request's id, or empty if there is none.
 type id string
 
@@ -80,7 +51,8 @@ func (i id) MarshalJSON() ([]byte, error) {
 }
 
 func (i *id) UnmarshalJSON(data []byte) error {
-	if *i = id(data); *i == "null" {
+	*i = id(data)
+	if *i == "null" {
 		*i = ""
 	}
 	return nil
@@ -106,7 +78,7 @@ type failure struct {
 
 func (f *failure) Error() string { return f.Message }
 
-// refusef is a failure that is the client's own doing.
+// refusef returns a failure that the client caused.
 func refusef(code int, format string, args ...any) *failure {
 	text := fmt.Sprintf(format, args...)
 	return &failure{code, text, &host.Error{Code: host.CodeUsage, Message: text}}
@@ -129,7 +101,7 @@ func parse(line []byte) (*message, error) {
 	m := new(message)
 	err := json.Unmarshal(line, m)
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return &message{ID: salvageID(line)}, refusef(codeNotJSON, "the line is not JSON: %v", err)
+		return &message{ID: salvageID(line)}, refusef(codeNotJSON, "the line is not JSON that prime can read: %v", rawjson.Validate(line))
 	}
 	if string(m.Params.Arguments) == "null" {
 		m.Params.Arguments = nil
@@ -158,7 +130,9 @@ func wrongType(e *json.UnmarshalTypeError) error {
 	switch e.Type.Kind() {
 	case reflect.String:
 		want = "a string"
-	case reflect.Int:
+	case reflect.Slice:
+		want = "an array"
+	case reflect.Int, reflect.Int64:
 		want = "an integer"
 	case reflect.Bool:
 		want = "true or false"
@@ -167,7 +141,9 @@ func wrongType(e *json.UnmarshalTypeError) error {
 	if strings.HasPrefix(e.Field, "params") {
 		code = codeBadParams
 	}
-	return refusef(code, "%s must be %s", strings.Replace(e.Field, "callerChange.", "", 1), want)
+	// The path names the embedded structs, which the wire does not have.
+	field := strings.NewReplacer("callerChange.", "", "requestOptions.", "").Replace(e.Field)
+	return refusef(code, "%s must be %s", field, want)
 }
 
 // salvageID finds the id at the start of a line that cannot be parsed whole.

@@ -14,6 +14,9 @@ func TestMethods(t *testing.T) {
 		{"tools", `{"connection":"db"}`, `#(name=="echo").name`, "echo"},
 		{"describe", `{"connection":"db","tool":"say"}`, "name", "say"},
 		{"search", `{"query":"barrier","limit":1}`, "tools.0.name", "barrier"},
+		{"search", `{"query":"regional","limit":1}`, "tools.0.signature", "(region?: string)"},
+		{"tools", `{"connection":"db","brief":true}`, `#(name=="regional")`, `{"name":"regional","signature":"(region?: string)"}`},
+		{"info", `{"connection":"db"}`, "capabilities.tools.listChanged", "true"},
 		{"services", `{"status":"connected"}`, "plugins.#.serviceId", `["db"]`},
 		{"services", `{"query":"linear","limit":1}`, "plugins.#.serviceId", `["linear"]`},
 		{"connections", `null`, "#.connectionId", `["db"]`},
@@ -44,6 +47,28 @@ func TestErrorsAreTheHosts(t *testing.T) {
 	p.call("db", "fail", `{"message":"no"}`).want("result.isError", "true")
 	p.call("db", "write", `{"then":"crash"}`).want("error.data.code", "outcome_unknown")
 	p.ask("mcp.refresh", `{"server":"linear"}`).want("error.data.code", "credentials_unavailable")
+}
+
+func TestCallOptions(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.AddStdio("db", testserver.Script{NoStockTools: true})
+	p := start(t, w)
+	p.call("db", "say", "{}").want("error.data.code", "not_found", "error.data.connectionId", "db")
+	p.ask("call", `{"connection":"db","tool":"say","arguments":{"text":"hi"},"unlisted":true}`).want("result.content.0.text", "hi")
+	p.ask("call", `{"connection":"db","tool":"slow","unlisted":true,"timeoutMs":50}`).
+		want("error.data.code", "outcome_unknown", "error.data.timeout", "true")
+}
+
+func TestOnlyTheEventsThatWereAskedForAreSent(t *testing.T) {
+	_, _, p := withServer(t)
+	p.call("db", "say", "{}")
+	p.ask("caller", `{"events":["received"]}`)
+	p.send(`{"id":1,"method":"call","params":{"connection":"db","tool":"say","arguments":{"text":"traced"}}}`)
+	p.next().want("method", "event", "params.connectionId", "db", "params.kind", "received").wantPart("params.text", "traced")
+	p.next().want("id", "1")
+	p.ask("caller", `{"events":[]}`)
+	p.call("db", "say", "{}")
 }
 
 func TestAWarningIsSentOnce(t *testing.T) {

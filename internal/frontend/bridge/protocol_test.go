@@ -42,7 +42,7 @@ func TestABadLineFailsAlone(t *testing.T) {
 	for _, c := range []struct{ line, id, code, message string }{
 		{`nonsense`, "", "-32700", "not JSON"},
 		{`{"id":7,"method":"call","params":{`, "7", "-32700", "not JSON"},
-		{`{"id":7,"params":` + strings.Repeat("[", 1<<20), "7", "-32700", "depth"},
+		{`{"id":7,"params":` + strings.Repeat("[", 1<<20), "7", "-32700", "10,000 levels"},
 		{`[{"id":7,"method":"connections"}]`, "", "-32600", "no batches"},
 		{`{"id":7}`, "7", "-32600", "no method"},
 		{`{"id":{},"method":"connections"}`, "", "-32600", "number or a string"},
@@ -58,7 +58,13 @@ func TestABadLineFailsAlone(t *testing.T) {
 		{`{"id":7,"method":"read","params":{"connection":"db"}}`, "7", "-32602", "read needs params.uri"},
 		{`{"id":7,"method":"prompt","params":{"connection":"db"}}`, "7", "-32602", "prompt needs params.name"},
 		{`{"id":7,"method":"mcp.config","params":{"connection":"db"}}`, "7", "-32602", "mcp.config needs params.server"},
-		{`{"id":7,"method":"call","params":{"connection":"db","tool":"write","arguments":[]}}`, "7", "-32000", "JSON object"},
+		{`{"id":7,"method":"call","params":{"connection":"db","tool":"write","arguments":[]}}`, "7", "-32602", "JSON object"},
+		{`{"id":7,"method":"search","params":{"query":" "}}`, "7", "-32602", "search needs params.query"},
+		{`{"id":7,"method":"mcp.search_plugins"}`, "7", "-32602", "needs params.query"},
+		{`{"id":7,"method":"skill","params":{"connection":"db"}}`, "7", "-32602", "skill needs params.name"},
+		{`{"id":7,"method":"call","params":{"connection":"db","tool":"write","timeoutMs":-1}}`, "7", "-32602", "timeoutMs"},
+		{`{"id":7,"method":"call","params":{"connection":"db","tool":"write","timeoutMs":1.5}}`, "7", "-32602", "params.timeoutMs must be an integer"},
+		{`{"id":7,"method":"caller","params":{"events":"log"}}`, "7", "-32602", "params.events must be an array"},
 		{`{"id":7,"method":"call","params":{"arguments":{"a":"` + strings.Repeat("x", 65<<20) + `"}}}`, "7", "-32600", "64 MiB"},
 	} {
 		p.send("\r\n%s", c.line)

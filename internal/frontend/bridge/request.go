@@ -2,20 +2,22 @@ package bridge
 
 import (
 	"context"
+	"math"
+	"time"
 
 	"github.com/prime-mcp/prime/host"
 )
 
+const maxTimeoutMs = math.MaxInt64 / int64(time.Millisecond)
+
 // A request is a client's request while it is in flight.
 type request struct {
 	conn   *conn
-	ctx    context.Context
 	stop   context.CancelFunc
 	id     id
 	method string
-	*Params
-	// host works for the caller as it was when the request was read.
-	host *host.Host
+	// input's host works for the caller as it was when the request was read.
+	input
 	// asked are its questions, open or not. conn.mu guards them.
 	asked []id
 }
@@ -34,7 +36,7 @@ func (c *conn) accept(m *message) (*request, error) {
 	case len(c.running) >= maxInFlight:
 		return nil, refusef(codeBadRequest, "the limit of %d requests in flight has been reached; nothing was sent", maxInFlight)
 	}
-	r := &request{conn: c, id: m.ID, method: m.Method, Params: &m.Params, host: c.host}
+	r := &request{conn: c, id: m.ID, method: m.Method, input: input{host: c.host, Params: &m.Params}}
 	r.ctx, r.stop = context.WithCancel(c.ctx)
 	c.running[m.ID.key()] = r.stop
 	c.work.add()
@@ -72,9 +74,30 @@ func (r *request) run() {
 	c.out.send(reply)
 }
 
+func (r *request) dispatch() (any, error) {
+	if extra := r.conn.Extra[r.method]; extra != nil {
+		return extra(r.Arguments)
+	}
+	method, known := methods[r.method]
+	if !known {
+		return nil, refusef(codeUnknownMethod, "there is no method %.64q", r.method)
+	}
+	if what := method.needs.unmet(r.Params); what != "" {
+		return nil, refusef(codeBadParams, "%s needs %s", r.method, what)
+	}
+	if r.TimeoutMs < 0 || r.TimeoutMs > maxTimeoutMs {
+		return nil, refusef(codeBadParams, "params.timeoutMs must be from 0 to %d", maxTimeoutMs)
+	}
+	r.opts = r.options()
+	if r.Card && r.method == Call.Method {
+		return r.callWithCard()
+	}
+	return method.answer(r)
+}
+
 // options turns the progress and questions that the client asked for into messages.
 func (r *request) options() *host.CallOptions {
-	var opts host.CallOptions
+	opts := host.CallOptions{Timeout: time.Duration(r.TimeoutMs) * time.Millisecond, Unlisted: r.Unlisted, ReadOnly: r.ReadOnly}
 	if r.Progress {
 		opts.Progress = func(p host.Progress) {
 			r.conn.out.update(requestLine("", "progress", struct {

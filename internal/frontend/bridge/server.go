@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -28,8 +29,8 @@ type Server struct {
 	AllowLogin bool
 	// Admit, if set, may refuse a hello, given the build that it names.
 	Admit func(build string) error
-	// Extra are further methods, with no params.
-	Extra map[string]func() any
+	// Extra are further methods. Each is given params.arguments.
+	Extra map[string]func(arguments json.RawMessage) (any, error)
 }
 
 // Serve answers one client until r ends, w fails or ctx is done. It then cancels
@@ -79,7 +80,9 @@ type conn struct {
 }
 
 // takeTurns reads up to a request, has another goroutine read on, and runs the
-// request itself. That keeps waking a thread off the path of a call.
+// request itself. So a call waits for no thread to wake and no stack to grow. In
+// the benchmark of a warm call from Python, a new goroutine for each request costs
+// the bridge a third more CPU.
 func (c *conn) takeTurns() {
 	for {
 		r := c.nextRequest()
@@ -185,7 +188,8 @@ func (c *conn) hello(m *message, err error) {
 	if err == nil && m.Params.Caller != nil {
 		err = c.change(m.Params.Caller)
 	}
-	if c.refused = err; err != nil || m.ID == "" {
+	c.refused = err
+	if err != nil || m.ID == "" {
 		c.acknowledge(m.ID, err)
 		return
 	}
@@ -198,7 +202,7 @@ func (c *conn) hello(m *message, err error) {
 }
 
 func (c *conn) change(change *callerChange) error {
-	caller, err := change.apply(c.caller)
+	caller, err := change.apply(c.caller, c.relay)
 	if err == nil {
 		c.become(caller)
 	}
@@ -206,6 +210,8 @@ func (c *conn) change(change *callerChange) error {
 }
 
 func (c *conn) become(caller host.Caller) { c.caller, c.host = caller, c.Host.For(caller) }
+
+func (c *conn) relay(e host.Event) { c.out.update(requestLine("", "event", e)) }
 
 func (c *conn) warn(text string) {
 	if _, before := c.warned.LoadOrStore(text, true); !before {

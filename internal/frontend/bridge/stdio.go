@@ -6,18 +6,18 @@ import (
 	"time"
 )
 
-// lastWords is how long the last replies may wait for a client to read them.
-const lastWords = 250 * time.Millisecond
+// drainTimeout is how long the last replies may wait for a client to read them.
+const drainTimeout = 250 * time.Millisecond
 
 // ServeStdio serves the process that started this one until it leaves or ctx
 // ends, and then closes the host.
 func (s *Server) ServeStdio(ctx context.Context) error {
 	finished := s.Serve(ctx, os.Stdin, os.Stdout)
-	patience := time.After(lastWords)
+	timeout := time.After(drainTimeout)
 	err := s.Host.Close()
 	select {
 	case <-finished:
-	case <-patience:
+	case <-timeout:
 	}
 	return err
 }

@@ -11,8 +11,8 @@ func bridgeCommand() *command {
 	return &command{
 		name:    "bridge",
 		summary: "Serve another program, as JSON-RPC on stdin and stdout",
-		details: "This is what the Python module starts. Each line is one message; docs/bridge.md has the protocol. " +
-			"The bridge and its servers end when its input does.",
+		details: "The Python module starts this command. Each line is one message; docs/bridge.md has the protocol. " +
+			"The bridge and its servers end when its input ends.",
 		examples: []string{"prime mcp bridge", "prime mcp bridge --allow-login"},
 		flags: []urfave.Flag{
 			argv.Switch("allow-login", "let mcp.begin_login open a browser, because a person is behind every such request"),

@@ -32,10 +32,7 @@ type servers interface {
 
 // servers is how every command reaches a server. A command calls it once.
 func (c *connector) servers() servers {
-	caller := host.Caller{Elicitation: c.prompter.interactive()}
-	if client := currentSession(c.host).Join(c.host, caller, c.notes.warn); client != nil {
-		c.cleanup.add(client.Close)
-		return client
-	}
-	return c.host.For(caller)
+	client := currentSession(c.host).Client(c.host, host.Caller{Elicitation: c.prompter.interactive(), Warn: c.notes.warn})
+	c.cleanup.add(client.Close)
+	return client
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,13 +29,14 @@ func sessionCommand() *command {
 		name:    "session",
 		summary: "Keep connections open between commands",
 		details: "While a session runs, commands share its connections: a server starts once, and keeps its state. " +
+			"A server with keepAlive starts a session by itself, which then serves only such servers. " +
 			"$" + daemon.NameVariable + " names separate sessions, such as one for each agent.",
 		examples: []string{"prime mcp session start", daemon.NameVariable + "=review prime mcp session start", "prime mcp session stop"},
 		run:      runSessionStatus,
 		subcommands: []*command{
 			{
 				name:     "start",
-				summary:  "Start a session, unless one is running",
+				summary:  "Start a session that serves every connection",
 				examples: []string{"prime mcp session start", "prime mcp session start --idle 8h"},
 				flags:    idle,
 				run:      runSessionStart,
@@ -47,11 +49,18 @@ func sessionCommand() *command {
 			},
 			{
 				name:     "status",
-				summary:  "Show whether a session is running",
+				summary:  "Show whether a session is running, and its open connections",
 				examples: []string{"prime mcp session status", "prime mcp session status --json | jq .running"},
 				run:      runSessionStatus,
 			},
-			{name: "serve", summary: "Be the process that start starts", hidden: true, flags: idle, run: runSessionServe},
+			{
+				name:     "restart",
+				args:     "NAME",
+				summary:  "Close one connection, so that its next use starts it afresh",
+				examples: []string{"prime mcp session restart browser"},
+				run:      runSessionRestart,
+			},
+			{name: "serve", summary: "Run as the session's process", hidden: true, flags: idle, run: runSessionServe},
 		},
 	}
 }
@@ -61,9 +70,9 @@ func currentSession(h *host.Host) *daemon.Session {
 }
 
 func idleTime(flags *urfave.Context) (time.Duration, error) {
-	idle, err := time.ParseDuration(cmp.Or(flags.String("idle"), defaultIdle))
-	if err != nil || idle < time.Second {
-		return 0, usagef("--idle takes a time of at least a second, with its unit, such as 90s, 30m or 8h")
+	idle, err := daemon.ParseIdle(cmp.Or(flags.String("idle"), defaultIdle))
+	if err != nil {
+		return 0, usagef("--idle %v", err)
 	}
 	return idle, nil
 }
@@ -73,16 +82,13 @@ func runSessionStart(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"mcp", "session", "serve", "--idle", idle.String()}
-	if level := inv.flags.String("log-level"); level != "" {
-		args = append(args, "--log-level", level)
-	}
-	status, started, err := currentSession(inv.host).Start(inv.ctx, args)
+	opts := daemon.StartOptions{Idle: idle, LogLevel: inv.flags.String("log-level")}
+	status, started, err := currentSession(inv.host).Start(inv.ctx, opts)
 	if err != nil {
 		return err
 	}
 	if inv.flags.IsSet("idle") && status.IdleTimeoutMs != idle.Milliseconds() {
-		inv.notes.notef(`--idle is for a new session. Run "%s" first to change it.`, commandLine("session", "stop"))
+		inv.notes.notef(`--idle applies only to a new session. Run "%s" first to change it.`, commandLine("session", "stop"))
 	}
 	if started {
 		return printSession(inv.out, status, "has started")
@@ -113,6 +119,31 @@ func runSessionStop(inv *invocation) error {
 	return printSession(inv.out, was, "is not running")
 }
 
+func runSessionRestart(inv *invocation) error {
+	row, err := inv.host.Connection(inv.args[0])
+	if err != nil {
+		return err
+	}
+	was, err := await(inv.status, "Closing "+row.ID, func() (daemon.Status, error) {
+		return currentSession(inv.host).Restart(inv.ctx, row.ID)
+	})
+	if err != nil {
+		return err
+	}
+	wasOpen := slices.ContainsFunc(was.Connections, func(c host.OpenConnection) bool { return c.ID == row.ID })
+	switch {
+	case inv.out.json:
+		return inv.out.printJSON(map[string]any{"connectionId": row.ID, "closed": wasOpen})
+	case wasOpen:
+		inv.out.printf("Closed %s. Its next use starts it afresh.\n", termtext.Line(row.ID))
+	case was.Running:
+		inv.out.printf("%s is not open in the session.\n", termtext.Line(row.ID))
+	default:
+		return printSession(inv.out, was, "is not running")
+	}
+	return nil
+}
+
 func runSessionStatus(inv *invocation) error {
 	status, err := currentSession(inv.host).Status(inv.ctx)
 	switch {
@@ -129,6 +160,9 @@ func printSession(out *output, status daemon.Status, state string) error {
 		return out.printJSON(status)
 	}
 	text := fmt.Sprintf("Session %q %s", status.Name, state)
+	if status.Automatic {
+		text += " for keepAlive servers"
+	}
 	idle := time.Duration(status.IdleTimeoutMs) * time.Millisecond
 	switch {
 	case !status.Running:
@@ -142,7 +176,24 @@ func printSession(out *output, status daemon.Status, state string) error {
 		text += fmt.Sprintf(" (pid %d). It ends in %s unless a command uses it.", status.PID, roughly(left))
 	}
 	out.printf("%s\n", termtext.Line(text))
+	printOpenConnections(out, status.Connections)
 	return nil
+}
+
+func printOpenConnections(out *output, open []host.OpenConnection) {
+	ago := func(ms int64) string { return roughly(time.Since(time.UnixMilli(ms))) + " ago" }
+	var rows [][]cell
+	for _, c := range open {
+		state := "idle"
+		if c.Calls > 0 {
+			state = termtext.Count(c.Calls, "call") + " under way"
+		}
+		rows = append(rows, []cell{
+			{text: c.ID}, {text: state},
+			{text: "opened " + ago(c.OpenedAt)}, {text: "used " + ago(c.LastUsedAt)}, {text: c.Dir},
+		})
+	}
+	out.table([]string{"CONNECTION", "STATE", "OPENED", "USED", "DIRECTORY"}, rows)
 }
 
 // roughly writes 30m for 29m59.9s.

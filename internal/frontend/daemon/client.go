@@ -6,87 +6,204 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
+	"time"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
-// A Client has those methods of [host.Host] that reach a server, and runs them
-// in a session. Once that is lost it runs them itself, except for a call that
-// the session may have made. It is for one goroutine.
+// maxAttempts allows for starting a session, and for one that ends as we arrive.
+const maxAttempts = 3
+
+// A Client is how a front end reaches servers; see [Do]. It is safe for
+// concurrent use.
 type Client struct {
-	name string
-	// remote is nil once the session has been lost.
-	remote *bridge.Client
-	local  *host.Host
-	warn   func(string)
+	local *host.Host
+	// session is nil if everything runs in local.
+	session       *Session
+	keepAliveOnly bool
+	dialer        dialer
+
+	onWarn func(string)
+	warned sync.Map
+	// alone holds the ids that the session could not serve. They stay in local,
+	// which now has their state.
+	alone sync.Map
 }
 
-// Join returns a client that works for this process, or nil if the session is
-// not there to use. h is the host to do without it.
-func (s *Session) Join(h *host.Host, caller host.Caller, warn func(string)) *Client {
-	conn, err := s.dial()
-	if errors.Is(err, errNotRunning) {
-		return nil
+// Local returns a client that runs everything in h.
+func Local(h *host.Host) *Client { return &Client{local: h} }
+
+// Client returns a client for a command. It uses the session for everything if
+// the user started it, and for keepAlive servers in any case, starting it if need
+// be. The rest runs in h. Warnings about the session go to caller.Warn.
+func (s *Session) Client(h *host.Host, caller host.Caller) *Client {
+	c := &Client{session: s, onWarn: caller.Warn}
+	if caller.Warn != nil {
+		caller.Warn = c.warn
 	}
-	c := &Client{name: s.Name, local: h.For(caller), warn: warn}
-	if err != nil {
-		c.warnUnused(err)
-		return nil
-	}
-	if caller.Dir, err = os.Getwd(); err != nil {
-		conn.Close()
-		warn(fmt.Sprintf("not using session %q: the working directory is gone. Change to one that exists.", s.Name))
-		return nil
-	}
-	caller.Env, caller.Warn = os.Environ(), warn
-	c.remote = bridge.NewClient(conn, ownBuild(), caller)
+	c.local = h.For(caller)
+	c.dialer.session, c.dialer.caller = s, caller
 	return c
 }
 
-// Close leaves the session, which stays.
+// KeepAliveClient is like [Session.Client], but uses the session only for
+// keepAlive servers. So the others end with h.
+func (s *Session) KeepAliveClient(h *host.Host, caller host.Caller) *Client {
+	c := s.Client(h, caller)
+	c.keepAliveOnly = true
+	return c
+}
+
+// Close leaves the session running, and the host open.
 func (c *Client) Close() error {
-	if c.remote == nil {
-		return nil
-	}
-	return c.remote.Close()
+	c.dialer.close()
+	return nil
 }
 
-func (c *Client) warnUnused(cause error) {
-	c.warn(fmt.Sprintf(`not using session %q: %v. Run "prime mcp session start" for one that works.`, c.name, cause))
+// Do runs an operation in the session or in the client's own host, with the same
+// result. It never repeats a tool call that may have run. opts may be nil.
+func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params bridge.Params, opts *host.CallOptions) (R, error) {
+	// The host refuses bad params in words that suit a command.
+	if !c.wantsSession(params.Connection) || !op.Accepts(params) {
+		return op.Run(ctx, c.local, params, opts)
+	}
+	raw, err := c.inSession(ctx, request{op.Method, op.AtMostOnce, params, opts})
+	if errors.Is(err, errRunAlone) {
+		return op.Run(ctx, c.local, params, opts)
+	}
+	if err != nil {
+		var none R
+		return none, withCause(err)
+	}
+	return op.Decode(raw)
 }
 
-// do makes a request in the session, or else runs local.
-func do[T any](ctx context.Context, c *Client, method string, params bridge.Params, opts *host.CallOptions, local func() (T, error)) (result T, err error) {
-	// The bridge takes an empty name for a missing param, in words that are not a command's.
-	if c.remote == nil || ctx.Err() != nil || params.Missing(method) != "" {
-		return local()
-	}
-	raw, err := c.remote.Do(ctx, method, params, opts)
-	if err == nil {
-		err = decode(raw, &result)
-		return result, err
-	}
-	lost, ok := errors.AsType[*bridge.LostError](err)
-	if !ok {
-		return result, withCause(err)
-	}
+type request struct {
+	method     string
+	atMostOnce bool
+	params     bridge.Params
+	opts       *host.CallOptions
+}
 
-	c.remote = nil
+var errRunAlone = errors.New("the session did not serve the request")
+
+func (c *Client) wantsSession(id string) bool {
+	if _, alone := c.alone.Load(id); alone || c.session == nil {
+		return false
+	}
+	return !c.keepAliveOnly && c.session.startedByUser() || c.keepAlive(id)
+}
+
+func (c *Client) keepAlive(id string) bool {
+	if id == "" {
+		return false
+	}
+	server, err := c.local.Server(id)
+	return err == nil && server.KeepAlive && (server.Enabled == nil || *server.Enabled)
+}
+
+// inSession returns the session's reply, or errRunAlone if it is safe and
+// necessary to run the request here.
+func (c *Client) inSession(ctx context.Context, r request) (json.RawMessage, error) {
+	id := r.params.Connection
+	for attempt := 1; ctx.Err() == nil; attempt++ {
+		remote, err := c.dialer.get(ctx, func() bool { return c.keepAlive(id) })
+		if err == nil {
+			var raw json.RawMessage
+			raw, err = remote.Do(ctx, r.method, r.params, r.opts)
+			lost, isLost := errors.AsType[*bridge.LostError](err)
+			if !isLost {
+				c.dialer.put(remote)
+				return raw, err
+			}
+			if lost.MayHaveRun && r.atMostOnce {
+				return nil, c.lostCall(ctx, id)
+			}
+		}
+		if ctx.Err() == nil && !c.recover(ctx, id, err, attempt) {
+			break
+		}
+	}
+	return nil, errRunAlone
+}
+
+// recover reports whether to try the session again after cause. It starts one
+// for a keepAlive server, and warns if the user would be surprised to run alone.
+func (c *Client) recover(ctx context.Context, id string, cause error, attempt int) bool {
+	absent := errors.Is(cause, errNotRunning) || hungUp(cause)
+	if !c.keepAlive(id) {
+		if !absent {
+			c.runAlone(id, fmt.Sprintf("not using session %q: %v. %s", c.session.Name, cause, advice(cause)))
+		}
+		return false
+	}
+	err := cause
+	if attempt < maxAttempts && (absent || refused(cause)) {
+		err = c.startSession(ctx, refused(cause))
+	}
+	if err != nil && ctx.Err() == nil {
+		c.runAlone(id, fmt.Sprintf("%s has keepAlive, but will end with this command, which cannot use a session: %v", id, err))
+	}
+	return err == nil
+}
+
+func (c *Client) startSession(ctx context.Context, wasRefused bool) error {
+	build, launched, err := c.session.startAutomatic(ctx, c.automaticIdle())
+	if err != nil {
+		return err
+	}
+	if launched && wasRefused {
+		c.warn(fmt.Sprintf("session %q was outdated or ending, so a new one has started. Its servers have lost their state.", c.session.Name))
+	}
+	c.dialer.setBuild(build)
+	return nil
+}
+
+func (c *Client) automaticIdle() time.Duration {
+	text := os.Getenv(IdleVariable)
+	if text == "" {
+		return automaticIdle
+	}
+	idle, err := ParseIdle(text)
+	if err != nil {
+		c.warn(fmt.Sprintf("ignoring $%s, which %v", IdleVariable, err))
+		return automaticIdle
+	}
+	return idle
+}
+
+func advice(cause error) string {
 	switch {
-	case lost.MayHaveRun && method == "call":
-		return result, withCause(c.lostCall(ctx, params.Connection))
-	case !hungUp(lost) && ctx.Err() == nil:
-		c.warnUnused(lost)
+	case errors.Is(cause, errNoDirectory):
+		return "Change to one that exists."
+	case errors.Is(cause, os.ErrPermission):
+		return "A sandbox may be denying Unix sockets."
 	}
-	return local()
+	return `Run "prime mcp session start" for one that works.`
+}
+
+func (c *Client) runAlone(id, warning string) {
+	c.alone.Store(id, true)
+	c.warn(warning)
+}
+
+// warn passes on a message once, though both hosts may have it to give.
+func (c *Client) warn(message string) {
+	_, repeated := c.warned.LoadOrStore(message, true)
+	if !repeated && c.onWarn != nil {
+		c.onWarn(message)
+	}
 }
 
 func (c *Client) lostCall(ctx context.Context, id string) *host.Error {
 	e := &host.Error{
-		Code:    host.CodeOutcomeUnknown,
-		Message: fmt.Sprintf("%s: session %q was lost during the call; the outcome is unknown", id, c.name),
-		Hint:    "The tool may have run. Check its effect before you call it again.",
+		Code:       host.CodeOutcomeUnknown,
+		Connection: id,
+		Message:    fmt.Sprintf("%s: session %q was lost during the call; the outcome is unknown", id, c.session.Name),
+		Hint:       "The tool may have run. Check its effect before you call it again.",
+		Remedy:     &host.Remedy{Kind: host.RemedyCheckEffect},
 	}
 	if ctx.Err() != nil {
 		e.Code = host.CodeInterrupted
@@ -94,29 +211,13 @@ func (c *Client) lostCall(ctx context.Context, id string) *host.Error {
 	return e
 }
 
-// decode spares a single payload, which may be large, from being scanned.
-func decode(raw json.RawMessage, into any) error {
-	switch into := into.(type) {
-	case *host.Result:
-		*into = host.Result(raw)
-	case *host.Tool:
-		*into = host.Tool(raw)
-	case *json.RawMessage:
-		*into = raw
-	default:
-		if err := json.Unmarshal(raw, into); err != nil {
-			return &host.Error{Code: host.CodeFailed, Message: "cannot read the session's reply: " + err.Error()}
-		}
-	}
-	return nil
-}
-
 // withCause makes an error that has crossed the socket wrap what it wrapped before.
 func withCause(err error) error {
-	switch e, _ := errors.AsType[*host.Error](err); {
-	case e.Code == host.CodeInterrupted:
+	e, ok := errors.AsType[*host.Error](err)
+	switch {
+	case ok && e.Code == host.CodeInterrupted:
 		return caused{e, context.Canceled}
-	case e.Timeout:
+	case ok && e.Timeout:
 		return caused{e, context.DeadlineExceeded}
 	}
 	return err
@@ -128,63 +229,3 @@ type caused struct {
 }
 
 func (c caused) Unwrap() []error { return []error{c.error, c.cause} }
-
-// Call is [host.Host.Call].
-func (c *Client) Call(ctx context.Context, id, tool string, arguments json.RawMessage, opts *host.CallOptions) (host.Result, error) {
-	local := func() (host.Result, error) { return c.local.Call(ctx, id, tool, arguments, opts) }
-	if len(arguments) == 0 {
-		arguments = nil
-	} else if len(arguments) > host.MaxMessageBytes || !json.Valid(arguments) {
-		return local() // They fit no line. The host refuses them in its own words.
-	}
-	return do(ctx, c, "call", bridge.Params{Connection: id, Tool: tool, Arguments: arguments}, opts, local)
-}
-
-// Tools is [host.Host.Tools].
-func (c *Client) Tools(ctx context.Context, id string) ([]host.Tool, error) {
-	return do(ctx, c, "tools", bridge.Params{Connection: id}, nil,
-		func() ([]host.Tool, error) { return c.local.Tools(ctx, id) })
-}
-
-// Tool is [host.Host.Tool].
-func (c *Client) Tool(ctx context.Context, id, name string) (host.Tool, error) {
-	return do(ctx, c, "describe", bridge.Params{Connection: id, Tool: name}, nil,
-		func() (host.Tool, error) { return c.local.Tool(ctx, id, name) })
-}
-
-// SearchTools is [host.Host.SearchTools].
-func (c *Client) SearchTools(ctx context.Context, query, id string, limit int) (*host.ToolSearch, error) {
-	return do(ctx, c, "search", bridge.Params{Query: query, Connection: id, Limit: limit}, nil,
-		func() (*host.ToolSearch, error) { return c.local.SearchTools(ctx, query, id, limit) })
-}
-
-// Resources is [host.Host.Resources].
-func (c *Client) Resources(ctx context.Context, id string) ([]json.RawMessage, error) {
-	return do(ctx, c, "resources", bridge.Params{Connection: id}, nil,
-		func() ([]json.RawMessage, error) { return c.local.Resources(ctx, id) })
-}
-
-// ResourceTemplates is [host.Host.ResourceTemplates].
-func (c *Client) ResourceTemplates(ctx context.Context, id string) ([]json.RawMessage, error) {
-	return do(ctx, c, "templates", bridge.Params{Connection: id}, nil,
-		func() ([]json.RawMessage, error) { return c.local.ResourceTemplates(ctx, id) })
-}
-
-// ReadResource is [host.Host.ReadResource].
-func (c *Client) ReadResource(ctx context.Context, id, uri string, opts *host.CallOptions) (json.RawMessage, error) {
-	return do(ctx, c, "read", bridge.Params{Connection: id, URI: uri}, opts,
-		func() (json.RawMessage, error) { return c.local.ReadResource(ctx, id, uri, opts) })
-}
-
-// Prompts is [host.Host.Prompts].
-func (c *Client) Prompts(ctx context.Context, id string) ([]json.RawMessage, error) {
-	return do(ctx, c, "prompts", bridge.Params{Connection: id}, nil,
-		func() ([]json.RawMessage, error) { return c.local.Prompts(ctx, id) })
-}
-
-// GetPrompt is [host.Host.GetPrompt].
-func (c *Client) GetPrompt(ctx context.Context, id, name string, arguments map[string]string, opts *host.CallOptions) (json.RawMessage, error) {
-	encoded, _ := json.Marshal(arguments) // Strings always can be.
-	return do(ctx, c, "prompt", bridge.Params{Connection: id, Name: name, Arguments: encoded}, opts,
-		func() (json.RawMessage, error) { return c.local.GetPrompt(ctx, id, name, arguments, opts) })
-}

@@ -1,13 +1,10 @@
 package daemon_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
@@ -145,31 +142,6 @@ func TestAFrozenSessionCannotHoldACommand(t *testing.T) {
 func TestAQuestionReachesTheTerminal(t *testing.T) {
 	w := newWorld(t)
 	w.start()
-	keyboard, terminal, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer keyboard.Close()
-	defer terminal.Close()
-
-	cmd := w.Command("mcp", "call", "db", "elicit")
-	cmd.Stdin, cmd.Stderr = terminal, terminal
-	call := w.StartCommand(cmd)
-	typeAfter(t, keyboard, "[y/n]", "y\nAda\ny\n")
-	call.Wait().OK().WantStdout(`"accept"`, `"Ada"`)
+	w.Terminal("mcp", "call", "db", "elicit").Expect("/n]").Press("y\nAda\ny\n").Expect("accept", "Ada").WantExit(0)
 	w.db.WantCount(testserver.EOF, 0) // The server is the session's, and so still runs.
-}
-
-func typeAfter(t *testing.T, keyboard *os.File, prompt, keys string) {
-	t.Helper()
-	var screen []byte
-	for buffer := make([]byte, 4096); !strings.Contains(strings.ToLower(string(screen)), prompt); {
-		n, err := keyboard.Read(buffer)
-		if screen = append(screen, buffer[:n]...); err != nil {
-			t.Fatalf("%v after %q", err, screen)
-		}
-	}
-	if _, err := keyboard.WriteString(keys); err != nil {
-		t.Fatal(err)
-	}
 }

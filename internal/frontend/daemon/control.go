@@ -6,26 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
-const (
-	// lockPatience is how long a holder of the lock has to start answering.
-	lockPatience = 10 * time.Second
-	// stopPatience covers a token refresh that has to be saved first.
-	stopPatience = time.Minute
-)
+// stopTimeout covers a token refresh that has to be saved first.
+const stopTimeout = time.Minute
 
 // The methods that a session adds to the bridge's.
 const (
 	statusMethod = "session.status"
 	stopMethod   = "session.stop"
+	adoptMethod  = "session.adopt"
 )
 
 // Status describes a session. Only Name is set if it is not running.
@@ -42,54 +36,80 @@ type Status struct {
 	Clients       int   `json:"clients,omitempty"`
 	// Outdated is set if it runs another build than the one that asks.
 	Outdated bool `json:"outdated,omitempty"`
+	// Automatic is set if it started by itself, and so serves only keepAlive servers.
+	Automatic   bool                  `json:"automatic,omitempty"`
+	Connections []host.OpenConnection `json:"connections,omitzero"`
 }
 
-// A report is the result of statusMethod.
+// A report is the result of statusMethod and adoptMethod.
 type report struct {
 	Status
 	Build string `json:"build"`
 }
 
+// adoption is the arguments of adoptMethod.
+type adoption struct {
+	IdleTimeoutMs int64 `json:"idleTimeoutMs"`
+}
+
 // Status asks the session about itself, which does not count as using it.
-func (s *Session) Status(ctx context.Context) (Status, error) { return s.visit(ctx, false) }
+func (s *Session) Status(ctx context.Context) (Status, error) {
+	r, err := s.control(ctx, nil)
+	return r.Status, err
+}
 
 // Stop ends the session, waits for its servers to end, and returns what it was.
 // It also clears up after one that was killed.
 func (s *Session) Stop(ctx context.Context) (Status, error) {
-	status, err := s.visit(ctx, true)
-	if _, missing := os.Lstat(s.link); missing == nil {
-		if lock, err := s.lock(); err == nil {
-			defer lock.Close()
-			s.unlink()
-			return status, nil
-		}
+	r, err := s.control(ctx, func(client *bridge.Client, _ *report) error { return stop(ctx, client) })
+	if s.clearUp() {
+		err = nil
 	}
-	return status, err
+	return r.Status, err
 }
 
-func (s *Session) visit(ctx context.Context, stop bool) (Status, error) {
-	absent := Status{Name: s.Name}
-	conn, err := s.dial()
+// clearUp removes the socket of a dead session, and reports whether there was one.
+func (s *Session) clearUp() bool {
+	if _, err := os.Lstat(s.link); err != nil {
+		return false
+	}
+	lock, err := s.lock()
+	if err != nil {
+		return false
+	}
+	defer lock.Close()
+	s.unlink()
+	return true
+}
+
+// Restart closes a connection once its calls have finished, so that the next use
+// opens it again. It returns what the session was before.
+func (s *Session) Restart(ctx context.Context, id string) (Status, error) {
+	r, err := s.control(ctx, func(client *bridge.Client, _ *report) error {
+		_, err := client.Do(ctx, bridge.Reload.Method, bridge.Params{Connection: id, Wait: true}, nil)
+		return err
+	})
+	return r.Status, err
+}
+
+// control asks for the session's report and then, if it is running, calls act
+// on the same connection. So act never reaches a successor. act may be nil.
+func (s *Session) control(ctx context.Context, act func(*bridge.Client, *report) error) (report, error) {
+	absent := report{Status: Status{Name: s.Name}}
+	conn, err := s.dial(ctx)
 	if errors.Is(err, errNotRunning) {
 		return absent, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return absent, s.unreachable(err)
 	}
 	client := bridge.NewClient(conn, "", host.Caller{})
 	defer client.Close()
 	defer context.AfterFunc(ctx, func() { client.Close() })()
 
-	var r report
-	raw, err := client.Do(ctx, statusMethod, bridge.Params{}, nil)
-	if err == nil {
-		err = json.Unmarshal(raw, &r)
-	}
-	if err == nil && stop {
-		if _, err = client.Do(ctx, stopMethod, bridge.Params{}, nil); err == nil {
-			err = client.Wait(stopPatience)
-		} else if hungUp(err) {
-			err = nil
-		}
+	r, err := fetchReport(ctx, client, statusMethod, nil)
+	if err == nil && act != nil {
+		err = act(client, &r)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -99,103 +119,52 @@ func (s *Session) visit(ctx context.Context, stop bool) (Status, error) {
 	case err != nil:
 		return absent, s.unreachable(err)
 	}
+	return r, nil
+}
+
+func fetchReport(ctx context.Context, client *bridge.Client, method string, arguments json.RawMessage) (r report, err error) {
+	raw, err := client.Do(ctx, method, bridge.Params{Arguments: arguments}, nil)
+	if err != nil {
+		return r, err
+	}
+	err = json.Unmarshal(raw, &r)
 	r.Outdated = r.Build != ownBuild()
-	return r.Status, nil
+	return r, err
+}
+
+// stop returns once the session's process has ended.
+func stop(ctx context.Context, client *bridge.Client) error {
+	_, err := client.Do(ctx, stopMethod, bridge.Params{}, nil)
+	if hungUp(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return client.Wait(stopTimeout)
 }
 
 // hungUp reports whether err is from a session that has ended.
 func hungUp(err error) bool {
 	lost, ok := errors.AsType[*bridge.LostError](err)
-	if !ok {
-		return false
+	return ok && !refused(err) && !errors.Is(lost.Cause, os.ErrDeadlineExceeded)
+}
+
+// refused reports whether err is from a session that would not admit us.
+func refused(err error) bool {
+	lost, ok := errors.AsType[*bridge.LostError](err)
+	if ok {
+		_, ok = errors.AsType[*host.Error](lost.Cause)
 	}
-	_, refused := errors.AsType[*host.Error](lost.Cause)
-	return !refused && !errors.Is(lost.Cause, os.ErrDeadlineExceeded)
+	return ok
 }
 
 func (s *Session) unreachable(cause error) *host.Error {
 	e := &host.Error{Code: host.CodeFailed, Message: fmt.Sprintf("cannot reach session %q: %v", s.Name, cause)}
-	if pid := s.holder(); pid > 0 {
+	if errors.Is(cause, os.ErrPermission) {
+		e.Hint = "A sandbox may be denying Unix sockets. Run this command outside it."
+	} else if pid := s.holder(); pid > 0 {
 		e.Hint = fmt.Sprintf(`If process %d is prime, end it with "kill -9 %[1]d". Then run "prime mcp session start".`, pid)
 	}
 	return e
-}
-
-// Start sees to it that a session of this build is running, and reports whether
-// it started one. That is this program with args, which must call [Session.Serve].
-func (s *Session) Start(ctx context.Context, args []string) (status Status, started bool, err error) {
-	for deadline := time.Now().Add(lockPatience); ; {
-		lock, err := s.lock()
-		if err == nil {
-			status, err = s.launch(ctx, lock, args)
-			return status, err == nil, err
-		} else if !errors.Is(err, errLocked) {
-			return status, false, s.cannotStart(err)
-		}
-
-		switch status, err = s.Status(ctx); {
-		case err != nil || status.Running && !status.Outdated:
-			return status, false, err
-		case time.Now().After(deadline):
-			return status, false, s.unreachable(errLocked)
-		case status.Outdated:
-			if _, err := s.Stop(ctx); err != nil {
-				return status, false, err
-			}
-		default:
-			time.Sleep(10 * time.Millisecond) // The holder is starting or ending.
-		}
-	}
-}
-
-func (s *Session) cannotStart(cause error) *host.Error {
-	return &host.Error{Code: host.CodeFailed, Message: fmt.Sprintf("cannot start session %q: %v", s.Name, cause)}
-}
-
-func (s *Session) launch(ctx context.Context, lock *os.File, args []string) (Status, error) {
-	err := s.spawn(lock, args)
-	if err != nil {
-		s.unlink()
-	}
-	lock.Close()
-	if err != nil {
-		return Status{}, s.cannotStart(err)
-	}
-	status, err := s.Status(ctx)
-	if err == nil && !status.Running {
-		err = s.cannotStart(fmt.Errorf("it ended at once; see %s", s.logPath()))
-	}
-	return status, err
-}
-
-// spawn hands the lock and a listening socket to a new process. So there is no
-// moment at which another could take its place, and nothing to poll for.
-func (s *Session) spawn(lock *os.File, args []string) error {
-	executable, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	log, err := os.OpenFile(s.logPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	listener, err := s.listen()
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-
-	cmd := exec.Command(executable, args...)
-	cmd.Dir, cmd.Stderr = "/", log
-	cmd.Env = append(os.Environ(), "PRIME_AGENT_CODING_AGENT_DIR="+s.agentDir, NameVariable+"="+s.Name)
-	cmd.ExtraFiles = []*os.File{lock, listener} // lockFD and listenerFD
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	// The pid is only for an error's hint.
-	_ = lock.Truncate(0)
-	_, _ = lock.WriteString(strconv.Itoa(cmd.Process.Pid))
-	return cmd.Process.Release()
 }

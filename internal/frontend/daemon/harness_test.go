@@ -1,6 +1,8 @@
 package daemon_test
 
 import (
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -53,6 +55,20 @@ func (w *world) wantCount(n int) primetest.Result {
 		w.t.Fatalf("this was call %d on its connection, want %d\n%s", got.Count, n, r)
 	}
 	return r
+}
+
+// installCopy puts a new copy of prime in one place, as an upgrade does, and returns its path.
+func (w *world) installCopy() string {
+	program := filepath.Join(w.Home, "prime")
+	// Another process writes it, so that no child of this one can be holding it open.
+	w.runProgram("/bin/cp", primetest.Binary(w.t), program+".new")
+	primetest.Check(w.t, os.Rename(program+".new", program))
+	return program
+}
+
+func (w *world) runProgram(program string, args ...string) primetest.Result {
+	w.t.Helper()
+	return w.StartCommand(w.Program(program, args...)).Wait().OK()
 }
 
 func (w *world) signal(pid int, signal syscall.Signal) {

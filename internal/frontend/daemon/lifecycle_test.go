@@ -137,16 +137,8 @@ func TestAKilledSessionLeavesNothingInTheWay(t *testing.T) {
 
 func TestAnotherBuildDoesNotUseTheSession(t *testing.T) {
 	w := newWorld(t)
-	program := filepath.Join(w.Dir, "prime")
-	install := func() {
-		// Another process writes it, so that no child of this one can be holding it open.
-		w.StartCommand(w.Program("/bin/cp", primetest.Binary(t), program+".new")).Wait().OK()
-		if err := os.Rename(program+".new", program); err != nil {
-			t.Fatal(err)
-		}
-	}
-	run := func(args ...string) primetest.Result { return w.StartCommand(w.Program(program, args...)).Wait().OK() }
-	install()
+	program := w.installCopy()
+	run := func(args ...string) primetest.Result { return w.runProgram(program, args...) }
 	w.stopLater()
 	run("mcp", "session", "start")
 	run("mcp", "call", "db", "count")
@@ -155,7 +147,7 @@ func TestAnotherBuildDoesNotUseTheSession(t *testing.T) {
 	w.Run("mcp", "session", "status").OK().WantStdout("another build")
 	run("mcp", "call", "db", "count").WantStdout(`"count":2`)
 
-	install()
+	w.installCopy()
 	run("mcp", "call", "db", "count").WantStdout(`"count":1`).WantStderr("replaced", "prime mcp session start")
 	w.WantNoProcesses()
 

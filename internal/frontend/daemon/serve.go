@@ -2,28 +2,34 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
-// What [Session.Start] passes to the new process.
 const (
-	lockFD     = 3
-	listenerFD = 4
+	// checkInterval is how often a session looks at its files and its idle time.
+	checkInterval = 500 * time.Millisecond
+	// emptyIdle ends a session that started by itself and has no connection to keep.
+	emptyIdle = time.Minute
 )
 
-// Serve is the life of the process that [Session.Start] started. It returns,
-// with h closed, when ctx ends, when it is stopped, or after idle with no client.
+// Serve runs in the process that [Session.Start] started. It returns, with h
+// closed, when ctx ends, when it is stopped, or after idle with no client.
 func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) error {
-	lock, listener, err := s.inherit()
+	lock, socket, ok := inherit(s.lockPath())
+	if !ok {
+		return &host.Error{Code: host.CodeUsage, Message: "this command is not for use by hand", Hint: `Run "prime mcp session start".`}
+	}
+	listener, err := net.FileListener(socket)
+	socket.Close()
 	if err != nil {
 		return err
 	}
@@ -31,53 +37,44 @@ func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) e
 	if err != nil {
 		return err
 	}
-	now := time.Now().UnixMilli()
-	d := &daemon{host: h, executable: executable, idle: idle, clients: map[net.Conn]bool{}}
-	d.report = report{Build: buildOf(executable), Status: Status{
-		Name: s.Name, Running: true, PID: os.Getpid(), Socket: listener.Addr().String(), Version: host.Version,
-		StartedAt: now, IdleSince: now, IdleTimeoutMs: idle.Milliseconds(),
-	}}
-	d.withdraw = sync.OnceFunc(func() {
-		s.unlink()
-		listener.Close()
-		lock.Close()
-	})
-	ctx, d.end = context.WithCancel(ctx)
-	d.timer = time.AfterFunc(idle, d.endIfIdle)
-
-	go d.accept(listener)
-	<-ctx.Done()
-	d.withdraw()
-	d.dismiss()
-	return h.Close()
-}
-
-func (s *Session) inherit() (*os.File, net.Listener, error) {
-	var passed, wanted syscall.Stat_t
-	if syscall.Fstat(lockFD, &passed) != nil || syscall.Stat(s.lockPath(), &wanted) != nil || passed.Dev != wanted.Dev || passed.Ino != wanted.Ino {
-		return nil, nil, &host.Error{Code: host.CodeUsage, Message: "this command is not for use by hand", Hint: `Run "prime mcp session start".`}
+	now := time.Now()
+	d := &daemon{
+		session: s, host: h, lock: lock, executable: executable, build: buildOf(executable), started: now,
+		listener: listener, automatic: s.automatic(), idle: idle, idleSince: now, clients: map[net.Conn]bool{},
 	}
-	syscall.CloseOnExec(lockFD) // A server must not keep the lock after we are gone.
-	socket := os.NewFile(listenerFD, "listener")
-	defer socket.Close()
-	listener, err := net.FileListener(socket)
-	return os.NewFile(lockFD, s.lockPath()), listener, err
+	ctx, d.end = context.WithCancel(ctx)
+	go d.accept(listener)
+
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			d.check()
+		case <-ctx.Done():
+			d.disconnectAll()
+			return h.Close()
+		}
+	}
 }
 
 // A daemon is a running session.
 type daemon struct {
+	session    *Session
 	host       *host.Host
+	lock       *os.File
 	executable string
-	idle       time.Duration
-	// withdraw takes no more clients, and leaves the name to a successor.
-	withdraw func()
-	end      context.CancelFunc
+	build      string
+	started    time.Time
+	end        context.CancelFunc
 
-	mu     sync.Mutex
-	report report
+	mu        sync.Mutex
+	listener  net.Listener
+	automatic bool
+	idle      time.Duration
+	idleSince time.Time
 	// clients are the commands that use the session, as opposed to asking about it.
 	clients map[net.Conn]bool
-	timer   *time.Timer
 	// retired is set once it only waits for its clients to leave.
 	retired bool
 }
@@ -87,7 +84,8 @@ func (d *daemon) accept(listener net.Listener) {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			time.Sleep(50 * time.Millisecond) // Out of descriptors, until a client leaves.
 			continue
 		}
@@ -99,28 +97,60 @@ func (d *daemon) serve(conn net.Conn) {
 	server := bridge.Server{
 		Host:  d.host,
 		Admit: func(build string) error { return d.admit(conn, build) },
-		Extra: map[string]func() any{statusMethod: d.status, stopMethod: d.stop},
+		Extra: map[string]func(json.RawMessage) (any, error){statusMethod: d.status, stopMethod: d.stop, adoptMethod: d.adopt},
 	}
 	server.Serve(context.Background(), conn, conn)
 	conn.Close()
 	d.leave(conn)
 }
 
-func (d *daemon) status() any {
+func (d *daemon) status(json.RawMessage) (any, error) {
+	open := append([]host.OpenConnection{}, d.host.OpenConnections()...)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	r := d.report
-	if r.Clients = len(d.clients); r.Clients > 0 {
-		r.IdleSince = 0
+	status := Status{
+		Name: d.session.Name, Running: true, PID: os.Getpid(), Socket: d.listener.Addr().String(), Version: host.Version,
+		StartedAt: d.started.UnixMilli(), IdleTimeoutMs: d.idle.Milliseconds(), Clients: len(d.clients),
+		Automatic: d.automatic, Connections: open,
 	}
-	return r
+	if status.Clients == 0 {
+		status.IdleSince = d.idleSince.UnixMilli()
+	}
+	return report{status, d.build}, nil
 }
 
 // stop may end the process before its reply is written. The hang-up is the answer.
-func (d *daemon) stop() any {
+func (d *daemon) stop(json.RawMessage) (any, error) {
 	d.end()
-	return struct{}{}
+	return struct{}{}, nil
 }
+
+// adopt makes the session one that the user started.
+func (d *daemon) adopt(arguments json.RawMessage) (any, error) {
+	var a adoption
+	if json.Unmarshal(arguments, &a) != nil || a.IdleTimeoutMs <= 0 {
+		return nil, &host.Error{Code: host.CodeUsage, Message: adoptMethod + " needs params.arguments.idleTimeoutMs"}
+	}
+	if err := d.serveAll(time.Duration(a.IdleTimeoutMs) * time.Millisecond); err != nil {
+		return nil, err
+	}
+	return d.status(nil)
+}
+
+func (d *daemon) serveAll(idle time.Duration) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.retired {
+		return errEnding
+	}
+	if err := d.session.setAutomatic(false); err != nil {
+		return err
+	}
+	d.automatic, d.idle, d.idleSince = false, idle, time.Now()
+	return nil
+}
+
+var errEnding = errors.New("it is ending")
 
 // admit lets in a command of this very build, and anyone who names none.
 func (d *daemon) admit(conn net.Conn, build string) error {
@@ -130,16 +160,16 @@ func (d *daemon) admit(conn net.Conn, build string) error {
 	case build == "":
 		return nil
 	case d.retired:
-		return errors.New("it is ending")
-	case build == d.report.Build:
-		d.clients[conn] = true
-		return nil
-	case buildOf(d.executable) == d.report.Build:
+		return errEnding
+	case buildOf(d.executable) != d.build:
+		// Its plugins would now come from the new program.
+		d.retire()
+		return errors.New("prime has been replaced since it started, so it is ending")
+	case build != d.build:
 		return fmt.Errorf("it was started by another copy of prime, %s", d.executable)
 	}
-	d.retired = true
-	d.withdraw()
-	return errors.New("prime has been replaced since it started, so it is ending")
+	d.clients[conn] = true
+	return nil
 }
 
 func (d *daemon) leave(conn net.Conn) {
@@ -147,29 +177,80 @@ func (d *daemon) leave(conn net.Conn) {
 	defer d.mu.Unlock()
 	if d.clients[conn] {
 		delete(d.clients, conn)
-		d.report.IdleSince = time.Now().UnixMilli()
-		d.timer.Reset(d.idle)
+		d.idleSince = time.Now()
 	}
 	if d.retired && len(d.clients) == 0 {
 		d.end()
 	}
 }
 
-func (d *daemon) endIfIdle() {
+// check ends a session that is idle, or that no command can find any more.
+func (d *daemon) check() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.clients) == 0 {
-		d.retired = true
+	if !d.retired && (d.expired() || !d.holdsLock() || d.repairSocket() != nil) {
+		d.retire()
+	}
+	if d.retired && len(d.clients) == 0 {
 		d.end()
 	}
 }
 
-// dismiss hangs up before anything is cancelled. A command then reports that
-// its call's outcome is unknown, and not that its own user interrupted it.
-func (d *daemon) dismiss() {
+func (d *daemon) expired() bool {
+	if len(d.clients) > 0 {
+		return false
+	}
+	unused := time.Since(d.idleSince)
+	return unused >= d.idle || d.automatic && unused >= emptyIdle && len(d.host.OpenConnections()) == 0
+}
+
+// holdsLock is false once the lock file has been deleted, as with the agent directory.
+func (d *daemon) holdsLock() bool {
+	held, _ := d.lock.Stat()
+	current, _ := os.Stat(d.session.lockPath())
+	return os.SameFile(held, current)
+}
+
+// repairSocket listens again if the socket or its link has been deleted, as by
+// a program that cleans $TMPDIR.
+func (d *daemon) repairSocket() error {
+	if _, err := os.Stat(d.session.link); err == nil {
+		return nil
+	}
+	listener, err := d.session.listen()
+	if err != nil {
+		return err
+	}
+	d.closeListener()
+	d.listener = listener
+	go d.accept(listener)
+	return nil
+}
+
+func (d *daemon) closeListener() {
+	d.listener.Close()
+	removeSocket(d.listener.Addr().String())
+}
+
+// retire takes no more clients, and leaves the name to a successor. d.mu must be held.
+func (d *daemon) retire() {
+	if d.retired {
+		return
+	}
+	d.retired = true
+	if d.holdsLock() {
+		d.session.unlink()
+	}
+	d.closeListener()
+	d.lock.Close()
+}
+
+// disconnectAll hangs up before anything is cancelled. A command then reports
+// that its call's outcome is unknown, and not that its own user interrupted it.
+func (d *daemon) disconnectAll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.retired = true
+	d.retire()
 	for conn := range d.clients {
 		conn.Close()
 	}

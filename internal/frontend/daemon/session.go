@@ -1,5 +1,6 @@
-// Package daemon keeps connections warm between commands. A session is a
-// process that serves the bridge protocol on a Unix socket.
+// Package daemon keeps connections open between commands. A session is a
+// process that serves the bridge protocol on a Unix socket, and a [Client] runs
+// each operation either there or in its own host.
 //
 // The socket is in a private temporary directory, since its path has to be
 // short. A symbolic link in the agent directory leads to it, so every caller
@@ -10,28 +11,22 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
-	"syscall"
+	"strconv"
 )
 
 // NameVariable names the session that a command belongs to.
 const NameVariable = "PRIME_MCP_SESSION"
 
-const (
-	defaultName = "default"
-	socketName  = "session"
-	dirPrefix   = "prime-session-"
-)
+const defaultName = "default"
 
 // A Session is the place where one session may be running.
 type Session struct {
 	Name     string
 	agentDir string
-	// link leads to the socket. The lock and the log are beside it.
+	// link leads to the socket. The session's other files are beside it.
 	link string
 }
 
@@ -52,38 +47,65 @@ func Named(agentDir, name string) *Session {
 func (s *Session) lockPath() string { return s.link + ".lock" }
 func (s *Session) logPath() string  { return s.link + ".log" }
 
-var errNotRunning = errors.New("no session is running")
+// markerPath is a file that exists if the session started by itself. It lets a
+// command that has no use for such a session leave it alone.
+func (s *Session) markerPath() string { return s.link + ".auto" }
 
-// dial connects, having checked that no other user can be listening: a caller
-// sends its whole environment.
-func (s *Session) dial() (net.Conn, error) {
-	socket, err := os.Readlink(s.link)
-	if err != nil {
-		return nil, errNotRunning
-	}
-	var conn net.Conn
-	if err = checkPrivate(filepath.Dir(socket), os.Geteuid()); err == nil {
-		conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
-	}
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, errNotRunning
-	}
-	return conn, err
+func (s *Session) automatic() bool {
+	_, err := os.Lstat(s.markerPath())
+	return err == nil
 }
 
-func checkPrivate(dir string, user int) error {
-	info, err := os.Lstat(dir)
-	switch {
-	case err != nil:
+func (s *Session) setAutomatic(automatic bool) error {
+	if automatic {
+		return os.WriteFile(s.markerPath(), nil, 0o600)
+	}
+	if err := os.Remove(s.markerPath()); !errors.Is(err, fs.ErrNotExist) {
 		return err
-	case !filepath.IsAbs(dir) || !info.IsDir():
-		return fmt.Errorf("%s is not a private directory", dir)
-	case int(info.Sys().(*syscall.Stat_t).Uid) != user:
-		return fmt.Errorf("%s belongs to another user", dir)
-	case info.Mode().Perm()&0o077 != 0:
-		return fmt.Errorf("%s is open to other users (mode %04o)", dir, info.Mode().Perm())
 	}
 	return nil
+}
+
+// startedByUser reports whether there may be a session that serves every connection.
+func (s *Session) startedByUser() bool {
+	_, err := os.Lstat(s.link)
+	return err == nil && !s.automatic()
+}
+
+var errLocked = errors.New("the session's lock is held")
+
+// lock takes the right to be this session, until every copy of the file is
+// closed. The file is never removed, or two processes could lock two of them.
+func (s *Session) lock() (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(s.link), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(s.lockPath(), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := lockExclusive(file); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// locked reports whether a live process holds the lock. It writes nothing.
+func (s *Session) locked() bool {
+	file, err := os.Open(s.lockPath())
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return errors.Is(lockShared(file), errLocked)
+}
+
+// holder is the process that the lock names, or zero.
+func (s *Session) holder() int {
+	text, _ := os.ReadFile(s.lockPath())
+	pid, _ := strconv.Atoi(string(text))
+	return pid
 }
 
 // buildOf tells one program file from another without reading it. It is "gone"
@@ -93,7 +115,7 @@ func buildOf(executable string) string {
 	if err != nil {
 		return "gone"
 	}
-	return fmt.Sprintf("%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano())
+	return fileIdentity(info)
 }
 
 func ownBuild() string {

@@ -1,0 +1,149 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/prime-mcp/prime/host"
+)
+
+// An exchange is one request and all that belongs to it.
+type exchange struct {
+	*Client
+	id   id
+	opts host.CallOptions
+	// questions holds how to withdraw each that has been put to the user.
+	questions map[id]context.CancelFunc
+	asking    sync.WaitGroup
+}
+
+func (x *exchange) run(ctx context.Context, request line) (json.RawMessage, error) {
+	lines, deadline := []line{request}, time.Time{}
+	if x.hello != nil {
+		lines, deadline = []line{requestLine(helloID, "hello", x.hello), request}, time.Now().Add(helloTimeout)
+	}
+	_ = x.conn.SetDeadline(deadline)
+
+	written, cancelled := make(chan struct{}), make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(cancelled)
+		_ = x.conn.SetDeadline(time.Now().Add(cancelTimeout))
+		<-written
+		_ = x.write(requestLine("", "cancel", Params{ID: x.id})) // If it fails, so does the read.
+	})
+	defer func() {
+		if !stop() {
+			<-cancelled
+		}
+		for _, withdraw := range x.questions {
+			withdraw()
+		}
+		x.asking.Wait()
+	}()
+
+	err := x.write(lines...)
+	close(written)
+	if err != nil {
+		return nil, &LostError{Cause: err} // The line feed comes last, and a line is nothing without it.
+	}
+	return x.await(ctx)
+}
+
+// A notice is any line from the server but a result.
+type notice struct {
+	ID     id              `json:"id"`
+	Method string          `json:"method"`
+	Params json.RawMessage `json:"params"`
+	Error  *failure        `json:"error"`
+}
+
+func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
+	resultHead := []byte(replyStart + string(x.id) + resultStart)
+	for {
+		text, err := readLine(x.in, math.MaxInt)
+		if err != nil {
+			// A server answers the hello before it reads on. One that is only slow may yet do both.
+			return nil, &LostError{MayHaveRun: x.hello == nil || errors.Is(err, os.ErrDeadlineExceeded), Cause: err}
+		}
+		if result, ok := bytes.CutPrefix(text, resultHead); ok {
+			if len(text) <= x.in.Size() {
+				result = bytes.Clone(result)
+			}
+			return restoreBreaks(bytes.TrimSuffix(result, []byte("}\n"))), nil
+		}
+		var n notice
+		if err := json.Unmarshal(text, &n); err != nil || n.Error != nil && n.Error.Data == nil {
+			return nil, &LostError{MayHaveRun: true, Cause: fmt.Errorf("a reply is not in protocol %d", protocol)}
+		}
+		switch {
+		case n.Method != "":
+			x.notified(ctx, &n)
+		case n.Error != nil && x.hello != nil:
+			return nil, &LostError{Cause: n.Error.Data}
+		case n.Error != nil:
+			return nil, n.Error.Data
+		case n.ID == helloID:
+			x.hello = nil
+			_ = x.conn.SetDeadline(time.Time{})
+			if ctx.Err() != nil {
+				_ = x.conn.SetDeadline(time.Now().Add(cancelTimeout))
+			}
+		}
+	}
+}
+
+func (x *exchange) notified(ctx context.Context, n *notice) {
+	switch n.Method {
+	case "progress":
+		var p host.Progress
+		if x.opts.Progress != nil && json.Unmarshal(n.Params, &p) == nil {
+			x.opts.Progress(p)
+		}
+	case "warning":
+		var warning struct{ Message string }
+		if x.caller.Warn != nil && json.Unmarshal(n.Params, &warning) == nil {
+			x.caller.Warn(warning.Message)
+		}
+	case "event":
+		var e host.Event
+		if x.caller.Observe != nil && json.Unmarshal(n.Params, &e) == nil {
+			x.caller.Observe(e)
+		}
+	case "elicit":
+		var question host.Elicitation
+		if x.opts.Elicit != nil && json.Unmarshal(n.Params, &question) == nil {
+			x.ask(ctx, n.ID, question)
+		}
+	case "cancel":
+		var p Params
+		if json.Unmarshal(n.Params, &p) == nil && x.questions[p.ID] != nil {
+			x.questions[p.ID]()
+		}
+	}
+}
+
+// ask runs beside the reading, which may yet withdraw the question.
+func (x *exchange) ask(ctx context.Context, questionID id, question host.Elicitation) {
+	if x.questions == nil {
+		x.questions = map[id]context.CancelFunc{}
+	}
+	ctx, x.questions[questionID] = context.WithCancel(ctx)
+	x.asking.Go(func() {
+		answer, err := x.opts.Elicit(ctx, question)
+		if ctx.Err() != nil {
+			return
+		}
+		reply := resultLine(questionID, answer)
+		if err != nil {
+			reply = errorLine(questionID, err)
+		}
+		_ = x.write(reply) // If it fails, so does the read.
+	})
+}
