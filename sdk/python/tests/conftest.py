@@ -48,7 +48,9 @@ def build(tmp_path_factory: pytest.TempPathFactory) -> Build:
 def world(build: Build, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[World]:
     """Point the module at an empty account, and fail if a process outlives the test."""
     prime = os.environ.get("PRIME_TEST_BIN") or build("cmd/prime")
-    server = os.environ.get("PRIME_TEST_SERVER") or build("internal/testkit/testserver/cmd/testserver")
+    server = os.environ.get("PRIME_TEST_SERVER") or build(
+        "internal/testkit/testserver/cmd/testserver"
+    )
     with ExitStack() as cleanup:
         world = World(tmp_path.resolve(), prime, server, cleanup)
         monkeypatch.setenv("HOME", str(world.home))

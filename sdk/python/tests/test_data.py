@@ -57,7 +57,7 @@ async def test_a_decimal_that_no_float_holds_keeps_its_digits(world: World, digi
 
 @pytest.mark.parametrize("digits", ["0.1", "2.50000000000000000000", "1E+3", "0e0", "-1.5e-7"])
 def test_other_decimals_are_plain_floats(digits: str) -> None:
-    assert type(_json.decode(digits)) is float
+    assert type(_json.decode(digits.encode())) is float
 
 
 def test_random_values_are_spelled_as_the_json_module_does() -> None:
@@ -81,7 +81,19 @@ def test_random_values_are_spelled_as_the_json_module_does() -> None:
         original = value(4)
         line = _json.encode(original)
         assert line == json.dumps(original, separators=(",", ":"))
-        assert repr(_json.decode(line)) == repr(original)
+        assert repr(_json.decode(line.encode())) == repr(original)
+
+
+def test_large_lines_of_any_shape_are_read_as_the_json_module_does() -> None:
+    rng, size = random.Random(1), 300_000
+    small = ["", '"', "\\", 'a"b', "NaN", "é", 1.5, None, {"k": "v"}]
+    for _ in range(200):
+        blob = rng.choice(["x", "é"]) * size
+        large = rng.choice([blob, f'"{blob}', f'{blob}"', f"{blob}\n", {blob: 1}, [10**99] * 3000])
+        value = [*rng.sample(small, rng.randrange(3)), large, *rng.sample(small, rng.randrange(3))]
+        line = f'{{"result": {json.dumps(value, ensure_ascii=False)}}}'.encode()
+        same = _json.decode(line, len('{"result":')) == value
+        assert same, line[:40] + line[-40:]
 
 
 def circular() -> list[Any]:

@@ -80,7 +80,9 @@ def test_connections_outlive_cells_and_interrupts(world: World, kernel: Kernel) 
 def test_a_login_elsewhere_works_on_the_next_call(
     world: World, kernel: Kernel, build: Build
 ) -> None:
-    world.save("s", type="http", oauth=True, url=world.serve(build("internal/testkit/testidp/cmd/testidp")))
+    world.save(
+        "s", type="http", oauth=True, url=world.serve(build("internal/testkit/testidp/cmd/testidp"))
+    )
     call = 'await mcp.call_tool("s", "say", {"text": "in"})'
     [refusal] = kernel.run(call)
     assert refusal["ename"] == "McpCredentialsUnavailable"

@@ -72,13 +72,32 @@ async def test_a_frozen_bridge_does_not_block_the_loop(world: World) -> None:
     assert len(await call) == 4 << 20
 
 
-def test_a_default_socket_timeout_is_not_inherited(world: World) -> None:
+def test_no_socket_is_needed_beside_the_event_loops_own(
+    world: World, monkeypatch: pytest.MonkeyPatch
+) -> None:
     world.add_stdio("s")
-    socket.setdefaulttimeout(1e-6)
-    try:
-        assert len(asyncio.run(mcp.call_tool("s", "say", {"text": "x" * (2 << 20)}))) == 2 << 20
-    finally:
-        socket.setdefaulttimeout(None)
+
+    def denied(*_: object) -> None:
+        raise PermissionError
+
+    with asyncio.Runner() as runner, monkeypatch.context() as patch:
+        runner.get_loop()
+        for name in "__init__", "send":
+            patch.setattr(socket.socket, name, denied)
+        assert len(runner.run(mcp.call_tool("s", "say", {"text": "x" * (2 << 20)}))) == 2 << 20
+        runner.run(mcp.close())
+
+
+def test_writing_to_a_dead_bridge_raises_no_sigpipe(world: World) -> None:
+    script = world.start_python("""
+import signal
+from prime_bridge._process import Process, find_program
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+bridge = Process(find_program())
+bridge.kill()
+bridge.send("x" * (2 << 20))
+""")
+    assert script.wait(PATIENCE) == 0
 
 
 async def test_when_the_bridge_dies_pending_calls_raise(world: World) -> None:
@@ -216,6 +235,19 @@ async def test_a_removed_directory_stops_nothing(world: World) -> None:
     os.chdir("gone")
     os.rmdir("../gone")
     assert await mcp.call_tool("s", "count") == {"count": 1}
+
+
+@pytest.mark.parametrize("bridge_started_there", [False, True])
+async def test_a_server_with_its_own_cwd_needs_no_working_directory(
+    world: World, bridge_started_there: bool
+) -> None:
+    world.add_stdio("s", cwd=str(world.agent_dir))
+    os.mkdir("gone")
+    os.chdir("gone")
+    if bridge_started_there:
+        await mcp.list_connections()
+    os.rmdir("../gone")
+    assert (await mcp.call_tool("s", "report"))["cwd"] == str(world.agent_dir)
 
 
 async def test_another_agent_directory_takes_effect(

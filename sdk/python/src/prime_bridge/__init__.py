@@ -9,7 +9,7 @@ In IPython, `%load_ext prime_bridge` does that import. See `help(mcp)`.
 
 from typing import Any
 
-from . import mcp
+from . import _rlm_hook, mcp
 from ._errors import (
     McpCredentialsUnavailable,
     McpDiscoveryError,
@@ -34,6 +34,7 @@ __all__ = [
 def load_ipython_extension(shell: Any) -> None:
     """Bind the name `mcp` in the user's namespace. Nothing starts until it is used."""
     shell.push({"mcp": mcp})
+    _rlm_hook.install()  # Prime Agent binds the name again after this, from rlm.mcp.
     shell.events.register("post_run_cell", cancel_interrupted_cell)
 
 

@@ -24,7 +24,7 @@ _TICK_SECONDS = 0.1
 
 log = logging.getLogger("prime_bridge")
 
-_RESULT = re.compile(r'\{"jsonrpc":"2\.0","id":(\d+),"result":')
+_RESULT = re.compile(rb'\{"jsonrpc":"2\.0","id":(\d+),"result":')
 
 Event = tuple[str, Any]
 """A kind and its payload: "result", "error", or the method of a message from the bridge."""
@@ -136,7 +136,7 @@ class Bridge:
                 self._watchers.discard(loop)
                 self._abandon(f"ended with status {self.process.kill()}", loop)
 
-    def _route(self, line: str, loop: asyncio.AbstractEventLoop) -> None:
+    def _route(self, line: bytearray, loop: asyncio.AbstractEventLoop) -> None:
         if not self._greeted:
             self._check_hello(line, loop)
         elif reply := _RESULT.match(line):
@@ -157,6 +157,9 @@ class Bridge:
         method, params = message["method"], message.get("params", {})
         if method == "warning":
             log.warning("%s", params["message"])
+        elif method == "event":
+            level = logging.WARNING if params.get("level") == "warning" else logging.ERROR
+            log.log(level, "%s: %s", params["connectionId"], params["text"])
         elif method == "cancel":
             if request := self._asked_by.get(params["id"]):
                 request.post((method, message), loop)
@@ -165,7 +168,7 @@ class Bridge:
                 self._asked_by[message["id"]] = request
             request.post((method, message), loop)
 
-    def _check_hello(self, line: str, loop: asyncio.AbstractEventLoop) -> None:
+    def _check_hello(self, line: bytearray, loop: asyncio.AbstractEventLoop) -> None:
         try:
             reply = _json.decode(line)
         except (ValueError, RecursionError):
@@ -176,7 +179,7 @@ class Bridge:
             case {"error": {"data": {"message": str(reason)}}}:
                 self._abandon(f"refused this client: {reason}", loop)
             case _:
-                self._abandon(f"printed {line[:80]!r}", loop)
+                self._abandon(f"printed {line[:80].decode(errors='replace')!r}", loop)
 
     def _tick(self, loop: asyncio.AbstractEventLoop) -> None:
         """Keep a waiting loop from sleeping: ipykernel acts on an interrupt only once it wakes."""

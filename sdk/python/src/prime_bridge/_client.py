@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import os
 import threading
+import time
 from typing import Any
 
 from . import _json
@@ -67,12 +68,19 @@ class Client:
         if connection is None:
             self._elicitation = None
         if self._bridge is not None:
-            await self.ask_host("reload", {"connection": connection})
+            await self.ask_host("reload", {"connection": connection, "wait": True})
 
     async def close(self) -> None:
         with self._lock:
             self._closed = True
-        await asyncio.to_thread(self.stop)
+            bridge, self._bridge = self._bridge, None
+        if bridge is None:
+            return
+        bridge.process.end_input()
+        # A thread could do the waiting, but it would need a socket to wake the loop.
+        deadline = time.monotonic() + _STOP_SECONDS
+        while bridge.process.running() and time.monotonic() < deadline:
+            await asyncio.sleep(0.005)
 
     def stop(self) -> None:
         with self._lock:
@@ -95,7 +103,7 @@ class Client:
         if changed or caller != self._caller:
             snapshot = environment.copy()
             params = {"dir": caller[0], "elicitation": caller[1], "env": os.environ.copy()}
-            bridge.send({"method": "caller", "params": params})
+            bridge.send({"method": "caller", "params": {**params, "events": ["log"]}})
             self._environment, self._caller = snapshot, caller
         return bridge
 

@@ -53,7 +53,13 @@ def exception(failure: dict[str, Any]) -> Exception:
     # A KeyError prints its message's repr, which would spell out a line break.
     separator = ". " if kind is KeyError else "\n"
     error = kind(separator.join(filter(None, (failure["message"], failure.get("hint")))))
-    vars(error)["code"] = failure["code"]
+    vars(error).update(
+        code=failure["code"],
+        connection_id=failure.get("connectionId"),
+        step=failure.get("step"),
+        server_text=failure.get("serverText"),
+        remedy=failure.get("remedy"),
+    )
     if failure["code"] == "rpc_error":
         vars(error).update(rpc_code=failure.get("rpcCode", 0), rpc_data=failure.get("rpcData"))
     return error

@@ -1,5 +1,6 @@
 """JSON that keeps every digit, which the json module alone does not."""
 
+import contextlib
 import json
 import math
 import sys
@@ -9,6 +10,9 @@ from typing import Any, Self
 # No setting of sys.set_int_max_str_digits refuses a number this long.
 _SHORT_DIGITS = sys.int_info.str_digits_check_threshold
 _SHORT_BITS = 3 * _SHORT_DIGITS
+
+_LARGE = 1 << 18
+_EDGE = 1 << 15
 
 
 class ExactFloat(float):
@@ -28,14 +32,36 @@ class ExactFloat(float):
         return self.digits
 
 
-def decode(text: str, start: int = 0) -> Any:
-    """Parse the value at `start`, and ignore what follows it."""
+def decode(line: bytes | bytearray, start: int = 0) -> Any:
+    """Parse the value at `start`, and ignore what follows it. What precedes it must be ASCII."""
+    if len(line) > _LARGE:
+        with contextlib.suppress(ValueError):
+            return _decode_around_blob(line, start)
+    text = line.decode(errors="replace")
     start = _skip_space(text, start)
     try:
         return _decoder.raw_decode(text, start)[0]
     except ValueError:
         # An integer may be past the interpreter's limit. A hook for all would slow the rest.
         return _long_decoder.raw_decode(text, start)[0]
+
+
+def _decode_around_blob(line: bytes | bytearray, start: int) -> Any:
+    """Parse a line that is mostly one string with no escapes, such as an image in base64.
+
+    Cutting that string out saves a copy and a slow scan. Any other line raises ValueError.
+    """
+    opening, closing = line.rindex(b'"', start, _EDGE), line.index(b'"', _EDGE)
+    if closing < len(line) - _EDGE or line.find(b"\\", opening, closing) >= 0:
+        raise ValueError("the line is not mostly one plain string")
+    blob = [str(memoryview(line)[opening + 1 : closing], "utf-8", "replace")]
+    # NaN is not JSON, so the parser meets it only here, and only if these quotes held a value.
+    rest = (line[start:opening] + b"NaN" + line[closing + 1 :]).decode(errors="replace")
+    decoder = json.JSONDecoder(parse_float=_parse_float, parse_constant=lambda _: blob.pop())
+    value = decoder.raw_decode(rest.lstrip())[0]
+    if blob:
+        raise ValueError("the quotes belong to two strings")
+    return value
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -102,11 +128,16 @@ def _write(value: object, parts: list[str]) -> None:
             _write(member, parts)
             lead = ","
         parts.append("]" if value else "[]")
+    elif (scalar := _scalar(value)) is not None:
+        parts.append(scalar)
     else:
-        parts.append(_scalar(value))
+        from ._convert import convert  # Rarely needed, and slow to import.
+
+        _write(convert(value), parts)
 
 
-def _scalar(value: object) -> str:
+def _scalar(value: object) -> str | None:
+    """Spell null, a boolean or a number. Return None for any other value."""
     if value is None:
         return "null"
     if isinstance(value, bool):
@@ -121,7 +152,7 @@ def _scalar(value: object) -> str:
     from decimal import Decimal  # Rarely needed, and slow to import.
 
     if not isinstance(value, (int, float, Decimal)):
-        raise TypeError(f"a value of type {type(value).__name__} cannot be sent as JSON")
+        return None
     number = Decimal(value)
     if not number.is_finite():
         raise ValueError(f"{value} cannot be sent as JSON")

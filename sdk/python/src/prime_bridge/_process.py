@@ -1,10 +1,13 @@
 """The bridge as a process: finding it, and moving lines in and out without blocking."""
 
 import contextlib
+import fcntl
+import io
 import os
+import select
 import signal
-import socket
 import subprocess
+import sys
 import threading
 import weakref
 from collections import deque
@@ -14,7 +17,7 @@ from ._errors import exception
 WHERE_TO_GET_IT = "Set PRIME_MCP_BIN to the prime binary that has the command `prime mcp bridge`."
 
 _CHUNK = 1 << 18
-_NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
+_POLL_MS = 100
 
 
 def find_program() -> str:
@@ -37,27 +40,31 @@ def _cannot_start(message: str) -> Exception:
 
 
 class Process:
-    """A running `prime mcp bridge`. Any thread may send; one at a time may receive."""
+    """A running `prime mcp bridge`. Any thread may send; one at a time may receive.
+
+    It talks over pipes, since the sandboxes of coding agents deny sockets.
+    """
 
     def __init__(self, program: str) -> None:
         self.program = program
-        # Unlike a pipe, a socket can be shut while another thread is writing to it.
-        self._input, their_input = _socket_pair()
-        self._output, their_output = _socket_pair()
+        # Our copy of their input stays open, so that a dead bridge never raises SIGPIPE.
+        their_input, self._input = _pipe()
+        self._output, their_output = _pipe()
         # Event loops know the output by number, so it stays open until none refers to us.
-        self._release = weakref.finalize(self, _close, self._input, self._output)
+        self._release = weakref.finalize(self, _close, their_input, self._input, self._output)
         self._release.atexit = False
-        with their_input, their_output:
+        with their_output:
             try:
                 self._child = subprocess.Popen(
                     [program, "mcp", "bridge"],
-                    stdin=their_input.fileno(),
-                    stdout=their_output.fileno(),
+                    stdin=their_input,
+                    stdout=their_output,
                     start_new_session=True,  # An interrupt meant for a cell must miss it.
                 )
             except OSError as error:
                 raise _cannot_start(f"cannot run {program}: {error.strerror}") from None
-        self._output.setblocking(False)
+        os.set_blocking(self._input.fileno(), False)
+        os.set_blocking(self._output.fileno(), False)
         self._chunk = bytearray(_CHUNK)
         self._partial = bytearray()
         self._sending = threading.RLock()
@@ -71,64 +78,67 @@ class Process:
         return self._child.poll() is None
 
     def send(self, line: str) -> None:
-        """Send a line, now or soon. If the bridge is gone, `receive` is what says so."""
+        """Send a line, now or soon. If the bridge is gone, `receive` reports it."""
         # The first break ends whatever a KeyboardInterrupt left half written.
         data = f"\n{line}\n".encode()
         with self._sending:
+            if self._input.closed:
+                return
             if self._backlog:
                 self._backlog.append(memoryview(data))
                 return
-            try:
-                sent = self._input.send(data, socket.MSG_DONTWAIT | _NO_SIGPIPE)
-            except BlockingIOError:
-                sent = 0
-            except OSError:
-                return
+            sent = self._input.write(data) or 0
             if sent < len(data):
                 # A thread finishes the job, since the sender's event loop may not outlast it.
                 self._backlog.append(memoryview(data)[sent:])
-                threading.Thread(target=self._flush, name="prime_bridge", daemon=True).start()
+                arguments = [self._input.fileno()]
+                threading.Thread(None, self._flush, "prime_bridge", arguments, daemon=True).start()
 
-    def _flush(self) -> None:
+    def _flush(self, descriptor: int) -> None:
+        room = select.poll()
+        room.register(descriptor, select.POLLOUT)
         while True:
-            with contextlib.suppress(OSError):
-                self._input.sendall(self._backlog[0], _NO_SIGPIPE)
+            room.poll(_POLL_MS)
             with self._sending:
-                self._backlog.popleft()
-                if not self._backlog:
+                if self._input.closed or not self.running():
+                    self._backlog.clear()
+                    return
+                data = self._backlog.popleft()
+                sent = self._input.write(data) or 0
+                if sent < len(data):
+                    self._backlog.appendleft(data[sent:])
+                elif not self._backlog:
                     return
 
-    def receive(self) -> list[str] | None:
+    def receive(self) -> list[bytearray] | None:
         """Return the lines that one read completes, or None at the end of the output."""
-        try:
-            size = self._output.recv_into(self._chunk)
-        except BlockingIOError:
+        size = self._output.readinto(self._chunk)
+        if size is None:
             return []
-        except OSError:
-            return None
         if size == 0:
             return None
         chunk, lines, start = memoryview(self._chunk), [], 0
         while (end := self._chunk.find(b"\n", start, size)) >= 0:
-            if self._partial:
-                self._partial += chunk[start:end]
-                lines.append(self._partial.decode(errors="replace"))
-                self._partial.clear()
-            else:
-                lines.append(str(chunk[start:end], "utf-8", "replace"))
+            self._partial += chunk[start:end]
+            lines.append(self._partial)
+            self._partial = bytearray()
             start = end + 1
         self._partial += chunk[start:size]
         return lines
 
-    def stop(self, patience: float) -> None:
-        """End the input, and wait so many seconds for the bridge to stop its servers and exit.
+    def end_input(self) -> None:
+        """Tell the bridge to stop its servers and exit."""
+        with self._sending:
+            self._input.close()
+
+    def stop(self, timeout: float) -> None:
+        """End the input, and wait up to `timeout` seconds for the bridge to exit.
 
         A bridge that takes longer is left to finish: it may be saving a renewed token.
         """
-        with contextlib.suppress(OSError):
-            self._input.shutdown(socket.SHUT_WR)
+        self.end_input()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._child.wait(patience)
+            self._child.wait(timeout)
 
     def kill(self) -> int:
         """End the process now, if it has not ended, and return its exit status."""
@@ -140,17 +150,18 @@ class Process:
     def disown(self) -> None:
         """Let go, in a forked child, of what would keep the parent's bridge alive."""
         self._child.returncode = 0  # It is not ours to wait for.
+        self._sending = threading.RLock()  # A thread that held it did not come along.
         self._release()
 
 
-def _socket_pair() -> tuple[socket.socket, socket.socket]:
-    pair = socket.socketpair()
-    for end in pair:
-        end.setblocking(True)  # Whatever socket.setdefaulttimeout says.
-        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _CHUNK)
-    return pair
+def _pipe() -> tuple[io.FileIO, io.FileIO]:
+    reading, writing = os.pipe()
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # The default size only costs time.
+            fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _CHUNK)
+    return io.FileIO(reading, "r"), io.FileIO(writing, "w")
 
 
-def _close(*sockets: socket.socket) -> None:
-    for each in sockets:
-        each.close()
+def _close(*ends: io.FileIO) -> None:
+    for end in ends:
+        end.close()

@@ -1,10 +1,13 @@
 """What goes in and comes out of the public functions: argument types, and results unwrapped."""
 
+import math
 import re
 from typing import Any
 
 from ._errors import McpToolError
 from ._json import encode
+
+_LONGEST_TIMEOUT = 365 * 24 * 3600
 
 
 def text(parameter: str, value: object) -> str:
@@ -28,6 +31,14 @@ def limit(value: object, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= most:
         raise ValueError(f"limit must be an integer from 1 to {most}")
     return value
+
+
+def timeout_ms(seconds: object) -> int:
+    if isinstance(seconds, bool) or not isinstance(seconds, (int, float)):
+        raise TypeError("timeout must be a number of seconds, or None")
+    if not 0 < seconds <= _LONGEST_TIMEOUT:
+        raise ValueError("timeout must be more than 0 seconds, and at most a year")
+    return math.ceil(seconds * 1000)
 
 
 def arguments(value: object) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 Discover first, then call. Do not guess a connection's id, a tool's name or its arguments.
 
     await mcp.list_connections()                      # ids that you can use
-    await mcp.search_tools("open issues", "linear")   # or list_tools("linear")
-    await mcp.describe_tool("linear", "list_issues")  # its inputSchema
+    await mcp.search_tools("open issues")             # the best matches, with signatures
+    await mcp.describe_tool("linear", "list_issues")  # its whole inputSchema
     issues = await mcp.call_tool("linear", "list_issues", {"team": "Engineering"})
 
 Results are plain Python values. Keep large ones in variables and print only what you need.
@@ -30,6 +30,7 @@ Errors, and whether to retry. Those of this module are caught as in `except mcp.
 Cancelling the task, or interrupting the cell, cancels a call at the server. It may have run.
 """
 
+import asyncio
 import warnings
 from typing import Any
 
@@ -50,29 +51,38 @@ __all__ = [
     "close",
     "describe_tool",
     "get_prompt",
+    "install_shutdown_hook",
     "list_connections",
     "list_plugins",
     "list_prompts",
     "list_resource_templates",
     "list_resources",
+    "list_skills",
     "list_tools",
     "read_resource",
+    "read_skill",
     "reload",
     "search_plugins",
     "search_tools",
+    "server_info",
     "set_elicitation_handler",
     "show_cards",
+    "status",
 ]
 
 
-async def list_tools(server: str, *, raw: bool = False) -> list[dict[str, Any]]:
+async def list_tools(
+    server: str, *, raw: bool = False, brief: bool = False
+) -> list[dict[str, Any]]:
     """Return every tool of a connection, each as {name, description, inputSchema}.
 
-    The list is complete, and may be long: search_tools is shorter to read.
+    The list is complete, and may be long. brief=True gives only {name, signature}.
     raw=True gives each as the server sent it, with any annotations and outputSchema.
     """
-    tools = await _list("tools", server)
-    return tools if raw else [_shapes.tool_row(tool) for tool in tools]
+    if raw and brief:
+        raise ValueError("choose one of raw and brief")
+    tools = await _list("tools", server, brief=bool(brief))
+    return tools if raw or brief else [_shapes.tool_row(tool) for tool in tools]
 
 
 async def describe_tool(connection_id: str, tool: str, *, raw: bool = False) -> dict[str, Any]:
@@ -95,6 +105,8 @@ async def call_tool(
     *,
     raw: bool = False,
     on_progress: ProgressCallback | None = None,
+    timeout: float | None = None,
+    unlisted: bool = False,
 ) -> Any:
     """Call a tool, once, and return the first of these that fits.
 
@@ -105,13 +117,19 @@ async def call_tool(
 
     A result flagged as an error raises McpToolError, whose .result is the whole result.
     on_progress(progress, total, message) may be async; total and message may be None.
+    timeout is a hard limit in seconds. By default a call ends after 60 s without progress.
+    unlisted=True calls a tool that the server does not list.
     """
     _shapes.check_callback("on_progress", on_progress)
-    params = {
+    params: dict[str, Any] = {
         "connection": _shapes.text("server", server),
         "tool": _shapes.text("tool", tool),
         "arguments": _shapes.arguments(arguments),
     }
+    if timeout is not None:
+        params["timeoutMs"] = _shapes.timeout_ms(timeout)
+    if unlisted:
+        params["unlisted"] = True
     return _shapes.tool_result(await _client.ask_server("call", params, on_progress), raw)
 
 
@@ -120,9 +138,9 @@ async def search_tools(
 ) -> dict[str, Any]:
     """Find tools by what they do, best match first. limit is at most 50.
 
-    Returns {tools: [{connectionId, name, description}], searched: [id],
-    unavailable: [{connectionId, error}], truncated}. Without connection_id it covers at most
-    8 connections whose status is "connected", so check `searched` before giving up on a tool.
+    Returns {tools: [{connectionId, name, description, signature}], searched: [id],
+    unavailable: [{connectionId, error}], truncated}. Without connection_id it covers every usable
+    connection, except those in `unavailable`, whose error says why.
     """
     params = {
         "query": _shapes.text("query", query),
@@ -131,6 +149,16 @@ async def search_tools(
     }
     found: dict[str, Any] = await _client.ask_server("search", params)
     return found
+
+
+async def server_info(server: str) -> dict[str, Any]:
+    """Return {serverInfo, protocolVersion, capabilities, instructions}.
+
+    The instructions are the server's own advice on using its tools.
+    """
+    params = {"connection": _shapes.text("server", server)}
+    info: dict[str, Any] = await _client.ask_server("info", params)
+    return info
 
 
 async def list_connections() -> list[dict[str, Any]]:
@@ -215,10 +243,30 @@ async def get_prompt(
     return result
 
 
+async def list_skills(server: str) -> list[dict[str, Any]]:
+    """Return a connection's skills, which are guides to a task, as the server sent them."""
+    return await _list("skills", server)
+
+
+async def read_skill(server: str, skill: str, file: str | None = None) -> dict[str, Any]:
+    """Return one file of a skill, SKILL.md by default, in the shape that read_resource does.
+
+    skill is its name or URI. The file is checked against the skill's digest, and never run.
+    """
+    params = {
+        "connection": _shapes.text("server", server),
+        "name": _shapes.text("skill", skill),
+        "file": _shapes.optional_text("file", file),
+    }
+    result: dict[str, Any] = await _client.ask_server("skill", params)
+    return result
+
+
 async def reload(server: str | None = None) -> None:
     """Close one connection, or all, so that the next use reopens it. Its server loses its state.
 
-    You rarely need this: new logins, settings and tools are noticed without it.
+    It returns once they have closed, after any calls under way. You rarely need this: new
+    logins, settings and tools are noticed without it.
     """
     await _client.reload(_shapes.optional_text("server", server))
 
@@ -255,7 +303,26 @@ def set_elicitation_handler(handler: ElicitationHandler | None) -> None:
         )
 
 
-async def _list(method: str, server: str) -> list[dict[str, Any]]:
-    params = {"connection": _shapes.text("server", server)}
+def install_shutdown_hook() -> None:
+    """Do nothing. Prime Agent calls this, but the servers already end with this process."""
+
+
+async def status(servers: list[str], timeout_ms: float) -> list[dict[str, Any]]:
+    """Return [{server, tools, error}]. Prime Agent calls this for its view of connections."""
+
+    async def row(server: str) -> dict[str, Any]:
+        try:
+            async with asyncio.timeout(timeout_ms / 1000):
+                tools = await list_tools(server)
+        except Exception as error:
+            return {"server": server, "tools": None, "error": f"{type(error).__name__}: {error}"}
+        names = [{"name": tool["name"], "description": tool["description"]} for tool in tools]
+        return {"server": server, "tools": names, "error": None}
+
+    return await asyncio.gather(*map(row, servers))
+
+
+async def _list(method: str, server: str, **options: bool) -> list[dict[str, Any]]:
+    params = {"connection": _shapes.text("server", server), **options}
     items: list[dict[str, Any]] = await _client.ask_server(method, params)
     return items
