@@ -1,4 +1,4 @@
-"""One measurement from inside Python: probe.py WORK CLIENT SERVER.
+"""One measurement from inside Python: probe.py WORK CLIENT SERVER [ARGUMENT...].
 
 CLIENT is prime, with a connection's id for SERVER, or sdk, with a URL or a command,
 or bare, with a command.
@@ -30,11 +30,11 @@ async def prime(connection: str) -> AsyncIterator[Call]:
 
 
 @contextlib.asynccontextmanager
-async def sdk(target: str) -> AsyncIterator[Call]:
+async def sdk(target: str, *arguments: str) -> AsyncIterator[Call]:
     from mcp import Client, StdioServerParameters
 
-    server = target if target.startswith("http://") else StdioServerParameters(command=target)
-    async with Client(server) as client:
+    local = StdioServerParameters(command=target, args=list(arguments))
+    async with Client(target if target.startswith("http://") else local) as client:
 
         async def call(tool: str, arguments: dict[str, Any]) -> Any:
             block: Any = (await client.call_tool(tool, arguments)).content[0]
@@ -44,9 +44,9 @@ async def sdk(target: str) -> AsyncIterator[Call]:
 
 
 @contextlib.asynccontextmanager
-async def bare(command: str) -> AsyncIterator[Call]:
+async def bare(*command: str) -> AsyncIterator[Call]:
     """No client at all: a line to the server's input, and a line from its output."""
-    with Popen([command], stdin=PIPE, stdout=PIPE) as server:
+    with Popen(command, stdin=PIPE, stdout=PIPE) as server:
 
         def request(method: str, params: dict[str, Any]) -> Any:
             assert server.stdin
@@ -63,6 +63,13 @@ async def bare(command: str) -> AsyncIterator[Call]:
         ids = itertools.count()
         request("initialize", {"protocolVersion": "2025-11-25"})
         yield call
+
+
+CLIENTS: dict[str, Callable[..., contextlib.AbstractAsyncContextManager[Call]]] = {
+    "prime": prime,
+    "sdk": sdk,
+    "bare": bare,
+}
 
 
 async def median_ms(
@@ -103,9 +110,9 @@ async def memory(call: Call) -> dict[str, float]:
     }
 
 
-async def measure(work: str, client: str, server: str) -> Any:
+async def measure(work: str, client: str, *server: str) -> Any:
     start = time.perf_counter()
-    async with {"prime": prime, "sdk": sdk, "bare": bare}[client](server) as call:
+    async with CLIENTS[client](*server) as call:
         await median_ms(call, 1, "echo", {"message": "hello"}, 5)
         if work == "first":
             result: Any = (time.perf_counter() - start) * 1000

@@ -12,10 +12,10 @@ func (w *world) probe(agentDir string, result any, args ...string) {
 }
 
 func (w *world) benchPython() {
-	agentDir := w.agent("python", nil, nil)
-	side := func(work, client, server string) func() float64 {
+	agentDir := w.agent("python", object{"encoded": object{"command": w.server, "args": []string{"-encoded"}}}, nil)
+	side := func(args ...string) func() float64 {
 		return func() (elapsed float64) {
-			w.probe(agentDir, &elapsed, work, client, server)
+			w.probe(agentDir, &elapsed, args...)
 			return elapsed
 		}
 	}
@@ -23,13 +23,13 @@ func (w *world) benchPython() {
 		m := interleave(w.rounds, side(work, "prime", connection), side(work, "sdk", target))
 		report("Python: "+label+", "+connection, ms(m[0], ""), ms(m[1], "official SDK"), limit)
 	}
-	compare("import, connect, first call", "first", "stdio", w.server, 0.25)
-	compare("import, connect, first call", "first", "http", w.url, 0.25)
-	compare("warm call", "warm", "stdio", w.server, 2)
+	compare("import, connect, first call", "first", "stdio", w.server, 0.15)
+	compare("import, connect, first call", "first", "http", w.url, 0.15)
+	compare("warm call", "warm", "stdio", w.server, 1.5)
 	compare("warm call", "warm", "http", w.url, 0.7)
 
-	m := interleave(w.rounds, side("large", "prime", "stdio"), side("large", "sdk", w.server), side("large", "bare", w.server))
-	report("Python: 8 MiB result, stdio", ms(m[0], ""), ms(m[1], "official SDK"), 0.5)
+	m := interleave(w.rounds, side("large", "prime", "encoded"), side("large", "sdk", w.server, "-encoded"), side("large", "bare", w.server, "-encoded"))
+	report("Python: 8 MiB result that the server encoded beforehand", ms(m[0], ""), ms(m[1], "official SDK"), 1)
 	reportFloor("Floor: a bare pipe to the server", ms(m[2], ""), ms(m[1], "official SDK"))
 }
 

@@ -18,7 +18,12 @@ import (
 
 func main() {
 	overHTTP := flag.Bool("http", false, "serve HTTP instead of stdio")
+	encoded := flag.Bool("encoded", false, "serve stdio without the SDK, from replies that are already encoded")
 	flag.Parse()
+	if *encoded {
+		serveEncoded(os.Stdin, os.Stdout)
+		return
+	}
 
 	server := mcp.NewServer(&mcp.Implementation{Name: "bench", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "echo"}, func(_ context.Context, _ *mcp.CallToolRequest, in struct {
