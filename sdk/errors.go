@@ -47,6 +47,9 @@ type Error struct {
 	Challenge *Challenge
 	// HTTPStatus is that of the response that was the failure, or zero.
 	HTTPStatus int
+	// Final belongs to the kind AuthRequired. It says that Hint is the whole
+	// cure, so the host adds no advice to sign in again.
+	Final bool
 }
 
 // Errorf makes an error of the given kind.
@@ -71,6 +74,7 @@ func (e *Error) As(target any) bool {
 		RpcCode:       e.RPCCode,
 		RpcDataJson:   e.RPCData,
 		HttpStatus:    int32(e.HTTPStatus),
+		Final:         e.Final,
 	}
 	if c := e.Challenge; c != nil {
 		(*wire).Challenge = &pb.Challenge{Status: int32(c.Status), WwwAuthenticate: c.WWWAuthenticate}

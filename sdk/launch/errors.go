@@ -56,6 +56,7 @@ func fromWire(e *pb.Error) *sdk.Error {
 		RPCData:       e.RpcDataJson,
 		Challenge:     challengeFromWire(e.Challenge),
 		HTTPStatus:    int(e.HttpStatus),
+		Final:         e.Final,
 	}
 }
 

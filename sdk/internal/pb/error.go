@@ -31,6 +31,7 @@ func ErrorFrom(err error, otherwise Error_Kind) *Error {
 		RpcDataJson:   e.RpcDataJson,
 		Challenge:     e.Challenge,
 		HttpStatus:    e.HttpStatus,
+		Final:         e.Final,
 	}
 }
 

@@ -274,7 +274,9 @@ type Error struct {
 	// The refusal behind AUTH_REQUIRED, if the server sent one.
 	Challenge *Challenge `protobuf:"bytes,8,opt,name=challenge,proto3" json:"challenge,omitempty"`
 	// The status of the HTTP response that was the failure, if one was.
-	HttpStatus    int32 `protobuf:"varint,9,opt,name=http_status,json=httpStatus,proto3" json:"http_status,omitempty"`
+	HttpStatus int32 `protobuf:"varint,9,opt,name=http_status,json=httpStatus,proto3" json:"http_status,omitempty"`
+	// With AUTH_REQUIRED: the hint is the whole cure, and the host adds no advice to sign in.
+	Final         bool `protobuf:"varint,10,opt,name=final,proto3" json:"final,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -370,6 +372,13 @@ func (x *Error) GetHttpStatus() int32 {
 		return x.HttpStatus
 	}
 	return 0
+}
+
+func (x *Error) GetFinal() bool {
+	if x != nil {
+		return x.Final
+	}
+	return false
 }
 
 // Challenge is a server's refusal of a credential.
@@ -2140,7 +2149,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x13options_schema_json\x18\x06 \x01(\fR\x11optionsSchemaJson\x12\x1c\n" +
 	"\tvariables\x18\a \x03(\tR\tvariables\x12\x14\n" +
 	"\x05login\x18\b \x01(\bR\x05login\x12\x1a\n" +
-	"\bfeatures\x18\t \x03(\tR\bfeatures\"\xbf\x03\n" +
+	"\bfeatures\x18\t \x03(\tR\bfeatures\"\xd5\x03\n" +
 	"\x05Error\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.prime.plugin.v1.Error.KindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
@@ -2151,7 +2160,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\rrpc_data_json\x18\a \x01(\fR\vrpcDataJson\x128\n" +
 	"\tchallenge\x18\b \x01(\v2\x1a.prime.plugin.v1.ChallengeR\tchallenge\x12\x1f\n" +
 	"\vhttp_status\x18\t \x01(\x05R\n" +
-	"httpStatus\"~\n" +
+	"httpStatus\x12\x14\n" +
+	"\x05final\x18\n" +
+	" \x01(\bR\x05final\"~\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vUNSPECIFIED\x10\x00\x12\a\n" +
 	"\x03RPC\x10\x01\x12\x11\n" +
