@@ -78,7 +78,7 @@ func TestElicitationKeepsDigitsAndFillsDefaults(t *testing.T) {
 			return host.Answer{Action: host.Accept, Content: []byte(`{"z":9007199254740993}`)}, nil
 		}}
 		result := must(h.Call(t.Context(), "s", "elicit", []byte(`{"params":{"message":"Which?","requestedSchema":`+schema+`}}`), opts))(t)
-		if got := gjson.GetBytes(result.Structured(), "content").Raw; got != `{"a":"x","z":9007199254740993}` {
+		if got := gjson.GetBytes(result.Structured(), "content").Raw; got != `{"z":9007199254740993,"a":"x"}` {
 			t.Errorf("the server got %s", result)
 		}
 	})

@@ -39,11 +39,15 @@ func (h *Host) GetPrompt(ctx context.Context, id, name string, arguments map[str
 func (h *Host) list(ctx context.Context, id string, collection conn.Collection) ([]json.RawMessage, error) {
 	return do(ctx, h, id, func(op *conn.Operation) ([]json.RawMessage, error) {
 		items, err := op.List(ctx, collection)
-		for i, item := range items {
-			items[i] = op.Secrets().Data(item)
-		}
-		return items, err
+		return redactEach(op, items), err
 	})
+}
+
+func redactEach(op *conn.Operation, items []json.RawMessage) []json.RawMessage {
+	for i, item := range items {
+		items[i] = op.Secrets().Data(item)
+	}
+	return items
 }
 
 func (h *Host) request(ctx context.Context, id, method string, params map[string]any, opts *CallOptions) (json.RawMessage, error) {

@@ -94,7 +94,7 @@ func (op *Operation) explainPluginError(e *failure.Error, cause *sdk.Error) *fai
 		e.Code, e.Cause = failure.OutcomeUnknown, e.Cause+"; the outcome is unknown"
 	case cause.Kind == sdk.AuthRequired:
 		e.Code, e.Step = failure.Credentials, failure.StepSignIn
-		if !strings.Contains(e.Hint, "prime mcp ") {
+		if !cause.Final {
 			return op.Target.AdviseOnCredential(e)
 		}
 	case cause.Kind == sdk.Invalid:
