@@ -1,8 +1,10 @@
 package mcpclient
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -69,7 +71,7 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 
 	hclog.Default().Trace("request", "id", req.Id, "method", req.Method, "bytes", len(req.ParamsJson))
 	s.awaitListeners(c)
-	result, err := s.perform(ctx, c, rawjson.ParseObject(c.ParamsJson))
+	result, err := s.perform(ctx, c, rawjson.ParseObject(compact(c.ParamsJson)))
 	if err != nil {
 		return &pb.Reply{Error: s.failure(err)}
 	}
@@ -78,6 +80,18 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 		reply.ExcludedTools = s.learnTools(result)
 	}
 	return reply
+}
+
+// compact drops the white space from params, and keeps every digit and escape.
+// It spares large ones the pass, unless they have line breaks.
+func compact(params []byte) []byte {
+	const large = 32 << 10
+	if len(params) > large && !bytes.Contains(params, []byte("\n")) {
+		return params
+	}
+	var compacted bytes.Buffer
+	_ = json.Compact(&compacted, params) // They are valid, or empty.
+	return compacted.Bytes()
 }
 
 // awaitListeners waits, briefly, until all that the server says about c will be heard.
