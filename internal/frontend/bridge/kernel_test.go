@@ -27,13 +27,15 @@ func TestConfigIsInPrimeAgentsShape(t *testing.T) {
 	for server, want := range map[string]string{
 		"local":  `{"type":"stdio","command":"db","args":["-q"],"cwd":"/srv","env":{"A":{"env":"B"}},"disabledTools":["drop"]}`,
 		"keyed":  `{"type":"http","url":"http://127.0.0.1:1/mcp","bearerTokenEnvVar":"KEY","enabledTools":[],"callTimeoutMs":5}`,
-		"headed": `{"type":"http","url":"http://127.0.0.1:1/mcp","headers":{"X-Team":"a"}}`,
 		"off":    `{"type":"stdio","command":"db","enabled":false}`,
 		"bad":    `{}`,
 		"absent": `{}`,
 	} {
 		p.ask("mcp.config", fmt.Sprintf(`{"server":%q}`, server)).want("result", want)
 	}
+	p.send(`{"id":1,"method":"mcp.config","params":{"server":"headed"}}`)
+	p.next().want("method", "warning").wantPart("params.message", "Authorization")
+	p.next().want("result", `{"type":"http","url":"http://127.0.0.1:1/mcp","headers":{"X-Team":"a"}}`)
 }
 
 func TestRowsHavePrimeAgentsKeys(t *testing.T) {

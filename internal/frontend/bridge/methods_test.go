@@ -52,7 +52,7 @@ func TestErrorsAreTheHosts(t *testing.T) {
 func TestCallOptions(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)
-	w.AddStdio("db", testserver.Script{NoStockTools: true})
+	w.AddStdio("db", testserver.Script{Results: map[string]string{"tools/list": `{"tools":[]}`}})
 	p := start(t, w)
 	p.call("db", "say", "{}").want("error.data.code", "not_found", "error.data.connectionId", "db")
 	p.ask("call", `{"connection":"db","tool":"say","arguments":{"text":"hi"},"unlisted":true}`).want("result.content.0.text", "hi")

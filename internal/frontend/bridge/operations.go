@@ -47,6 +47,12 @@ var (
 		}
 		return in.host.GetPrompt(in.ctx, in.Connection, in.Name, arguments, in.opts)
 	})
+	Skills = declare("skills", needs{connection}, func(in input) ([]json.RawMessage, error) {
+		return in.host.Skills(in.ctx, in.Connection)
+	})
+	Skill = declare("skill", needs{connection, name}, func(in input) (json.RawMessage, error) {
+		return in.host.ReadSkill(in.ctx, in.Connection, in.Name, in.File)
+	})
 	Reload = declare("reload", nil, func(in input) (struct{}, error) {
 		if in.Wait {
 			return struct{}{}, in.host.CloseConnection(in.ctx, in.Connection)

@@ -77,7 +77,7 @@ async def test_search_ranks_by_words(world: World) -> None:
     tool = {"name": "find", "description": "Search the documents of a workspace"}
     world.add_stdio("s", {"Tools": [json.dumps(tool)]})
     found = await mcp.search_tools(query="search workspace documents", connection_id="s", limit=1)
-    assert found["tools"] == [{"connectionId": "s", **tool}]
+    assert found["tools"] == [{"connectionId": "s", **tool, "signature": "()"}]
     everywhere = await mcp.search_tools("workspace")
     assert (everywhere["searched"], everywhere["unavailable"]) == (["s"], [])
     assert everywhere["tools"] == found["tools"]
