@@ -3,7 +3,6 @@ package oauth
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -98,11 +97,8 @@ func (f *flow) authorize(ctx context.Context, p *provider, page *url.URL, cb *ca
 	defer cancel()
 	answer, err := cb.wait(ctx, user)
 	if err != nil && timedOut(ctx) {
-		return "", &sdk.Error{
-			Kind:    sdk.AuthRequired,
-			Message: fmt.Sprintf("the login was not finished within %v", f.options.loginTimeout()),
-			Hint:    adviseRedirect("Log in again. If the provider refused the redirect URI "+cb.uri) + adviseOnQuery(page.Query()),
-		}
+		hint := adviseRedirect("Log in again. If the provider refused the redirect URI "+cb.uri) + adviseOnQuery(page.Query())
+		return "", refused(hint, "the login was not finished within %v", f.options.loginTimeout())
 	}
 	if err != nil {
 		return "", err
@@ -124,7 +120,7 @@ func (f *flow) checkAnswer(p *provider, asked, answer url.Values) error {
 	}
 	err := f.rejection(answer.Get("error"), answer.Get("error_description")).asError("the login")
 	if advice := adviseOnQuery(asked); advice != "" && err.Kind == sdk.AuthRequired {
-		err.Hint = `Run "prime mcp login NAME" to try again.` + advice
+		return refused("Log in again."+advice, "%s", err.Message)
 	}
 	return err
 }

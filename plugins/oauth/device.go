@@ -84,8 +84,7 @@ func (f *flow) pollForToken(ctx context.Context, g *grant, c *client, codes docu
 	waiting, cancel := withTimeout(ctx, limit)
 	defer cancel()
 
-	expired := sdk.Errorf(sdk.AuthRequired, "the login was not finished within %v, and its code has expired", limit)
-	expired.Hint = `Run "prime mcp login NAME --device" for a new code.`
+	var expired error = refused(`Run "prime mcp login NAME --device" for a new code.`, "the login was not finished before its code expired")
 	var outage error
 	interval := cmp.Or(codes.seconds("interval"), pollStep)
 	for sleep(waiting, interval) == nil {
@@ -103,7 +102,6 @@ func (f *flow) pollForToken(ctx context.Context, g *grant, c *client, codes docu
 			interval += pollStep
 		case said.code == "authorization_pending":
 		case said.code == "expired_token":
-			expired.Message = "the login was not finished before its code expired"
 			return expired
 		case r.outage() != nil || said.temporary():
 			outage = f.replyError(r, "the login", "a token")
@@ -111,5 +109,5 @@ func (f *flow) pollForToken(ctx context.Context, g *grant, c *client, codes docu
 			return f.takeToken(g, r, "the login")
 		}
 	}
-	return cmp.Or(ctx.Err(), outage, error(expired))
+	return cmp.Or(ctx.Err(), outage, expired)
 }

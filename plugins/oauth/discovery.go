@@ -93,8 +93,9 @@ func (f *flow) findResource(ctx context.Context, p *provider, announced string) 
 	if relative, err := f.endpoint.Parse(announced); err == nil && strings.HasPrefix(announced, "/") {
 		announced = relative.String()
 	}
-	root := origin(f.endpoint) + "/.well-known/oauth-protected-resource"
-	candidates := []string{announced, root + f.endpoint.EscapedPath(), root + barePath(f.endpoint), root}
+	const wellKnown = "/.well-known/oauth-protected-resource"
+	at, path := origin(f.endpoint), barePath(f.endpoint)
+	candidates := []string{announced, at + wellKnown + f.endpoint.EscapedPath(), at + wellKnown + path, at + wellKnown, at + path + wellKnown}
 	doc, err := f.firstDocument(ctx, candidates, &p.misses, func(doc document) bool { return doc.text("authorization_servers") != "" })
 	if !doc.exists() {
 		return err
@@ -128,10 +129,12 @@ func (f *flow) closestResource(resources []string) string {
 func (f *flow) findIssuer(ctx context.Context, p *provider) error {
 	// Before resource metadata existed, a server was its own issuer.
 	expected := cmp.Or(p.named, origin(f.endpoint))
-	if _, err := url.Parse(expected); err != nil {
+	u, err := url.Parse(expected)
+	if err != nil || u.Host == "" && f.options.Issuer == "" {
 		return sdk.Errorf(sdk.Invalid, "the server names the issuer %q, which is not a URL", p.named)
 	}
-	candidates := metadataURLs(expected, f.options.Issuer)
+	// Some servers name a path under a provider whose metadata is at its root.
+	candidates := metadataURLs(expected, f.options.Issuer, origin(u))
 	if home := f.clientHome(); home.Issuer != "" && home.Issuer == f.options.Issuer && home.Named != p.named {
 		// The server points somewhere new, and anyone there could claim to be the trusted issuer.
 		candidates = metadataURLs(f.options.Issuer)
@@ -181,8 +184,10 @@ type misses []string
 
 func (m *misses) add(address, why string) { *m = append(*m, fmt.Sprintf("%s (%s)", address, why)) }
 
-// firstDocument returns the first usable document among the candidates, if there is one.
+// firstDocument returns the first usable document among the candidates, if there is
+// one. If there is none and a candidate was unavailable, that is the error.
 func (f *flow) firstDocument(ctx context.Context, candidates []string, tried *misses, usable func(document) bool) (document, error) {
+	var outage error
 	for i, address := range candidates {
 		if address == "" || slices.Contains(candidates[:i], address) {
 			continue
@@ -196,7 +201,7 @@ func (f *flow) firstDocument(ctx context.Context, candidates []string, tried *mi
 		case err != nil:
 			return document{}, err
 		case r.outage() != nil:
-			return document{}, r.outage()
+			outage = cmp.Or(outage, r.outage())
 		case !r.succeeded():
 			tried.add(r.from, fmt.Sprintf("HTTP %d", r.status))
 		case !usable(r.doc):
@@ -205,13 +210,10 @@ func (f *flow) firstDocument(ctx context.Context, candidates []string, tried *mi
 			return r.doc, nil
 		}
 	}
-	return document{}, nil
+	return document{}, outage
 }
 
 func (p *provider) notFound() error {
-	if p.named != "" && metadataURLs(p.named) == nil {
-		p.misses.add(fmt.Sprintf("the issuer %q", p.named), "not a URL")
-	}
 	return invalid(advise("If the server takes a token, add it with --bearer-token-env-var. If you know its provider", "issuer=URL"),
 		"found no OAuth metadata; tried %s", strings.Join(p.misses, ", "))
 }

@@ -100,6 +100,11 @@ func invalid(hint, format string, args ...any) *sdk.Error {
 	return &sdk.Error{Kind: sdk.Invalid, Message: fmt.Sprintf(format, args...), Hint: hint}
 }
 
+// refused makes the error for a refusal whose whole cure is in hint.
+func refused(hint, format string, args ...any) *sdk.Error {
+	return &sdk.Error{Kind: sdk.AuthRequired, Message: fmt.Sprintf(format, args...), Hint: hint, Final: true}
+}
+
 func isKind(err error, kind sdk.ErrorKind) bool {
 	known, ok := errors.AsType[*sdk.Error](err)
 	return ok && known.Kind == kind

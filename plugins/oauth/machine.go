@@ -3,7 +3,6 @@ package oauth
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -64,8 +63,8 @@ func (f *flow) machineGrant(ctx context.Context) (*sdk.Credential, error) {
 
 // withoutLoginHint keeps the host from advising a login, which these grants do not have.
 func withoutLoginHint(err error) error {
-	if refused, ok := errors.AsType[*sdk.Error](err); ok && refused.Kind == sdk.AuthRequired && refused.Hint == "" {
-		refused.Hint = `This grant has no login. Check the options and variables that "prime mcp get" shows for it.`
+	if isKind(err, sdk.AuthRequired) {
+		return refused(`This grant has no login. Check the options and variables that "prime mcp get" shows for it.`, "%v", err)
 	}
 	return err
 }
@@ -96,11 +95,8 @@ func (f *flow) grantAssertion(ctx context.Context, p *provider, scopes []string)
 	}
 	what := "to exchange $" + f.options.AssertionVariable
 	if said := f.rejectionIn(r); said.code == "invalid_client" {
-		return "", &sdk.Error{
-			Kind:    sdk.AuthRequired,
-			Message: said.message(what),
-			Hint:    advise("If the identity provider wants a client secret, or another one", "exchangeClientSecretVariable=VAR"),
-		}
+		hint := advise("If the identity provider wants a client secret, or another one", "exchangeClientSecretVariable=VAR")
+		return "", refused(hint, "%s", said.message(what))
 	}
 	return "", withoutLoginHint(f.replyError(r, what, "a token"))
 }

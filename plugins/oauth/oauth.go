@@ -71,22 +71,24 @@ func (Plugin) Resolve(ctx context.Context, req *sdk.AuthRequest) (*sdk.Credentia
 		return nil, err
 	}
 	// A server that wants a nonce has no quarrel with the token.
-	stored, refused := f.stored, req.Challenge != nil && !f.refusal.wantsNonce()
+	stored, challenged := f.stored, req.Challenge != nil && !f.refusal.wantsNonce()
 	switch {
-	case refused && stored.Access != "" && f.refusal.final():
-		return nil, f.forbidden()
+	case challenged && stored.Access != "" && f.refusal.final():
+		err := f.forbidden()
+		err.Challenge = req.Challenge
+		return nil, err
 	case f.options.unattended():
-		if refused || !f.machineTokenHolds() {
+		if challenged || !f.machineTokenHolds() {
 			return f.machineGrant(ctx)
 		}
 	case stored.Access == "" && stored.Refresh == "":
 		return nil, sdk.Errorf(sdk.AuthRequired, "not signed in")
-	case stored.Refresh == "" && refused:
+	case stored.Refresh == "" && challenged:
 		return nil, sdk.Errorf(sdk.AuthRequired, "the server rejected the token, and the provider gave no way to refresh it")
 	case stored.Refresh == "":
 		// The expiry may be another program's guess: let the server be the judge.
 		return f.credential(stored, time.Time{})
-	case refused:
+	case challenged:
 		return f.refresh(ctx)
 	case stored.due():
 		return f.refreshOrCarryOn(ctx)
@@ -116,25 +118,20 @@ func (f *flow) credentialToStore(g *grant) (*sdk.Credential, error) {
 }
 
 // forbidden explains a refusal that a fresh token would not cure.
-func (f *flow) forbidden() error {
-	err := sdk.Errorf(sdk.AuthRequired, "the server does not allow this with the current login (HTTP %d)", f.req.Challenge.Status)
-	err.Challenge = f.req.Challenge
-	if f.refusal.code == errorBadProof {
-		err.Message = "the server refuses the DPoP proof"
-		err.Hint = "Check this machine's clock, and that the server's URL is the one that it knows itself by."
-	}
-	if !f.refusal.wantsScope() {
-		return err
-	}
+func (f *flow) forbidden() *sdk.Error {
+	const lacksScope = "the server wants a scope that the login lacks: %s"
 	needed := f.quote(strings.Join(f.refusal.scopes, " "))
-	err.Message = "the server wants a scope that the login lacks: " + cmp.Or(needed, "it does not say which")
 	lacks := func(scope string) bool { return !slices.Contains(f.stored.notes.Scopes, scope) }
 	switch {
+	case f.refusal.code == errorBadProof:
+		return refused("Check this machine's clock, and that the server's URL is the one that it knows itself by.", "the server refuses the DPoP proof")
+	case !f.refusal.wantsScope():
+		return sdk.Errorf(sdk.AuthRequired, "the server does not allow this with the current login (HTTP %d)", f.refusal.status)
 	case f.options.unattended() || needed == "":
-		err.Hint = advise("To ask for more", "scopes=…")
-	case !slices.ContainsFunc(f.refusal.scopes, lacks):
-		err.Message = "the server wants the scope " + needed + ", which the login already has"
-		err.Hint = `Another "prime mcp login" will not help. Check the account's permissions with the provider.`
+		return refused(advise("To ask for more", "scopes=…"), lacksScope, cmp.Or(needed, "it does not say which"))
+	case slices.ContainsFunc(f.refusal.scopes, lacks):
+		return sdk.Errorf(sdk.AuthRequired, lacksScope, needed)
 	}
-	return err
+	return refused(`Another "prime mcp login" will not help. Check the account's permissions with the provider.`,
+		"the server wants the scope %s, which the login already has", needed)
 }

@@ -43,9 +43,7 @@ func (f *flow) register(ctx context.Context, p *provider, grantType, redirectURI
 		asked.ResponseTypes = []string{"code"}
 	}
 	r, err := f.sendRegistration(ctx, p, asked)
-	// Some providers refresh without listing that grant, and some refuse a client that asks for it.
-	if err == nil && r.status == http.StatusBadRequest && len(p.grantTypes) > 0 && !slices.Contains(p.grantTypes, grantRefresh) {
-		asked.GrantTypes = []string{grantType}
+	for err == nil && asked.narrow(p, r.status, f.rejectionIn(r)) {
 		r, err = f.sendRegistration(ctx, p, asked)
 	}
 	if err != nil {
@@ -55,6 +53,22 @@ func (f *flow) register(ctx context.Context, p *provider, grantType, redirectURI
 		return nil, f.registrationError(p, r, p.setupHint(grantType, redirectURI))
 	}
 	return f.registeredClient(p, r.doc), nil
+}
+
+// narrow drops a part of a refused registration that we can do without, and
+// reports whether there was one. Other providers need those parts, so they are asked for first.
+func (asked *registration) narrow(p *provider, status int, said rejection) bool {
+	switch {
+	case status != http.StatusBadRequest && status != http.StatusForbidden:
+		return false
+	case asked.Scope != "" && said.mentions("scope"):
+		asked.Scope = "" // Keycloak grants scopes at login that it refuses here.
+	case len(asked.GrantTypes) > 1 && len(p.grantTypes) > 0 && !slices.Contains(p.grantTypes, grantRefresh) && status == http.StatusBadRequest:
+		asked.GrantTypes = asked.GrantTypes[:1]
+	default:
+		return false
+	}
+	return true
 }
 
 func (f *flow) sendRegistration(ctx context.Context, p *provider, asked registration) (*reply, error) {
@@ -92,7 +106,11 @@ func (f *flow) registrationError(p *provider, r *reply, setup string) error {
 	case r.succeeded() && said.code == "":
 		return sdk.Errorf(sdk.Unavailable, "%s answered with something other than a client", r.from)
 	}
-	return invalid(strings.TrimSpace(said.advice()+"\n"+setup), "setup is required: %s refused to register a client (%s)", p.issuer, said.text)
+	advice := said.advice()
+	if r.status == http.StatusForbidden && said.code == "" && f.options.CallbackHost != "localhost" {
+		advice = advise("Some firewalls refuse a redirect URI with an IP address. To avoid one", "callbackHost=localhost")
+	}
+	return invalid(strings.TrimSpace(advice+"\n"+setup), "setup is required: %s refused to register a client (%s)", p.issuer, said.text)
 }
 
 // setupHint lists the ways to be known to p without registering.
