@@ -21,11 +21,13 @@ func loginCommand() *command {
 		name:    "login",
 		args:    "NAME",
 		summary: "Sign in to a service or server, then verify it",
-		details: "The address to visit is printed, and opened in $BROWSER or the system's browser. " +
-			"If the browser is on another machine, paste the address that it ends up at.",
-		examples: []string{"prime mcp login linear", "prime mcp login linear --no-browser", "prime mcp login linear --new-account"},
+		details: "Prints the address to visit, and opens it in $BROWSER or the system's browser. " +
+			"On a machine with no browser, use --device. If the provider does not offer that, " +
+			"open the address elsewhere and paste the one that the browser ends up at.",
+		examples: []string{"prime mcp login linear", "prime mcp login tracker --device", "prime mcp login linear --new-account"},
 		flags: []urfave.Flag{
 			argv.Switch("no-browser", "only print the address"),
+			argv.Switch("device", "print a code to enter on another machine"),
 			argv.Switch("new-account", "keep the current account, and add another"),
 		},
 		run: runLogin,
@@ -33,7 +35,8 @@ func loginCommand() *command {
 }
 
 func runLogin(inv *invocation) error {
-	id := inv.args[0]
+	id, device := inv.args[0], inv.flags.Bool("device")
+	note := func(message string) { inv.notes.notef("%s", message) }
 	// If there is no such connection or service, Login says so.
 	if c, err := inv.host.Connection(id); err == nil && c.Source == host.SourceCatalog {
 		if service, err := inv.host.Service(cmp.Or(c.ServiceID, id)); err == nil {
@@ -42,20 +45,19 @@ func runLogin(inv *invocation) error {
 	}
 	result, err := inv.host.Login(inv.ctx, id, &host.LoginOptions{
 		NewAccount: inv.flags.Bool("new-account"),
-		NoBrowser:  inv.flags.Bool("no-browser"),
+		Device:     device,
+		NoBrowser:  device || inv.flags.Bool("no-browser"),
 		Pasted:     inv.prompter.foregroundLines(),
-		ShowURL: func(url string) {
-			inv.notes.notef("To sign in to %s, open this address:\n\n  %s\n\n"+
-				"Waiting for the browser. If it is on another machine, paste the address it ends up at.", id, url)
-		},
-		Notify:    func(message string) { inv.notes.notef("%s", message) },
-		Verifying: func() { inv.notes.notef("Signed in. Checking the connection.") },
+		ShowURL:    func(url string) { inv.notes.notef("To sign in to %s, open this address:\n\n  %s\n", id, url) },
+		Notify:     note,
+		AskPaste:   note,
+		Verifying:  func() { note("Signed in. Checking the connection.") },
 	})
 	if err != nil {
 		return err
 	}
 	if result.Unverified != nil {
-		inv.notes.notef("%s", classify(inv.ctx, result.Unverified).Message)
+		note(classify(inv.ctx, result.Unverified).Message)
 	}
 	switch {
 	case inv.out.json:
@@ -82,16 +84,31 @@ func printConnected(out *output, c host.Connection) {
 
 func logoutCommand() *command {
 	return &command{
-		name:     "logout",
-		args:     "NAME",
-		summary:  "Forget a login",
-		details:  "Only this machine forgets it. To revoke the grant, use the provider's own settings.",
-		examples: []string{"prime mcp logout linear"},
-		run: func(inv *invocation) error {
-			if err := inv.host.Logout(inv.ctx, inv.args[0]); err != nil {
-				return err
-			}
-			return printChange(inv.out, inv.host, "Logged out of", inv.args[0])
-		},
+		name:    "logout",
+		args:    "NAME",
+		summary: "Forget a login",
+		details: "Without --revoke, only this machine forgets the login. With it, prime first asks the provider to end the login. " +
+			"If that fails, prime says why and forgets the login all the same.",
+		examples: []string{"prime mcp logout linear", "prime mcp logout linear --revoke"},
+		flags:    []urfave.Flag{argv.Switch("revoke", "also end the login at its provider")},
+		run:      runLogout,
 	}
+}
+
+func runLogout(inv *invocation) error {
+	id := inv.args[0]
+	var unrevoked, err error
+	if inv.flags.Bool("revoke") {
+		unrevoked, err = inv.host.Revoke(inv.ctx, id)
+	} else {
+		err = inv.host.Logout(inv.ctx, id)
+	}
+	if err != nil {
+		return err
+	}
+	if unrevoked != nil {
+		inv.notes.warn(fmt.Sprintf("the login is forgotten here, but was not revoked: %s\nIt may still be valid. To end it, use the provider's own settings.",
+			classify(inv.ctx, unrevoked).Message))
+	}
+	return printChange(inv.out, inv.host, "Logged out of", id)
 }
