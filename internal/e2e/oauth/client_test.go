@@ -40,7 +40,7 @@ func TestWithoutRegistrationSetupIsRequired(t *testing.T) {
 	t.Run("approved clients only", func(t *testing.T) {
 		s := start(t, idp.Config{})
 		s.Intercept(idp.RegisterPath, idp.Reply(http.StatusForbidden, "Forbidden"))
-		s.login().fails(exitInvalid, append(hints, "403")...)
+		s.login().fails(exitInvalid, append(hints, "403", "callbackHost=localhost")...)
 		s.expectRequests(idp.RegisterPath, 1)
 	})
 }
@@ -98,7 +98,7 @@ func TestAConfiguredSecretDoesNotFollowTheServerToAnotherIssuer(t *testing.T) {
 	s := startWithApp(t, idp.Config{}, "client_secret_basic")
 	s.login().succeeds()
 	other := idp.Start(t, http.NotFoundHandler(), idp.Config{})
-	s.Intercept(idp.ResourceMetadataPath+idp.MCPPath, idp.Reply(http.StatusOK, `{"authorization_servers":["`+other.Issuer()+`"]}`))
+	s.nameIssuer(other)
 	s.login().fails(exitInvalid, s.Issuer(), "--auth-option issuer="+other.Issuer())
 	if n := len(other.Requests(idp.AuthorizePath)) + len(other.Requests(idp.TokenPath)); n > 0 {
 		t.Errorf("the other issuer saw the client %d times", n)

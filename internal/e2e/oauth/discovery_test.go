@@ -33,17 +33,19 @@ func absent(_ *idp.Provider, doc idp.Document) { clear(doc) }
 // command is a new process.
 func TestProvidersThatNeedNoSetting(t *testing.T) {
 	for name, config := range map[string]idp.Config{
-		"issuer is an ancestor":      {IssuerPath: "/tenant1", Metadata: set("issuer", onProvider(""))},
-		"issuer has a final slash":   {Metadata: set("issuer", onProvider("/"))},
-		"OpenID discovery only":      {MetadataAt: "/.well-known/openid-configuration"},
-		"OpenID path inserted":       {IssuerPath: "/t", MetadataAt: "/.well-known/openid-configuration/t"},
-		"resource is the origin":     {ResourceMetadataAt: idp.ResourceMetadataPath, Challenge: `realm="x"`, ResourceMetadata: set("resource", onServer(""))},
-		"resource has a final slash": {ResourceMetadata: set("resource", onServer("/mcp/"))},
-		"metadata only by challenge": {ResourceMetadataAt: "/elsewhere.json"},
-		"challenge is malformed":     {Challenge: `realm="unterminated`},
-		"server is its own issuer":   {SameOrigin: true, ResourceMetadata: absent},
-		"no metadata at all":         {SameOrigin: true, ResourceMetadata: absent, Metadata: absent},
-		"only Basic is offered":      {Metadata: set("token_endpoint_auth_methods_supported", fixed([]string{"client_secret_basic"}))},
+		"issuer is an ancestor":         {IssuerPath: "/tenant1", Metadata: set("issuer", onProvider(""))},
+		"issuer has a final slash":      {Metadata: set("issuer", onProvider("/"))},
+		"metadata at the issuer's root": {IssuerPath: "/apis/mcp", MetadataAt: idp.MetadataPath, Metadata: set("issuer", onProvider(""))},
+		"resource metadata appended":    {ResourceMetadataAt: idp.MCPPath + idp.ResourceMetadataPath, Challenge: `realm="x"`},
+		"OpenID discovery only":         {MetadataAt: "/.well-known/openid-configuration"},
+		"OpenID path inserted":          {IssuerPath: "/t", MetadataAt: "/.well-known/openid-configuration/t"},
+		"resource is the origin":        {ResourceMetadataAt: idp.ResourceMetadataPath, Challenge: `realm="x"`, ResourceMetadata: set("resource", onServer(""))},
+		"resource has a final slash":    {ResourceMetadata: set("resource", onServer("/mcp/"))},
+		"metadata only by challenge":    {ResourceMetadataAt: "/elsewhere.json"},
+		"challenge is malformed":        {Challenge: `realm="unterminated`},
+		"server is its own issuer":      {SameOrigin: true, ResourceMetadata: absent},
+		"no metadata at all":            {SameOrigin: true, ResourceMetadata: absent, Metadata: absent},
+		"only Basic is offered":         {Metadata: set("token_endpoint_auth_methods_supported", fixed([]string{"client_secret_basic"}))},
 		"registration picks a method": {Registration: func(reply idp.Document) {
 			reply["token_endpoint_auth_method"] = "client_secret_post"
 		}},
@@ -66,6 +68,12 @@ func TestAMissLeadsToTheNextCandidate(t *testing.T) {
 			t.Errorf("%s was asked for by %q", r.Path, agent)
 		}
 	}
+}
+
+func TestAServerErrorLeadsToTheNextCandidate(t *testing.T) {
+	s := start(t, idp.Config{MetadataAt: "/.well-known/openid-configuration"})
+	s.Intercept(idp.MetadataPath, idp.Reply(http.StatusInternalServerError, ""))
+	s.login().succeeds()
 }
 
 func TestTheChallengeOutranksTheWellKnownPaths(t *testing.T) {

@@ -1,44 +1,25 @@
 package oauth
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
+	"github.com/prime-mcp/prime/internal/testkit/testtls"
 )
 
 // publicHost resolves nowhere: it exists only behind the test's proxy.
 const publicHost = "tracker.invalid"
 
 // publish moves the server to https://publicHost, reached through a proxy and
-// with a certificate of its own. It returns the file of that certificate.
+// with a private CA. It returns the file of that CA.
 func (s *story) publish() (caFile string) {
-	public, private, _ := ed25519.GenerateKey(rand.Reader)
-	template := &x509.Certificate{DNSNames: []string{publicHost}, NotAfter: time.Now().Add(time.Hour)}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	backend, _ := url.Parse(s.ServerURL)
-	front := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(backend))
-	front.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}}
-	front.Config.ErrorLog = log.New(s.t.Output(), "", 0)
-	front.StartTLS()
-	s.t.Cleanup(front.Close)
-
+	ca := testtls.NewCA(s.t)
+	front := testtls.Front(s.t, s.ServerURL, ca.Server(publicHost))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		far, err := net.Dial("tcp", front.Listener.Addr().String())
 		if err != nil {
@@ -59,7 +40,7 @@ func (s *story) publish() (caFile string) {
 
 	s.Move("https://" + publicHost)
 	s.configure()
-	return s.world.WriteFile("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
+	return ca.CertFile
 }
 
 func TestOAuthUsesTheProxyAndThePrivateCA(t *testing.T) {
@@ -73,6 +54,20 @@ func TestOAuthUsesTheProxyAndThePrivateCA(t *testing.T) {
 	browse(t, strings.Replace(login.url.String(), s.URL, direct, 1))
 	login.wait().succeeds()
 	s.staysSignedIn()
+}
+
+func TestAllProxyServesWhereNothingElseIsSet(t *testing.T) {
+	s := start(t, idp.Config{SameOrigin: true})
+	direct := s.URL
+	s.setenv("PRIME_MCP_CA_FILE", s.publish())
+	s.setenv("ALL_PROXY", s.world.Env["HTTPS_PROXY"])
+	delete(s.world.Env, "HTTPS_PROXY")
+	login := s.beginLogin()
+	if login.url == nil {
+		login.wait().succeeds()
+	}
+	browse(t, strings.Replace(login.url.String(), s.URL, direct, 1))
+	login.wait().succeeds("Connected")
 }
 
 func TestAPublicServerCannotNameAProviderOnThisMachine(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -66,6 +67,11 @@ func (s *story) configure(options ...string) {
 	s.prime(args...).succeeds()
 }
 
+// setFields saves the server again, with further fields.
+func (s *story) setFields(fields primetest.Fields) {
+	s.world.SetServer(server, primetest.Fields{"type": "http", "url": s.Endpoint, "oauth": true}, fields)
+}
+
 func (s *story) setenv(name, value string)  { s.world.Env[name] = value }
 func (s *story) path(file string) string    { return filepath.Join(s.world.AgentDir, file) }
 func (s *story) read(file string) string    { return s.world.ReadFile(s.path(file)) }
@@ -89,6 +95,11 @@ func (s *story) state() string { return s.row().Get("status").Str }
 func (s *story) last(path string) url.Values {
 	requests := s.Requests(path)
 	return requests[len(requests)-1].Form
+}
+
+// sent returns the requests to the server for one method.
+func (s *story) sent(method string) []idp.Request {
+	return slices.DeleteFunc(s.Requests(idp.MCPPath), func(r idp.Request) bool { return gjson.GetBytes(r.Body, "method").Str != method })
 }
 
 func (s *story) expectState(want string) {
@@ -144,7 +155,7 @@ func (s *story) begin(args ...string) *process {
 	p := s.spawn(args...)
 	shown := regexp.MustCompile(`(https?://\S+code_challenge=\S+)\s`)
 	primetest.Eventually(s.t, "the URL", func() bool {
-		ended := syscall.Kill(p.PID, 0) != nil
+		ended := !p.Running()
 		if match := shown.FindStringSubmatch(p.Stdout() + p.Stderr()); match != nil {
 			p.url, _ = url.Parse(match[1])
 		}

@@ -1,4 +1,5 @@
-// Signs in to oidc-provider's own pages in Chromium, and prints the last heading.
+// Signs in to oidc-provider's own pages in Chromium, for a browser or a device login,
+// and prints the last heading.
 //
 //   node oidc-login.mjs CHROMIUM URL
 import { chromium } from "playwright-core";
@@ -10,12 +11,13 @@ try {
   const page = await browser.newPage();
   page.setDefaultTimeout(120_000);
   await page.goto(url);
+  const device = new URL(url).searchParams.has("user_code");
+  if (device) await page.getByRole("button", { name: "Continue" }).click();
   await page.fill("[name=login]", "tester");
   await page.fill("[name=password]", "anything");
   await page.getByRole("button", { name: "Sign-in" }).click();
   await page.getByRole("button", { name: "Continue" }).click();
-  await page.waitForURL((at) => at.pathname === "/callback");
-  console.log(await page.textContent("h1"));
+  console.log(await page.getByRole("heading", { name: /signed in|sign-in success/i }).textContent());
 } finally {
   await browser.close();
 }
