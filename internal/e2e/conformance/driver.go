@@ -38,7 +38,7 @@ func drive(ctx context.Context, serverURL string) error {
 	name := os.Getenv("MCP_CONFORMANCE_SCENARIO")
 	s := findScenario(name)
 	if s == nil {
-		return fmt.Errorf("%q is not attempted", name)
+		return fmt.Errorf("the driver does not know the scenario %q", name)
 	}
 	// The suite starts every scenario at once. Taking turns leaves each one the
 	// machine, and the usual callback ports.

@@ -21,10 +21,13 @@ type scenario struct {
 
 type options = map[string]string
 
-// findScenario returns nil for those that we do not attempt: DPoP and skills.
+// findScenario returns nil for one that we do not know.
 func findScenario(name string) *scenario {
 	if name, ok := strings.CutPrefix(name, "auth/"); ok {
 		return findAuthScenario(name)
+	}
+	if check, ok := strings.CutPrefix(name, "sep-2640-client-verify-"); ok {
+		return &scenario{play: loadEverySkill, refusal: skillRefusals[check]}
 	}
 	play := map[string]func(*driver) error{
 		"initialize":                          listTools,
@@ -39,6 +42,7 @@ func findScenario(name string) *scenario {
 		"http-custom-headers":              makeGivenCalls,
 		"http-invalid-tool-headers":        callEveryListedTool,
 		"json-schema-2020-12-preservation": echoSchema,
+		"sep-2640-client-no-prefetch":      listSkills,
 	}[name]
 	if play == nil {
 		return nil
@@ -53,8 +57,6 @@ func findAuthScenario(name string) *scenario {
 		return &scenario{oauth: o, play: calling(`{}`, `{}`, "test-tool")}
 	}
 	switch name {
-	case "dpop", "dpop-nonce":
-		return nil
 	case "basic-cimd":
 		return signIn(options{"clientMetadataUrl": "https://conformance-test.local/client-metadata.json"}, "")
 	case "pre-registration":
@@ -91,7 +93,7 @@ func loginAndCall(d *driver) (err error) {
 			return err
 		}
 		err = d.call("test-tool", `{}`, `{}`)
-		if failure, ok := errors.AsType[*host.Error](err); !ok || !strings.Contains(failure.Hint, `Run "prime mcp login`) {
+		if failure, ok := errors.AsType[*host.Error](err); !ok || failure.Remedy == nil || failure.Remedy.Kind != host.RemedyLogin {
 			break
 		}
 	}
