@@ -11,11 +11,11 @@ import (
 type Auth interface {
 	Plugin
 
-	// Resolve returns what to send now, and never interacts with a person. It
-	// runs under a lock that every process sharing the connection honours, and
-	// the host saves new state before using the credential, so it may spend a
-	// single-use token unless req.ReadOnly is set. It is not cancelled when its
-	// caller is, and has 30 seconds.
+	// Resolve returns what to send now, and never interacts with a person. Unless
+	// req.ReadOnly is set, it may spend a single-use token: it then runs under a
+	// lock that every process sharing the connection honours, and the host saves
+	// new state before using the credential. It is not cancelled when its caller
+	// is, and has 30 seconds.
 	Resolve(ctx context.Context, req *AuthRequest) (*Credential, error)
 }
 
@@ -67,7 +67,8 @@ type AuthRequest struct {
 	State json.RawMessage
 	// Notes is what the plugin last stored beside State, or nil.
 	Notes json.RawMessage
-	// ReadOnly is set when new state could not be saved now.
+	// ReadOnly is set when new state will not be saved. Answer [Unavailable] if
+	// you need to spend a token, and the host asks again if it can save.
 	ReadOnly bool
 	// Challenge is set when the server refused the credential that came from
 	// State. For Login it is the latest refusal, if there was one.
@@ -120,7 +121,8 @@ type Credential struct {
 	// Notes, if not nil, is stored apart from State, for facts that other
 	// programs sharing State have no place for. It may be lost: no secrets.
 	// The host shows its "account" as who signed in, and takes "renewable": true
-	// to mean that an expired State is renewed without a login.
+	// to mean that an expired State is renewed without a login. It keeps the
+	// member "keep" through a logout.
 	Notes json.RawMessage
 	// Secrets are values to redact, besides those in Headers and Env.
 	Secrets []string

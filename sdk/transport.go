@@ -25,7 +25,8 @@ type Transport interface {
 	//     fails only its own call.
 	//   - CommandTransport does too, runs the command in its own process
 	//     group that cannot outlive the host, and reports its stderr if it dies.
-	//     A nil Env means the target's ChildEnv.
+	//     A nil Env means the target's ChildEnv. A Path with no slash is looked up
+	//     in the command's own PATH, then in the plugin's.
 	//   - StreamableClientTransport and SSEClientTransport tell a request that
 	//     was refused from one that may have run. A nil HTTPClient means the
 	//     target's. Any other gets the connection's credentials, as if it came
