@@ -74,6 +74,13 @@ func TestASessionEndsWhenItsFilesAreDeleted(t *testing.T) {
 	wantGone(t, filepath.Dir(socket))
 }
 
+func TestAServersWarningsCrossTheSession(t *testing.T) {
+	w := newWorld(t)
+	w.AddStdio("chatty", testserver.Script{Logging: true})
+	w.start()
+	w.MCP("call", "chatty", "log", "text=disk").OK().WantStderr("disk at warning").WantNowhere("disk at info")
+}
+
 func TestATraceReachesOnlyTheCommandThatAskedForIt(t *testing.T) {
 	w := newWorld(t)
 	w.start()
