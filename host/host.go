@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/prime-mcp/prime/host/internal/conn"
+	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/registry"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
@@ -72,6 +73,7 @@ type Host struct {
 type shared struct {
 	resolver   *resolve.Resolver
 	client     *conn.Client
+	listings   listings.Cache
 	background backgroundTasks
 	log        hclog.Logger
 }

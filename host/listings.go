@@ -1,11 +1,8 @@
 package host
 
 import (
-	"slices"
-
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/resolve"
-	"github.com/prime-mcp/prime/host/internal/search"
 )
 
 // A Listing is the tools that a connection listed last, in any process, and that
@@ -18,7 +15,7 @@ type Listing struct {
 }
 
 func listingOf(t *resolve.Target, stored *listings.Listing) *Listing {
-	return &Listing{t.ID, allowedTools(t, stored, slices.Clip), (*ServerInfo)(stored.Info)}
+	return &Listing{t.ID, allowedTools(t, stored), infoOf(stored.Info)}
 }
 
 // StoredListing returns a connection's stored listing. There is none if its
@@ -28,7 +25,7 @@ func (h *Host) StoredListing(id string) (*Listing, bool) {
 	if err != nil {
 		return nil, false
 	}
-	stored := listings.Load(t)
+	stored := h.listings.Load(t)
 	if stored == nil {
 		return nil, false
 	}
@@ -38,7 +35,7 @@ func (h *Host) StoredListing(id string) (*Listing, bool) {
 // StoredListings returns the stored listings of all usable connections, and the
 // ids of those that have none. [Host.Tools] stores one. It reads only files.
 func (h *Host) StoredListings() (stored []*Listing, missing []string, err error) {
-	sources, err := search.Stored(h.view())
+	sources, err := h.searcher().Stored()
 	for _, s := range sources {
 		switch {
 		case s.Listing != nil:
@@ -56,7 +53,7 @@ func (h *Host) KnownTools(id string) []string {
 	if err != nil {
 		return nil
 	}
-	return listings.KnownNames(t)
+	return h.listings.KnownNames(t)
 }
 
 // Revision changes whenever the settings, a login, a secret or a stored listing

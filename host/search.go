@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/search"
 )
 
@@ -50,7 +51,7 @@ func (h *Host) SearchTools(ctx context.Context, query, id string, limit int) (*T
 		return nil, public(err)
 	}
 	result := &ToolSearch{Searched: []string{}, Unavailable: []Unavailable{}}
-	var candidates []search.Candidate
+	var scopes []search.Scope
 	for _, s := range sources {
 		if s.Listing == nil {
 			result.Unavailable = append(result.Unavailable, Unavailable{s.Target.ID, s.Summary()})
@@ -58,41 +59,41 @@ func (h *Host) SearchTools(ctx context.Context, query, id string, limit int) (*T
 			continue
 		}
 		result.Searched = append(result.Searched, s.Target.ID)
-		for _, tool := range s.Listing.Allowed(&s.Target.Policy) {
-			candidates = append(candidates, search.Candidate{Connection: s.Target.ID, Definition: tool.Definition})
-		}
+		scopes = append(scopes, search.Scope{Connection: s.Target.ID, Listing: s.Listing, Policy: s.Target.Policy})
 	}
-	result.Tools = bestMatches(query, candidates, limit)
+	result.Tools = bestMatches(query, scopes, limit)
 	result.Truncated = result.Truncated || len(result.Tools) == limit
 	return result, nil
 }
 
+func (h *Host) searcher() search.Searcher {
+	return search.Searcher{View: h.view(), Cache: &h.listings, Client: h.client, Caller: h.connCaller()}
+}
+
 func (h *Host) searchSources(ctx context.Context, id string) ([]*search.Source, error) {
 	if id == "" {
-		return search.All(ctx, h.view(), h.client, h.connCaller())
+		return h.searcher().All(ctx)
 	}
-	t, err := h.view().Usable(id)
-	if err != nil {
-		return nil, err
-	}
-	source, err := search.One(ctx, t, h.client, h.connCaller())
+	source, err := h.searcher().One(ctx, id)
 	return []*search.Source{source}, err
 }
 
-// SearchListings returns at most limit tools from listings that match the words of query, best first.
-func SearchListings(query string, listings []*Listing, limit int) []ToolMatch {
-	var candidates []search.Candidate
-	for _, listing := range listings {
+// SearchListings returns at most limit tools of the given listings that match the words of query, best first.
+func SearchListings(query string, within []*Listing, limit int) []ToolMatch {
+	var scopes []search.Scope
+	for _, listing := range within {
+		scope := search.Scope{Connection: listing.Connection, Listing: &listings.Listing{}}
 		for _, tool := range listing.Tools {
-			candidates = append(candidates, search.Candidate{Connection: listing.Connection, Definition: json.RawMessage(tool)})
+			scope.Listing.Tools = append(scope.Listing.Tools, listings.Tool{Definition: json.RawMessage(tool)})
 		}
+		scopes = append(scopes, scope)
 	}
-	return bestMatches(query, candidates, max(limit, 0))
+	return bestMatches(query, scopes, limit)
 }
 
-func bestMatches(query string, candidates []search.Candidate, limit int) []ToolMatch {
+func bestMatches(query string, scopes []search.Scope, limit int) []ToolMatch {
 	matches := []ToolMatch{}
-	for _, c := range search.Rank(query, candidates, limit) {
+	for _, c := range search.Rank(query, scopes, limit) {
 		tool := Tool(c.Definition)
 		matches = append(matches, ToolMatch{c.Connection, tool.Name(), tool.Description(), tool.Signature()})
 	}

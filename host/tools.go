@@ -46,7 +46,7 @@ func (h *Host) Tools(ctx context.Context, id string) ([]Tool, error) {
 		if err != nil {
 			return nil, err
 		}
-		return allowedTools(op.Target, listing, slices.Clone), nil
+		return allowedTools(op.Target, listing), nil
 	})
 }
 
@@ -58,13 +58,13 @@ func (h *Host) Tool(ctx context.Context, id, name string) (Tool, error) {
 	})
 }
 
-// allowedTools returns the tools that t's policy allows. An open connection's
-// are copied with take, so that no caller can change what another sees.
-func allowedTools(t *resolve.Target, listing *listings.Listing, take func(json.RawMessage) json.RawMessage) []Tool {
+// allowedTools returns copies of the tools that t's policy allows, so that no
+// caller can change what another sees.
+func allowedTools(t *resolve.Target, listing *listings.Listing) []Tool {
 	allowed := listing.Allowed(&t.Policy)
 	tools := make([]Tool, len(allowed))
 	for i, tool := range allowed {
-		tools[i] = Tool(take(tool.Definition))
+		tools[i] = Tool(slices.Clone(tool.Definition))
 	}
 	return tools
 }
@@ -83,6 +83,13 @@ type ServerInfo struct {
 func (h *Host) ServerInfo(ctx context.Context, id string) (*ServerInfo, error) {
 	return do(ctx, h, id, func(op *conn.Operation) (*ServerInfo, error) {
 		info, err := op.Info()
-		return (*ServerInfo)(info), err
+		return infoOf(info), err
 	})
+}
+
+func infoOf(info *listings.Info) *ServerInfo {
+	if info == nil {
+		return nil
+	}
+	return &ServerInfo{slices.Clone(info.ServerInfo), info.ProtocolVersion, slices.Clone(info.Capabilities), info.Instructions}
 }

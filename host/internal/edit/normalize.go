@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,7 +24,7 @@ func (e Editor) normalize(entry resolve.Entry) (resolve.Entry, []string, error) 
 		return entry, nil, errors.New("a server needs a URL, a command, a service or a transport plugin")
 	}
 	notes := e.settle(&entry, &resolve.Entry{})
-	if err := entry.Validate(); err != nil {
+	if err := cmp.Or(checkChange(&entry, &resolve.Entry{}), entry.Validate()); err != nil {
 		return entry, nil, err
 	}
 	// Options may spell out fields that have shorthand, and these are then settled too.

@@ -15,9 +15,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/rank"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
@@ -37,11 +39,14 @@ type Info struct {
 	Instructions    string          `json:"instructions"`
 }
 
-// A Listing is all of a server's tools, whatever the policy says.
+// A Listing is all of a server's tools, whatever the policy says. It does not change.
 type Listing struct {
 	// Info is nil if the transport plugin does not report the handshake.
 	Info  *Info
 	Tools []Tool
+
+	prepare sync.Once
+	toolSet *rank.ToolSet
 }
 
 // Allowed returns the tools that policy allows.
@@ -64,8 +69,20 @@ func Names(tools []Tool) []string {
 	return names
 }
 
+// A Cache keeps the listings that it has read for as long as their files hold the
+// same bytes. The zero value is ready, and safe for concurrent use.
+type Cache struct {
+	byID sync.Map // id to its *cached
+}
+
+type cached struct {
+	key     string
+	data    []byte
+	listing *Listing
+}
+
 // Load returns the listing that belongs to t as it is now, or nil.
-func Load(t *resolve.Target) *Listing {
+func (c *Cache) Load(t *resolve.Target) *Listing {
 	if t.OneOff || t.Obstacle() != nil {
 		return nil
 	}
@@ -73,13 +90,28 @@ func Load(t *resolve.Target) *Listing {
 	if err != nil {
 		return nil
 	}
-	return decode(data, t.ListingKey(t.Grant()))
+	key := t.ListingKey(t.Grant())
+	if last, ok := c.byID.Load(t.ID); ok && last.(*cached).key == key && bytes.Equal(last.(*cached).data, data) {
+		return last.(*cached).listing
+	}
+	listing := decode(data, key)
+	c.byID.Store(t.ID, &cached{key, data, listing})
+	return listing
+}
+
+// Retain forgets the listings of all connections but those that keep accepts.
+func (c *Cache) Retain(keep func(id string) bool) {
+	for id := range c.byID.Range {
+		if !keep(id.(string)) {
+			c.byID.Delete(id)
+		}
+	}
 }
 
 // KnownNames returns the names of the allowed tools in t's stored listing. Until
 // there has been one, the bare names that release 0.1.0 stored will do.
-func KnownNames(t *resolve.Target) []string {
-	if stored := Load(t); stored != nil {
+func (c *Cache) KnownNames(t *resolve.Target) []string {
+	if stored := c.Load(t); stored != nil {
 		return Names(stored.Allowed(&t.Policy))
 	}
 	if _, err := os.Stat(path(t)); err == nil {

@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/catalog"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/sdk"
 )
 
 // CatalogSourcesKey is the member of settings.json that lists the user's catalog files.
@@ -123,9 +125,13 @@ func (v *View) MissingPlugin(service *catalog.Entry) *MissingPlugin {
 		if _, found, err := v.Plugins.Find(b.Plugin); found || err != nil {
 			continue
 		}
-		missing := &MissingPlugin{Reason: "It needs the plugin " + b.Plugin + "."}
+		kind := sdk.KindTransport
+		if b == service.Auth {
+			kind = sdk.KindAuth
+		}
+		missing := &MissingPlugin{Reason: fmt.Sprintf("There is no %s plugin %q.", kind, b.Plugin)}
 		if b.Source != "" {
-			missing.Reason = "It needs the plugin " + b.Plugin + " (from " + b.Source + ")."
+			missing.Reason = fmt.Sprintf("There is no %s plugin %q; get it from %s first.", kind, b.Plugin, b.Source)
 		}
 		args := []string{"plugin", "install", "PATH"}
 		if b.SHA256 != "" {

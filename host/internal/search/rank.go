@@ -3,26 +3,39 @@ package search
 import (
 	"encoding/json"
 
+	"github.com/prime-mcp/prime/host/internal/listings"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/rank"
-	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
-// A Candidate is a tool that may match.
-type Candidate struct {
+// A Scope is one listing to search, under the policy that applies to it.
+type Scope struct {
+	Connection string
+	Listing    *listings.Listing
+	Policy     resolve.Policy
+}
+
+// A Match is a tool that matches a query.
+type Match struct {
 	Connection string
 	Definition json.RawMessage
 }
 
-// Rank returns at most limit candidates that match query, best first.
-func Rank(query string, candidates []Candidate, limit int) (best []Candidate) {
-	documents := make([]rank.Document, len(candidates))
-	for i, c := range candidates {
-		tool := rawjson.View(c.Definition)
-		documents[i] = rank.Document{Name: tool.Get("name").Str, Titles: []string{tool.Get("title").Str}, Text: tool.Get("description").Str}
+// Rank returns at most limit tools that match query and that their policies allow, best first.
+func Rank(query string, scopes []Scope, limit int) (matches []Match) {
+	sets := make([]*rank.ToolSet, len(scopes))
+	_ = inParallel(len(scopes), func(i int) error {
+		sets[i] = scopes[i].Listing.ToolSet(scopes[i].Connection)
+		return nil
+	})
+	for _, hit := range rank.SearchTools(query, sets) {
+		if len(matches) >= limit {
+			break
+		}
+		scope := &scopes[hit.Set]
+		if tool := scope.Listing.Tools[hit.Tool]; scope.Policy.Allows(tool.Name, tool.Definition) {
+			matches = append(matches, Match{scope.Connection, tool.Definition})
+		}
 	}
-	hits := rank.NewIndex(documents).Search(query)
-	for _, hit := range hits[:min(limit, len(hits))] {
-		best = append(best, candidates[hit.Index])
-	}
-	return best
+	return matches
 }

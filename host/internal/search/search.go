@@ -23,6 +23,14 @@ const (
 	openTimeout = 5 * time.Second
 )
 
+// A Searcher finds listings for one caller.
+type Searcher struct {
+	View   *resolve.View
+	Cache  *listings.Cache
+	Client *conn.Client
+	Caller conn.Caller
+}
+
 // A Source is one connection's part in a search.
 type Source struct {
 	Target *resolve.Target
@@ -36,59 +44,102 @@ type Source struct {
 
 // Stored returns every connection that is switched on, with its stored listing
 // if it is usable and has one. It starts nothing.
-func Stored(view *resolve.View) ([]*Source, error) {
-	targets, err := view.All()
+func (s Searcher) Stored() ([]*Source, error) {
+	targets, err := s.View.All()
 	if err != nil {
 		return nil, err
 	}
 	sources := make([]*Source, len(targets))
-	var reading errgroup.Group
-	reading.SetLimit(runtime.GOMAXPROCS(0))
-	for i, t := range targets {
-		reading.Go(func() error {
-			state, err := t.State()
-			sources[i] = &Source{Target: t, State: state, Err: state.Next}
-			if state.Usable() {
-				sources[i].Listing = listings.Load(t)
-			}
-			return err
-		})
-	}
-	if err := reading.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(sources, func(s *Source) bool { return s.State.Status == resolve.Disabled }), nil
-}
-
-// All is [Stored], with the first few listings that are missing fetched side by side.
-func All(ctx context.Context, view *resolve.View, client *conn.Client, caller conn.Caller) ([]*Source, error) {
-	sources, err := Stored(view)
+	err = inParallel(len(targets), func(i int) error {
+		state, err := targets[i].State()
+		sources[i] = &Source{Target: targets[i], State: state, Err: state.Next}
+		if state.Usable() {
+			sources[i].Listing = s.Cache.Load(targets[i])
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	missing := slices.DeleteFunc(slices.Clone(sources), func(s *Source) bool {
-		return !s.State.Usable() || s.Listing != nil && !client.HasChanged(s.Target)
+	s.Cache.Retain(func(id string) bool {
+		_, found := slices.BinarySearchFunc(targets, id, func(t *resolve.Target, id string) int { return cmp.Compare(t.ID, id) })
+		return found
 	})
+	return slices.DeleteFunc(sources, func(source *Source) bool { return source.State.Status == resolve.Disabled }), nil
+}
+
+// inParallel calls work for each of n items, on every processor.
+func inParallel(n int, work func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { return work(i) })
+	}
+	return group.Wait()
+}
+
+// All is [Searcher.Stored], with the first few listings that are missing fetched side by side.
+func (s Searcher) All(ctx context.Context) ([]*Source, error) {
+	sources, err := s.Stored()
+	if err != nil {
+		return nil, err
+	}
+	missing := slices.DeleteFunc(slices.Clone(sources), func(source *Source) bool { return !source.State.Usable() || s.isCurrent(source) })
 	// Those that failed go last, and take turns, so that they keep no other out for ever.
 	slices.SortStableFunc(missing, func(a, b *Source) int { return cmp.Compare(a.failedAt(), b.failedAt()) })
 
 	var opening errgroup.Group
-	for i, s := range missing {
-		s.Listing, s.Deferred = nil, i >= maxOpened
-		if !s.Deferred {
-			opening.Go(func() error { return s.fetchInTime(ctx, client, caller) })
+	for i, source := range missing {
+		source.Listing, source.Deferred = nil, i >= maxOpened
+		if !source.Deferred {
+			opening.Go(func() error { return s.fetchInTime(ctx, source) })
 		}
 	}
 	return sources, opening.Wait()
 }
 
 // One returns a single connection's listing, and waits as long as that takes.
-func One(ctx context.Context, t *resolve.Target, client *conn.Client, caller conn.Caller) (*Source, error) {
-	s := &Source{Target: t, Listing: listings.Load(t)}
-	if s.Listing != nil && !client.HasChanged(t) {
-		return s, nil
+func (s Searcher) One(ctx context.Context, id string) (*Source, error) {
+	t, err := s.View.Usable(id)
+	if err != nil {
+		return nil, err
 	}
-	return s, s.fetch(ctx, client, caller)
+	source := &Source{Target: t, Listing: s.Cache.Load(t)}
+	if s.isCurrent(source) {
+		return source, nil
+	}
+	return source, s.fetch(ctx, source)
+}
+
+func (s Searcher) isCurrent(source *Source) bool {
+	return source.Listing != nil && !s.Client.HasChanged(source.Target)
+}
+
+func (s Searcher) fetch(ctx context.Context, source *Source) error {
+	return s.Client.Do(ctx, source.Target, s.Caller, func(op *conn.Operation) (err error) {
+		source.Listing, err = op.Tools(ctx)
+		return err
+	})
+}
+
+// fetchInTime keeps a failure in source, and returns one only if the search itself has ended.
+func (s Searcher) fetchInTime(ctx context.Context, source *Source) error {
+	limited, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	err := s.fetch(limited, source)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	source.Err = failure.From(err)
+	lastError := source.State.LastError
+	if limited.Err() != nil {
+		lastError = resolve.LastErrorTimeout
+	}
+	if t := source.Target; lastError != "" && source.Err.Code != failure.Credentials {
+		// The time of this try decides whose turn it is in the next search.
+		t.Record(ctx, resolve.Verification{Status: resolve.Pending, LastError: lastError, Grant: t.Grant(), Requested: true})
+	}
+	return nil
 }
 
 func (s *Source) failedAt() int64 {
@@ -97,33 +148,6 @@ func (s *Source) failedAt() int64 {
 		return 0
 	}
 	return record.UpdatedAt
-}
-
-func (s *Source) fetch(ctx context.Context, client *conn.Client, caller conn.Caller) error {
-	return client.Do(ctx, s.Target, caller, func(op *conn.Operation) (err error) {
-		s.Listing, err = op.Tools(ctx)
-		return err
-	})
-}
-
-// fetchInTime keeps a failure in s, and returns one only if the search itself has ended.
-func (s *Source) fetchInTime(ctx context.Context, client *conn.Client, caller conn.Caller) error {
-	limited, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
-	err := s.fetch(limited, client, caller)
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	s.Err = failure.From(err)
-	lastError := s.State.LastError
-	if limited.Err() != nil {
-		lastError = resolve.LastErrorTimeout
-	}
-	if lastError != "" && s.Err.Code != failure.Credentials {
-		// The time of this try decides whose turn it is in the next search.
-		s.Target.Record(ctx, resolve.Verification{Status: resolve.Pending, LastError: lastError, Grant: s.Target.Grant(), Requested: true})
-	}
-	return nil
 }
 
 // Summary says why there is no listing, with no text from the server. It begins

@@ -1,7 +1,7 @@
 // Package rank is the word search behind service and tool lookups.
 //
-// A score depends only on the query and the document, never on the rest of
-// the index, so hits from different indexes can be merged by score.
+// An [Index] ranks services, which people look up by name or by a keyword. A
+// [ToolSet] ranks tools, which an agent looks up by describing a job.
 package rank
 
 import (

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/prime-mcp/prime/internal/base/camel"
 )
 
 // maxQueryWords bounds the work that a pasted page can cause.
@@ -17,52 +19,19 @@ const maxQueryWords = 64
 // then itself, so that "GitHub" is found by "hub" and by "github".
 func words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for run := range strings.FieldsFuncSeq(stripAccents(text), isSeparator) {
-			start, previous := 0, rune(0)
-			for i, r := range run {
-				if i > 0 && startsWord(previous, run[i:]) {
-					if !yield(foldCase(run[start:i])) {
-						return
-					}
-					start = i
+		for run := range strings.FieldsFuncSeq(stripAccents(text), camel.IsSeparator) {
+			parts := 0
+			for part := range camel.Split(run) {
+				parts++
+				if !yield(foldCase(part)) {
+					return
 				}
-				previous = r
 			}
-			if !yield(foldCase(run[start:])) || start > 0 && !yield(foldCase(run)) {
+			if parts > 1 && !yield(foldCase(run)) {
 				return
 			}
 		}
 	}
-}
-
-func isSeparator(r rune) bool {
-	if r < utf8.RuneSelf {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}
-	return !unicode.In(r, unicode.L, unicode.N, unicode.M)
-}
-
-// startsWord reports whether rest, which follows previous in one run of
-// letters, begins a word: get|Issue, HTTP|Server, but not UR|Ls.
-func startsWord(previous rune, rest string) bool {
-	r, size := utf8.DecodeRuneInString(rest)
-	switch {
-	case isUnspaced(previous) || isUnspaced(r):
-		return true
-	case !unicode.IsUpper(r):
-		return false
-	case !unicode.IsUpper(previous):
-		return true
-	}
-	next, size2 := utf8.DecodeRuneInString(rest[size:])
-	afterNext, _ := utf8.DecodeRuneInString(rest[size+size2:])
-	return unicode.IsLower(next) && (next != 's' || unicode.IsLower(afterNext))
-}
-
-// isUnspaced reports whether r is of a script written without spaces, in which
-// each character has to count as a word.
-func isUnspaced(r rune) bool {
-	return r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 }
 
 // foldCase maps rune by rune, so a substring stays a substring.
@@ -98,7 +67,7 @@ func isASCII(s string) bool {
 // key reduces a name to its letters and digits: getIssue, get_issue and
 // "Get issue" share one.
 func key(name string) string {
-	return foldCase(strings.Join(strings.FieldsFunc(stripAccents(name), isSeparator), ""))
+	return foldCase(strings.Join(strings.FieldsFunc(stripAccents(name), camel.IsSeparator), ""))
 }
 
 // stem maps a word and its regular plural to one string, which need not be a
