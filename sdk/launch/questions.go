@@ -8,6 +8,7 @@ import (
 
 	"github.com/prime-mcp/prime/sdk"
 	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
 // abandonedTime is how long a server may still ask about a call that its caller
@@ -90,7 +91,7 @@ func (s *Session) ownerOf(q *pb.ElicitationQuestion) *activeCall {
 // noteAbandoned remembers a call that the server may still be running. One that
 // was left at a question is not: the server was waiting, and has been refused.
 func (s *Session) noteAbandoned(call *activeCall) {
-	if call.mayBeAsked() && call.openQuestions.Load() == 0 {
+	if call.mayBeAsked() && call.unanswered.Load() == 0 {
 		s.lastAbandoned.Store(new(time.Now()))
 	}
 }
@@ -107,10 +108,14 @@ func (c *activeCall) ask(ctx context.Context, params json.RawMessage) (json.RawM
 	if c == nil || c.Elicit == nil {
 		return json.RawMessage(`{"action":"cancel"}`), nil
 	}
-	c.openQuestions.Add(1)
-	defer c.openQuestions.Add(-1)
+	c.unanswered.Add(1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.waiting, cancel)()
-	return c.Elicit(ctx, params)
+	answer, err := c.Elicit(ctx, params)
+	// A caller who leaves may dismiss the question before the call returns.
+	if err == nil && rawjson.View(answer).Get("action").Str != "cancel" {
+		c.unanswered.Add(-1)
+	}
+	return answer, err
 }

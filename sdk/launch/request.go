@@ -60,8 +60,9 @@ type activeCall struct {
 	waiting context.Context
 	// held is set while the call waits for a credential. Whoever clears it
 	// decides whether the call goes on.
-	held          atomic.Bool
-	openQuestions atomic.Int32
+	held atomic.Bool
+	// unanswered counts its questions that are open, or were dismissed.
+	unanswered atomic.Int32
 
 	mu         sync.Mutex
 	backlog    []json.RawMessage

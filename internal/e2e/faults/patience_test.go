@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"fmt"
 	"net/http"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -85,4 +87,30 @@ func TestRequestForNoInputIsNotAnswered(t *testing.T) {
 	server := s.serve(script{})
 	wantError(t, s.live().try("raw", rawArguments(`{"resultType":"input_required"}`)), host.CodeRPC, "does not say what")
 	server.WantCount("tools/call", 1)
+}
+
+// The three calls share one wait, since the default limit is a whole minute.
+func TestOnlySilenceMeetsTheDefaultLimit(t *testing.T) {
+	primetest.Slow(t)
+	s := newScene(t, stdio2025)
+	s.serve(script{Tasks: true})
+	calls := []struct {
+		args []string
+		exit int
+		want string
+	}{
+		{[]string{"slow", "ms=65000", "steps=65"}, 0, "done"},
+		{[]string{"job", "polls=1250"}, 0, testserver.JobResult}, // 50 ms apart
+		{[]string{"slow"}, primetest.ExitUnknown, "without progress"},
+	}
+	var running sync.WaitGroup
+	for _, c := range calls {
+		running.Go(func() {
+			cmd := s.Command(append([]string{"mcp", "call", name}, c.args...)...)
+			output, _ := cmd.CombinedOutput()
+			primetest.WantEqual(t, fmt.Sprint("exit code of ", c.args), cmd.ProcessState.ExitCode(), c.exit)
+			primetest.WantContains(t, string(output), c.want)
+		})
+	}
+	running.Wait()
 }

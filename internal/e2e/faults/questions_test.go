@@ -150,3 +150,18 @@ func TestUnattendedCallDeclaresNoElicitation(t *testing.T) {
 	primetest.WantEqual(t, "declared", strings.Contains(string(h.report().Capabilities), "elicitation"), false)
 	(<-h.startAs("here", "report", "{}")).wantAsked(t, 0, `"elicitation":{`)
 }
+
+func TestCallFailsAtOnceIfItsAnswerCannotBeDelivered(t *testing.T) {
+	s := newScene(t, events2025)
+	server := s.serve(script{})
+	h := s.attended()
+	_, err := h.Call(h.ctx, name, "elicit", nil, &host.CallOptions{
+		Elicit: func(context.Context, host.Elicitation) (host.Answer, error) {
+			server.Handler.ExpireSessions()
+			return host.Answer{Action: "decline"}, nil
+		},
+	})
+	failure := wantError(t, err, host.CodeOutcomeUnknown, "cannot deliver the answer")
+	primetest.WantEqual(t, "waited for the deadline", failure.Timeout, false)
+	server.WantCount("tools/call", 1)
+}

@@ -139,7 +139,7 @@ func (s *Server) ServeStream(in io.Reader, out io.WriteCloser) {
 			if n := s.script.Stdio.StderrFlood; n > 0 {
 				_, _ = io.WriteString(os.Stderr, strings.Repeat("e", n))
 			}
-			_, _ = io.WriteString(out, s.script.Stdio.Noise+frame+cmp.Or(s.script.Stdio.Ending, "\n"))
+			_, _ = io.WriteString(out, s.script.Stdio.Noise+frame+*cmp.Or(s.script.Stdio.Ending, new("\n")))
 		},
 	}
 	client := &session{}

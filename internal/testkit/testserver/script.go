@@ -115,7 +115,7 @@ type Stdio struct {
 	Banner string `json:",omitempty"`
 	Noise  string `json:",omitempty"`
 	// Ending follows every message, in place of a newline.
-	Ending string `json:",omitempty"`
+	Ending *string `json:",omitempty"`
 	// Stderr is printed at start, with $VARIABLE expanded.
 	Stderr string `json:",omitempty"`
 	// ExitCode, if not zero, ends the process right after that.

@@ -22,6 +22,8 @@ const JobResult = `{"n":9007199254740993}`
 const (
 	tasksExtension = "io.modelcontextprotocol/tasks"
 	relatedTask    = "io.modelcontextprotocol/related-task"
+	// lastStage is the last statusMessage, after which only the polls show life.
+	lastStage = 2
 
 	jobTool = `{"name":"job","description":"Runs only as a task.","execution":{"taskSupport":"required"},"inputSchema":` +
 		`{"type":"object","properties":{"polls":{"type":"integer"},"ask":{"type":"boolean"},"then":{"type":"string"}}}}`
@@ -173,5 +175,5 @@ func (t *task) describe(c *call, status string) string {
 		durations = `"ttlMs":60000,"pollIntervalMs":50`
 	}
 	return fmt.Sprintf(`"taskId":%q,"status":%q,"statusMessage":"stage %d","createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":"2026-01-01T00:00:00Z",%s`,
-		t.id, status, t.polls/2, durations)
+		t.id, status, min(t.polls/2, lastStage), durations)
 }

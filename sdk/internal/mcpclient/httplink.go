@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -83,15 +84,17 @@ func (l *httpLink) explainRefusal(ctx context.Context, r *request, refusal *http
 		l.peer.session.trace(false, &jsonrpc.Response{ID: r.ID, Error: rpc}, r.call)
 	}
 	if refusal.mayBeLostSession && r.Method != methodPing && l.refusesPing(ctx) {
-		// The session is gone. That does not prove that it was gone before r came.
-		e.Kind, e.MaybeExecuted = pb.Error_SESSION_LOST, true
+		// The session is gone. That does not prove that it was gone before r came,
+		// which matters unless r only lists.
+		e.Kind, e.MaybeExecuted = pb.Error_SESSION_LOST, !strings.HasSuffix(r.Method, "/list")
 	}
 	switch {
 	case e.Kind == pb.Error_SESSION_LOST:
 		l.mu.Lock()
 		l.lost = true
 		l.mu.Unlock()
-	case rpc == nil || refusal.mayBeLostSession && r.Method == methodPing:
+	case rpc == nil, refusal.mayBeLostSession && r.Method == methodPing:
+		// The status is all there is, or all that refusesPing needs.
 	case r.Method == methodInitialize:
 		// The status is kept, because it decides which transport to try next.
 		e.Message = fmt.Sprintf("%s: %s", e.Message, rpc.Message)

@@ -50,7 +50,7 @@ func (s *session) inbound(p *peer, msg *jsonrpc.Request, via *request) {
 	s.trace(false, msg, owner)
 	switch {
 	case msg.IsCall():
-		s.admit(p, msg, owner)
+		s.admit(p, msg, owner, via)
 	case msg.Method == methodCancelled:
 		if cancel, ok := s.asked.cancels.Load(rawjson.View(msg.Params).Get("requestId").String()); ok {
 			cancel.(context.CancelFunc)()
@@ -94,7 +94,7 @@ func relatedTaskIn(params []byte) []byte {
 
 // admit answers a request in the background. Past the limit it ends the link,
 // because a server that does not read our answers would not read a refusal.
-func (s *session) admit(p *peer, req *jsonrpc.Request, owner *call) {
+func (s *session) admit(p *peer, req *jsonrpc.Request, owner *call, via *request) {
 	select {
 	case s.asked.places <- struct{}{}:
 	case <-p.ctx.Done():
@@ -110,8 +110,16 @@ func (s *session) admit(p *peer, req *jsonrpc.Request, owner *call) {
 		defer func() { <-s.asked.places }()
 		defer cancel()
 		defer s.asked.cancels.Delete(id)
-		if err := s.respond(ctx, p, req, owner); err != nil {
-			hclog.Default().Debug("cannot answer the server", "method", req.Method, "error", err)
+		err := s.respond(ctx, p, req, owner)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		hclog.Default().Debug("cannot answer the server", "method", req.Method, "error", err)
+		if via != nil && req.Method == methodElicit {
+			// The server will wait for this answer, so its call would wait in vain.
+			e := pb.ErrorFrom(err, pb.Error_UNAVAILABLE)
+			e.Message = "cannot deliver the answer to the server's question: " + e.Message
+			p.abort(via, e)
 		}
 	}()
 }
@@ -133,8 +141,8 @@ func (s *session) respond(ctx context.Context, p *peer, req *jsonrpc.Request, ow
 	case <-ctx.Done():
 	}
 	// A server that withdrew its request, or whose session is ending, gets no answer.
-	if err := errors.Join(ctx.Err(), s.ctx.Err()); err != nil {
-		return err
+	if ctx.Err() != nil || s.ctx.Err() != nil {
+		return nil
 	}
 	return p.send(ctx, reply, owner)
 }

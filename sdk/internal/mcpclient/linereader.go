@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
 const (
@@ -28,6 +30,9 @@ type lineReader struct {
 	// endsAtCR makes CR and CRLF line endings too, as they are in an event stream.
 	endsAtCR bool
 	afterCR  bool
+	// endsAtObject takes a JSON object with nothing after it for a whole line,
+	// since some servers send no newline. It must fit in one chunk.
+	endsAtObject bool
 }
 
 func newLineReader(r io.Reader) *lineReader {
@@ -44,7 +49,7 @@ func (r *lineReader) next() ([]byte, error) {
 		}
 	}()
 	for size := 0; ; {
-		piece, last, err := r.readPiece()
+		piece, last, err := r.readPiece(r.endsAtObject && size == 0)
 		size += len(piece)
 		switch {
 		case err != nil && size == 0:
@@ -60,18 +65,24 @@ func (r *lineReader) next() ([]byte, error) {
 
 // readPiece returns the rest of the line, or else a full buffer of it. The piece
 // is good until the next read.
-func (r *lineReader) readPiece() (piece []byte, last bool, err error) {
+func (r *lineReader) readPiece(endsAtObject bool) (piece []byte, last bool, err error) {
 	r.skipLF()
 	for searched := 0; searched < r.in.Size(); searched = len(piece) {
 		// Wait for one more byte at most, or a reply could sit here unread.
-		if piece, err = r.in.Peek(max(searched+1, r.in.Buffered())); err != nil {
+		piece, err = r.in.Peek(searched + 1)
+		if err != nil {
 			break
 		}
+		piece, _ = r.in.Peek(r.in.Buffered())
 		if end := r.indexEnding(piece[searched:]); end >= 0 {
 			end += searched
 			r.afterCR = piece[end] == '\r'
 			_, _ = r.in.Discard(end + 1)
 			return piece[:end], true, nil
+		}
+		if endsAtObject && piece[0] == '{' && piece[len(piece)-1] == '}' && rawjson.IsObject(piece) {
+			_, _ = r.in.Discard(len(piece))
+			return piece, true, nil
 		}
 	}
 	_, _ = r.in.Discard(len(piece))
@@ -116,7 +127,7 @@ func (r *lineReader) skipLine(head, tail []byte, last bool) ([]byte, error) {
 			return nil, tooLargeError()
 		}
 		var piece []byte
-		piece, last, _ = r.readPiece()
+		piece, last, _ = r.readPiece(false)
 		skipped += len(piece)
 		kept := copy(tail, tail[len(tail)-edgeBytes:])
 		tail = append(tail[:kept], piece...)

@@ -18,7 +18,9 @@ type lineTransport struct {
 }
 
 func (t *lineTransport) Connect(context.Context) (mcp.Connection, error) {
-	return &lineConn{lineTransport: t, lines: newLineReader(t.reader), writing: make(chan struct{}, 1)}, nil
+	lines := newLineReader(t.reader)
+	lines.endsAtObject = true
+	return &lineConn{lineTransport: t, lines: lines, writing: make(chan struct{}, 1)}, nil
 }
 
 type lineConn struct {

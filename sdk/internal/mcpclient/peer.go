@@ -132,6 +132,16 @@ func (p *peer) cancel(r *request) {
 	_ = p.send(ctx, &jsonrpc.Request{Method: methodCancelled, Params: params}, r.call) // Nothing more can be done.
 }
 
+// abort cancels r and fails it with err, unless it has had its reply.
+func (p *peer) abort(r *request, err error) {
+	if p.take(requestNumber(r.ID)) == nil {
+		return
+	}
+	p.cancel(r)
+	r.reply = &jsonrpc.Response{ID: r.ID, Error: err}
+	r.markAnswered()
+}
+
 // send sends a notification or a reply. owner may be nil.
 func (p *peer) send(ctx context.Context, msg jsonrpc.Message, owner *call) error {
 	p.mu.Lock()

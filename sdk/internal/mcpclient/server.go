@@ -17,7 +17,6 @@ package mcpclient
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"time"
 
@@ -33,10 +32,9 @@ const shutdownTime = 2300 * time.Millisecond
 type Server struct {
 	pb.UnimplementedTransportServer
 
-	Client     *mcp.Implementation
-	HTTPClient *http.Client
-	Ambient    []string
-	Dial       func(context.Context, Target) (mcp.Transport, error)
+	Client  *mcp.Implementation
+	Ambient []string
+	Dial    func(context.Context, Target) (mcp.Transport, error)
 
 	mu      sync.Mutex
 	current *session
