@@ -1,0 +1,55 @@
+package serve
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+)
+
+// An identity names one agent directory on one machine, without revealing either.
+// The server puts it in its capabilities. So it knows itself behind any wrapper
+// or address, where a look at the command line or the environment would not.
+type identity string
+
+const identityCapability = "prime/serve"
+
+func identityOf(agentDir string) identity {
+	if resolved, err := filepath.EvalSymlinks(agentDir); err == nil {
+		agentDir = resolved
+	}
+	machine, _ := os.Hostname()
+	return identity(shortHash(machine + "\x00" + agentDir))
+}
+
+func (i identity) capability() map[string]any {
+	return map[string]any{identityCapability: map[string]any{"id": i}}
+}
+
+func (i identity) matches(info *host.ServerInfo) bool {
+	return info != nil && rawjson.View(info.Capabilities).Get("experimental."+identityCapability+".id").Str == string(i)
+}
+
+// lockDiscovery waits until no other process is discovering a connection.
+//
+// Another gateway hides the identity of a prime behind it. That inner prime would
+// start the gateway again, and so on without end; with the lock it waits for the
+// outer one. Where no lock can be made, discovery goes on without it.
+func (d *directory) lockDiscovery(id string) (unlock func()) {
+	dir := filepath.Join(d.host.AgentDir(), "mcp-host", "locks")
+	_ = os.MkdirAll(dir, 0o700)
+	lock := flock.New(filepath.Join(dir, "serve-"+shortHash(id)+".lock"))
+	_, _ = lock.TryLockContext(d.ctx, 50*time.Millisecond)
+	return func() { _ = lock.Close() }
+}
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}

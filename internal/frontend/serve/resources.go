@@ -1,0 +1,133 @@
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
+	"github.com/prime-mcp/prime/internal/frontend/daemon"
+)
+
+// Resources keep their URIs, because results link to them and pass unchanged.
+// prime://CONNECTION/URI names a resource of one connection, and is what the lists
+// show where two connections have the same URI.
+const qualifiedScheme = "prime://"
+
+func qualify(connection, uri string) string { return qualifiedScheme + connection + "/" + uri }
+
+func (s *Server) listResources(ctx context.Context, p peer) mcp.Result {
+	return p.list(listResult{Resources: withDistinctURIs(s.offers.fresh(ctx, bridge.Resources), "uri")})
+}
+
+func (s *Server) listTemplates(ctx context.Context, p peer) mcp.Result {
+	return p.list(listResult{Templates: withDistinctURIs(s.offers.fresh(ctx, bridge.Templates), "uriTemplate")})
+}
+
+func withDistinctURIs(offers []offer, key string) []json.RawMessage {
+	counts := make(map[string]int, len(offers))
+	for _, o := range offers {
+		counts[rawjson.View(o.item).Get(key).Str]++
+	}
+	items := make([]json.RawMessage, len(offers))
+	for i, o := range offers {
+		uri := rawjson.View(o.item).Get(key).Str
+		if counts[uri] > 1 || strings.HasPrefix(uri, qualifiedScheme) {
+			uri = qualify(o.connection, uri)
+		}
+		items[i] = offerDefinition(o.item, key, uri)
+	}
+	return items
+}
+
+func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (mcp.Result, error) {
+	p, params := peerOf(req), req.Params
+	round := round{subject: "resources/read " + params.URI, state: params.RequestState, responses: params.InputResponses}
+	result, err := s.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
+		connection, uri, err := s.resolveResource(ctx, params.URI)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.directory.admit(ctx, connection); err != nil {
+			return nil, err
+		}
+		result, err := daemon.Do(ctx, s.client, bridge.Read, bridge.Params{Connection: connection, URI: uri}, &opts)
+		if err == nil && p.modern {
+			result = withDefault(withDefault(result, "ttlMs", "0"), "cacheScope", quote(privateScope))
+		}
+		return result, err
+	})
+	if err != nil {
+		return nil, protocolError(err)
+	}
+	return p.result(result), nil
+}
+
+// resolveResource finds the one connection that has a URI. It never guesses
+// between two, and never shows a URI to a server to see whether it has it.
+func (s *Server) resolveResource(ctx context.Context, served string) (connection, uri string, err error) {
+	if rest, ok := strings.CutPrefix(served, qualifiedScheme); ok {
+		connection, uri, _ = strings.Cut(rest, "/")
+		return connection, uri, nil
+	}
+	owners := s.directory.settled(ctx).providers(resourceList)
+	if len(owners) != 1 {
+		owners = s.knownOwners(served)
+	}
+	if len(owners) == 0 {
+		var fetches sync.WaitGroup
+		fetches.Go(func() { s.offers.fresh(ctx, bridge.Resources) })
+		fetches.Go(func() { s.offers.fresh(ctx, bridge.Templates) })
+		fetches.Wait()
+		owners = s.knownOwners(served)
+	}
+
+	switch len(owners) {
+	case 0:
+		return "", "", refusef(host.CodeNotFound, "no connection lists the resource %q; to ask one for it, read %s", served, qualify("CONNECTION", served))
+	case 1:
+		return owners[0], served, nil
+	}
+	choices := make([]string, len(owners))
+	for i, id := range owners {
+		choices[i] = qualify(id, served)
+	}
+	return "", "", refusef(host.CodeUsage, "several connections have the resource %q; read %s", served, strings.Join(choices, " or "))
+}
+
+// knownOwners returns the connections with the best claim to a URI.
+func (s *Server) knownOwners(uri string) []string {
+	listers := connectionsWith(s.offers.remembered(bridge.Resources), func(resource json.RawMessage) bool {
+		return rawjson.View(resource).Get("uri").Str == uri
+	})
+	if len(listers) == 1 {
+		return listers
+	}
+	if linkers := s.links.to(uri); len(linkers) > 0 {
+		return linkers
+	}
+	if len(listers) > 0 {
+		return listers
+	}
+	return connectionsWith(s.offers.remembered(bridge.Templates), func(item json.RawMessage) bool {
+		template, err := uritemplate.New(rawjson.View(item).Get("uriTemplate").Str)
+		return err == nil && template.Regexp().MatchString(uri)
+	})
+}
+
+func connectionsWith(offers []offer, matches func(json.RawMessage) bool) []string {
+	var ids []string
+	for _, o := range offers {
+		if !slices.Contains(ids, o.connection) && matches(o.item) {
+			ids = append(ids, o.connection)
+		}
+	}
+	return ids
+}

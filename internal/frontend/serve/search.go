@@ -1,0 +1,239 @@
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
+	"github.com/prime-mcp/prime/internal/frontend/daemon"
+)
+
+const (
+	defaultMatches = 5
+	maxMatches     = 50
+	// maxNamed is how many connections a message names before it counts the rest.
+	maxNamed = 50
+	// maxSummaryWidth bounds a first sentence.
+	maxSummaryWidth = 200
+)
+
+const (
+	toolProperties = `"connection":{"type":"string"},"tool":{"type":"string"}`
+	callSchema     = `{"type":"object","properties":{` + toolProperties + `,
+		"arguments":{"type":"object","additionalProperties":true,"description":"The tool's own arguments"}},
+		"required":["connection","tool"]}`
+
+	searchTools = `{"name":"search_tools",
+		"description":"Find tools in the user's connected services. Say what you want to do in a few keywords. Returns the best matches, each with its connection, signature and summary.",
+		"inputSchema":{"type":"object","properties":{
+			"query":{"type":"string"},
+			"connection":{"type":"string","description":"Search only this connection"},
+			"limit":{"type":"integer","description":"How many matches: 5 by default, at most 50"}},
+			"required":["query"]},
+		"annotations":{"readOnlyHint":true}}`
+	describeTool = `{"name":"describe_tool",
+		"description":"Get a tool's whole definition, with its input schema, and its server's instructions. Use it when the signature is not enough.",
+		"inputSchema":{"type":"object","properties":{` + toolProperties + `},"required":["connection","tool"]},
+		"annotations":{"readOnlyHint":true}}`
+	callTool = `{"name":"call_tool",
+		"description":"Call a tool that search_tools found, and return its result. The tool may change things. For a read-only tool, prefer call_read_only_tool.",
+		"inputSchema":` + callSchema + `}`
+	callReadOnlyTool = `{"name":"call_read_only_tool",
+		"description":"Call a tool that search_tools marked read-only, and return its result. Refuses any other tool.",
+		"inputSchema":` + callSchema + `,
+		"annotations":{"readOnlyHint":true}}`
+)
+
+func searchToolDefinitions() []json.RawMessage {
+	return []json.RawMessage{[]byte(searchTools), []byte(describeTool), []byte(callTool), []byte(callReadOnlyTool)}
+}
+
+func searchInstructions(current *snapshot) string {
+	return "Find a tool with search_tools, then call it with call_read_only_tool or call_tool. " +
+		"describe_tool also gives its server's instructions. " + connectionList(current)
+}
+
+func connectionList(current *snapshot) string {
+	ids := slices.Clone(current.missing)
+	for _, listing := range current.listings {
+		ids = append(ids, listing.Connection)
+	}
+	if len(ids) == 0 {
+		return `There are no usable connections. The user can see why with "prime mcp list".`
+	}
+	slices.Sort(ids)
+	if rest := len(ids) - maxNamed; rest > 0 {
+		ids = append(ids[:maxNamed], fmt.Sprintf("and %d more", rest))
+	}
+	return "The connections are: " + strings.Join(ids, ", ") + "."
+}
+
+// searchArguments are the arguments of all four tools.
+type searchArguments struct {
+	query, connection, tool string
+	limit                   int
+	arguments               json.RawMessage
+}
+
+func (s *Server) callSearchTool(ctx context.Context, opts host.CallOptions, name string, raw json.RawMessage) (json.RawMessage, error) {
+	definitions := searchToolDefinitions()
+	index := slices.IndexFunc(definitions, func(d json.RawMessage) bool { return host.Tool(d).Name() == name })
+	if index < 0 {
+		return nil, advised{refusef(host.CodeNotFound, "there is no tool %q here", name), searchInstructions(s.directory.recent())}
+	}
+	definition := host.Tool(definitions[index])
+
+	given := rawjson.View(raw)
+	args := searchArguments{
+		query:      given.Get("query").Str,
+		connection: given.Get("connection").Str,
+		tool:       given.Get("tool").Str,
+		limit:      int(given.Get("limit").Int()),
+	}
+	if inner := given.Get("arguments"); inner.IsObject() {
+		args.arguments = rawjson.Bytes(inner)
+	}
+	if mistake := ownMistake(definition, raw); mistake != "" {
+		return nil, advised{refusef(host.CodeUsage, "%s: %s", name, mistake), s.usage(definition, args)}
+	}
+
+	switch name {
+	case "search_tools":
+		return s.search(ctx, args)
+	case "describe_tool":
+		return s.describeTool(ctx, args)
+	case "call_read_only_tool":
+		opts.ReadOnly = true
+	}
+	return s.checkedCall(ctx, opts, args)
+}
+
+func (s *Server) search(ctx context.Context, args searchArguments) (json.RawMessage, error) {
+	current := s.directory.settled(ctx)
+	if current.err != nil {
+		return nil, unsent{current.err}
+	}
+	if args.connection != "" {
+		listing, err := s.listing(ctx, args.connection)
+		if err != nil {
+			return nil, err
+		}
+		current = &snapshot{listings: []*host.Listing{listing}}
+	}
+	limit := min(args.limit, maxMatches)
+	if limit <= 0 {
+		limit = defaultMatches
+	}
+
+	var lines []string
+	for _, match := range host.SearchListings(args.query, current.listings, limit) {
+		lines = append(lines, matchLine(match.Connection, current.tool(match.Connection, match.Name)))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "No tool matches. Try other words. "+connectionList(current))
+	}
+	if args.connection == "" {
+		lines = append(lines, s.unsearched(current)...)
+	}
+	return textResult(strings.Join(lines, "\n")), nil
+}
+
+func matchLine(connection string, tool host.Tool) string {
+	line := fmt.Sprintf("connection: %s, tool: %s%s", connection, tool.Name(), tool.Signature())
+	if tool.ReadOnly() {
+		line += " [read-only]"
+	}
+	if summary := firstSentence(tool.Description()); summary != "" {
+		line += " - " + summary
+	}
+	return line
+}
+
+func firstSentence(description string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
+	sentence := termtext.Line(paragraph)
+	if end := strings.Index(sentence, ". "); end >= 0 {
+		sentence = sentence[:end+1]
+	}
+	return termtext.Clip(sentence, maxSummaryWidth)
+}
+
+// unsearched names the connections that a search left out, so that a model does
+// not conclude that a tool does not exist.
+func (s *Server) unsearched(current *snapshot) []string {
+	connections, _ := s.host.Connections() // The snapshot has any error.
+	var ids []string
+	for _, c := range connections {
+		if s.directory.serves(c.ID) && c.Status != host.StatusDisabled && current.listing(c.ID) == nil {
+			ids = append(ids, c.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return []string{"Not searched: " + strings.Join(ids[:min(len(ids), maxNamed)], ", ") + ". Search one of them by its connection to try it now."}
+}
+
+// listing returns one connection's tools, from its server if none are stored.
+func (s *Server) listing(ctx context.Context, id string) (*host.Listing, error) {
+	if listing := s.directory.current().listing(id); listing != nil {
+		return listing, nil
+	}
+	return s.liveListing(ctx, id)
+}
+
+func (s *Server) liveListing(ctx context.Context, id string) (*host.Listing, error) {
+	if err := s.admitNamed(ctx, id); err != nil {
+		return nil, err
+	}
+	info, err := s.directory.handshake(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := daemon.Do(ctx, s.client, bridge.Tools, bridge.Params{Connection: id}, nil)
+	if err != nil {
+		return nil, unsent{err}
+	}
+	return s.directory.allowed(&host.Listing{Connection: id, Tools: tools, Info: info}), nil
+}
+
+// admitNamed admits a connection that a model named, and lists the real ones if it is unknown.
+func (s *Server) admitNamed(ctx context.Context, id string) error {
+	err := s.directory.admit(ctx, id)
+	if err != nil && hostError(err).Code == host.CodeNotFound {
+		return advised{err, connectionList(s.directory.recent())}
+	}
+	return err
+}
+
+func (s *Server) describeTool(ctx context.Context, args searchArguments) (json.RawMessage, error) {
+	listing := s.directory.current().listing(args.connection)
+	if findTool(listing, args.tool) == nil {
+		var err error
+		if listing, err = s.liveListing(ctx, args.connection); err != nil {
+			return nil, err
+		}
+	}
+	tool := findTool(listing, args.tool)
+	if tool == nil {
+		return nil, advised{refusef(host.CodeNotFound, "%s offers no tool %q", args.connection, args.tool), similarTools(listing, args.tool)}
+	}
+
+	description := struct {
+		Connection   string    `json:"connection"`
+		Tool         host.Tool `json:"tool"`
+		Instructions string    `json:"instructions,omitempty"`
+	}{Connection: args.connection, Tool: tool}
+	if listing.Info != nil {
+		description.Instructions = listing.Info.Instructions
+	}
+	text, err := plainjson.Marshal(description)
+	return textResult(string(text)), err
+}
