@@ -40,7 +40,8 @@ type client struct {
 
 // knownClient returns the client that needs no registration, if there is one.
 func (f *flow) knownClient(p *provider) (*client, error) {
-	switch o := f.options; {
+	o := f.options
+	switch {
 	case o.ClientID != "":
 		return f.configuredClient(p.issuer, p.authMethods)
 	case o.ClientMetadataURL != "" && p.takesClientDocuments:
@@ -64,8 +65,8 @@ func (f *flow) configuredClient(issuer string, offered []string) (*client, error
 
 // storedClient returns the client that the stored grant was issued to.
 func (f *flow) storedClient() (*client, error) {
-	g := f.stored
-	switch configured := f.options.ClientID; {
+	g, configured := f.stored, f.options.ClientID
+	switch {
 	case configured == g.ClientID:
 		return f.configuredClient(g.issuer(), []string{g.ClientAuthMethod})
 	case configured != "":

@@ -40,12 +40,13 @@ type home struct {
 func (f *flow) clientHome() home {
 	var kept notes
 	_ = json.Unmarshal(f.req.Notes, &kept) // Notes may be lost.
-	switch id := f.options.ClientID; {
-	case id == "":
+	id := f.options.ClientID
+	switch id {
+	case "":
 		return home{}
-	case id == kept.Home.Client:
+	case kept.Home.Client:
 		return kept.Home
-	case id == f.stored.ClientID:
+	case f.stored.ClientID:
 		// Prime Agent or an earlier release made the login.
 		return home{id, cmp.Or(f.stored.notes.Issuer, f.stored.Issuer), f.stored.Issuer}
 	}

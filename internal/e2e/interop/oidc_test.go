@@ -19,7 +19,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -55,7 +54,7 @@ func TestOIDCOneLoginSurvivesRacesAndInterrupts(t *testing.T) {
 	interrupted := w.Start(call...)
 	provider.control("held")
 	interrupted.SignalGroup(syscall.SIGINT)
-	time.Sleep(300 * time.Millisecond) // Time in which to give up, if it were going to.
+	primetest.Eventually(t, "the interruption", func() bool { return strings.Contains(interrupted.Stderr(), "interrupted") })
 	provider.control("release")
 	interrupted.Wait().WantExit(130)
 

@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"net/http"
+	"os"
 	"sync"
 	"testing"
 
@@ -48,6 +49,8 @@ func TestDPoPInALongSession(t *testing.T) {
 	s := signedIn(t, idp.Config{DPoP: true})
 	s.world.StartSession()
 	s.call().succeeds()
+	// Signing needs no lock, so it goes on while Prime Agent holds its own.
+	primetest.Check(t, os.Mkdir(s.path("auth.json.lock"), 0o700))
 	before := s.read("auth.json")
 	for range 2 {
 		s.RotateNonces()
@@ -58,6 +61,7 @@ func TestDPoPInALongSession(t *testing.T) {
 		calls.Wait()
 	}
 	primetest.WantEqual(t, "auth.json", s.read("auth.json"), before)
+	primetest.Check(t, os.Remove(s.path("auth.json.lock")))
 
 	s.expireStored()
 	s.call().succeeds()

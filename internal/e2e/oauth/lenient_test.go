@@ -127,11 +127,11 @@ func TestAReplyThatCameWhileThePluginWasStoppedIsRead(t *testing.T) {
 		next.ServeHTTP(reply, r)
 		close(rotated)
 		// Half the reply waits for the plugin. The rest would lose any race with an overdue timer.
-		w.Write(reply.Body.Next(10))
+		_, _ = w.Write(reply.Body.Next(10))
 		http.NewResponseController(w).Flush()
 		select {
 		case <-resumed:
-			w.Write(reply.Body.Bytes())
+			_, _ = w.Write(reply.Body.Bytes())
 		case <-r.Context().Done():
 		}
 	})

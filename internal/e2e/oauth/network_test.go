@@ -15,13 +15,10 @@ import (
 // publicHost resolves nowhere: it exists only behind the test's proxy.
 const publicHost = "tracker.invalid"
 
-// publish moves the server to https://publicHost, reached through a proxy and
-// with a private CA. It returns the file of that CA.
-func (s *story) publish() (caFile string) {
-	ca := testtls.NewCA(s.t)
-	front := testtls.Front(s.t, s.ServerURL, ca.Server(publicHost))
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		far, err := net.Dial("tcp", front.Listener.Addr().String())
+// tunnelTo is a proxy that connects every client to one server.
+func tunnelTo(server *httptest.Server) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		far, err := net.Dial("tcp", server.Listener.Addr().String())
 		if err != nil {
 			w.WriteHeader(http.StatusBadGateway)
 			return
@@ -34,7 +31,15 @@ func (s *story) publish() (caFile string) {
 			_, _ = io.Copy(far, near)
 		}()
 		_, _ = io.Copy(near, far)
-	}))
+	}
+}
+
+// publish moves the server to https://publicHost, reached through a proxy and
+// with a private CA. It returns the file of that CA.
+func (s *story) publish() (caFile string) {
+	ca := testtls.NewCA(s.t)
+	front := testtls.Front(s.t, s.ServerURL, ca.Server(publicHost))
+	proxy := httptest.NewServer(tunnelTo(front))
 	s.t.Cleanup(proxy.Close)
 	s.setenv("HTTPS_PROXY", proxy.URL)
 

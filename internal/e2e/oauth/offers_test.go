@@ -180,7 +180,7 @@ func TestTheTokenExchangeCanHaveAClientSecret(t *testing.T) {
 			defer company.Close()
 			options := []string{"grant=jwt_bearer", "clientId=app", "assertionVariable=ID_TOKEN", "exchangeUrl=" + company.URL, "exchangeClientId=staff"}
 			s := start(t, idp.Config{Clients: map[string]idp.Client{"app": {Method: "none"}}}, options...)
-			s.Intercept(idp.TokenPath, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+			s.Intercept(idp.TokenPath, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 				access, _ := s.Issue("app")
 				fmt.Fprintf(w, `{"access_token":%q}`, access)
 			})

@@ -2,6 +2,8 @@ package oauth
 
 import (
 	"crypto/tls"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,6 +86,30 @@ func TestACallNamesTheTLSSettingAtFault(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestTheServersNameIsNotAskedOfTheProxy(t *testing.T) {
+	t.Parallel()
+	w, ca := primetest.New(t), testtls.NewCA(t)
+	backend := strings.TrimSuffix(w.HTTP(testserver.Script{}).URL, "/mcp")
+	proxy := httptest.NewUnstartedServer(tunnelTo(testtls.Front(t, backend, ca.MutualServer(certifiedName))))
+	proxy.TLS = ca.Server("127.0.0.1")
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+	w.Env["HTTPS_PROXY"] = proxy.URL
+	w.SetServer(server, primetest.Fields{"type": "http", "url": "https://" + publicHost + "/mcp", "tls": settingsFor(ca)})
+	w.MCP(callArgs()...).OK()
+}
+
+func TestNginxsPageForAMissingCertificateGetsTheHint(t *testing.T) {
+	t.Parallel()
+	s, ca := start(t, idp.Config{}), testtls.NewCA(t)
+	config := ca.Server("127.0.0.1")
+	config.ClientAuth = tls.RequestClientCert
+	s.Move(testtls.Front(t, s.ServerURL, config).URL)
+	s.Intercept(idp.MCPPath, idp.Reply(http.StatusBadRequest, "<html><head><title>400 No required SSL certificate was sent</title></head></html>"))
+	s.setFields(primetest.Fields{"tls": tlsSettings{"ca": ca.CertFile}})
+	s.login().fails(primetest.ExitUnreachable, "--client-cert")
 }
 
 func TestATransportWithItsOwnConnectionKeepsTheCredentials(t *testing.T) {

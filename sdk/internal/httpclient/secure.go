@@ -1,10 +1,13 @@
 package httpclient
 
 import (
+	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -48,6 +51,9 @@ func (t *secureTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp, err := p.transport.RoundTrip(req)
+	if err == nil && p.wantsCertificate.Load() && isCertificatePage(resp) {
+		return nil, t.certificateRefused(req.URL, "HTTP "+resp.Status)
+	}
 	if err == nil {
 		p.answered.Store(true)
 		return resp, nil
@@ -88,14 +94,44 @@ func (t *secureTransport) peer(u *url.URL) (*peer, error) {
 		return shared.GetClientCertificate(request)
 	}
 	p.transport.TLSClientConfig = config
+	proxy, _ := t.base.Proxy(&http.Request{URL: u}) // The request reports any error.
+	if proxy != nil && proxy.Scheme == "https" {
+		p.transport.DialTLSContext = t.dialProxy(shared, proxy.Hostname())
+	}
 	t.peers[u.Host] = p
 	return p, nil
 }
 
+// dialProxy reaches an HTTPS proxy, which net/http would hold to the server's name and protocols.
+func (t *secureTransport) dialProxy(shared *tls.Config, host string) DialFunc {
+	config := shared.Clone()
+	config.ServerName = host
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := t.base.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return tls.Client(conn, config), nil
+	}
+}
+
+// isCertificatePage reports whether resp is how nginx refuses a client's
+// certificate: it finishes the handshake, and answers 400. If so, resp is closed.
+func isCertificatePage(resp *http.Response) bool {
+	const longestPage = 1 << 10
+	if resp.StatusCode != http.StatusBadRequest || resp.ContentLength <= 0 || resp.ContentLength > longestPage {
+		return false
+	}
+	page, _ := io.ReadAll(resp.Body) // What was read will do.
+	_ = resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(page))
+	return bytes.Contains(page, []byte("<title>400 No required SSL certificate")) || bytes.Contains(page, []byte("<title>400 The SSL certificate error"))
+}
+
 // explain words a failure of TLS. It returns nil for any other.
 func (t *secureTransport) explain(u *url.URL, p *peer, err error) *pb.Error {
-	e := pb.Errorf(pb.Error_UNAVAILABLE, "cannot reach %s: %v", Display(u), err)
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		e := pb.Errorf(pb.Error_UNAVAILABLE, "cannot reach %s: %v", Display(u), err)
 		e.Hint = t.verificationHint(u, unverified.Err)
 		return e
 	}
@@ -104,16 +140,25 @@ func (t *secureTransport) explain(u *url.URL, p *peer, err error) *pb.Error {
 	if !p.wantsCertificate.Load() || p.answered.Load() {
 		return nil
 	}
+	e := t.certificateRefused(u, err.Error())
 	alert, ok := errors.AsType[*net.OpError](err)
 	e.MaybeExecuted = !ok || alert.Op != "remote error"
-	if t.settings.ClientCert == "" {
-		e.Message = fmt.Sprintf("%s asked for a client certificate, and none is set (%v)", Display(u), err)
-		e.Hint = "To send one, " + setWith("--client-cert FILE --client-key FILE") + "."
-	} else {
-		e.Message = fmt.Sprintf("%s ended the connection after it got the client certificate %s (%v)", Display(u), t.settings.ClientCert, err)
-		e.Hint = "Check that the certificate has not expired, and that the server trusts its CA."
-	}
 	return e
+}
+
+func (t *secureTransport) certificateRefused(u *url.URL, how string) *pb.Error {
+	if t.settings.ClientCert == "" {
+		return &pb.Error{
+			Kind:    pb.Error_UNAVAILABLE,
+			Message: fmt.Sprintf("%s asked for a client certificate, and none is set (%s)", Display(u), how),
+			Hint:    "To send one, " + setWith("--client-cert FILE --client-key FILE") + ".",
+		}
+	}
+	return &pb.Error{
+		Kind:    pb.Error_UNAVAILABLE,
+		Message: fmt.Sprintf("%s did not accept the client certificate %s (%s)", Display(u), t.settings.ClientCert, how),
+		Hint:    "Check that the certificate has not expired, and that the server trusts its CA.",
+	}
 }
 
 func (t *secureTransport) verificationHint(u *url.URL, err error) string {

@@ -101,7 +101,7 @@ func readFile(what, flag, path string) ([]byte, error) {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, badSetting(flag, "cannot read the %s %s: %v", what, path, failed.Err)
 	}
-	return data, err
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), err // Windows editors add one.
 }
 
 func badSetting(flag, format string, args ...any) *pb.Error {
