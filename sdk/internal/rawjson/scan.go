@@ -13,8 +13,8 @@ const MaxDepth = 10_000
 // If it is an object, Scan also returns its members, which share its memory.
 func Scan(data []byte) (members Object, valid bool) {
 	// The depth comes first, because fastjson recurses without a bound.
-	members, tooDeep := outline(data)
-	if tooDeep || !fastjson.Valid(data) {
+	members, plain, tooDeep := outline(data)
+	if tooDeep || !fastjson.Valid(without(data, plain)) {
 		return nil, false
 	}
 	return members, true
@@ -22,19 +22,19 @@ func Scan(data []byte) (members Object, valid bool) {
 
 // ParseObject returns the members of an object, given valid JSON. Any other value has none.
 func ParseObject(data []byte) Object {
-	members, _ := outline(data)
+	members, _, _ := outline(data)
 	return members
 }
 
 // TooDeep reports whether data nests deeper than [MaxDepth].
 func TooDeep(data []byte) bool {
-	_, tooDeep := outline(data)
+	_, _, tooDeep := outline(data)
 	return tooDeep
 }
 
 // outline follows the punctuation of data, and jumps over its strings, which are
 // most of a large result. The members mean nothing unless data is valid.
-func outline(data []byte) (members Object, tooDeep bool) {
+func outline(data []byte) (members Object, plain []span, tooDeep bool) {
 	depth := 0
 	start, colon := 0, 0 // of the outermost object's current member
 	endMember := func(end int) {
@@ -47,11 +47,15 @@ func outline(data []byte) (members Object, tooDeep bool) {
 	for i := 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
-			i = stringEnd(data, i)
+			end, plainBytes := stringEnd(data, i)
+			if plainBytes > 0 {
+				plain = append(plain, span{i + 1, i + 1 + plainBytes})
+			}
+			i = end
 		case '{', '[':
 			depth++
 			if depth > MaxDepth {
-				return nil, true
+				return nil, nil, true
 			}
 			if depth == 1 {
 				start = i + 1
@@ -70,15 +74,24 @@ func outline(data []byte) (members Object, tooDeep bool) {
 			depth--
 		}
 	}
-	return members, false
+	return members, plain, false
 }
 
-// stringEnd returns the offset of the quote that closes the string at open.
-func stringEnd(data []byte, open int) int {
+// stringEnd returns the offset of the quote that closes the string at open, and
+// the size of the plain blocks that the string starts with.
+func stringEnd(data []byte, open int) (end, plainBytes int) {
 	for i := open; ; {
-		gap := bytes.IndexByte(data[i+1:], '"')
+		block := data[i+1 : min(i+1+blockBytes, len(data))]
+		gap := bytes.IndexByte(block, '"')
+		if gap < 0 && len(block) < blockBytes {
+			return len(data), 0
+		}
 		if gap < 0 {
-			return len(data)
+			if i == open+plainBytes && isPlain(block) {
+				plainBytes += blockBytes
+			}
+			i += blockBytes
+			continue
 		}
 		i += gap + 1
 		backslashes := 0
@@ -86,7 +99,7 @@ func stringEnd(data []byte, open int) int {
 			backslashes++
 		}
 		if backslashes%2 == 0 {
-			return i
+			return i, plainBytes
 		}
 	}
 }
