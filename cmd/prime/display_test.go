@@ -18,13 +18,13 @@ func TestTerminalShowsACard(t *testing.T) {
 	w := primetest.New(t)
 	w.AddStdio("db", testserver.Script{})
 
-	startInTerminal(t, w, "call", "db", "echo", "n=9007199254740993").wantExit(0).
-		expect("✓ Echoed", "db", `│   "n": 9007199254740993`)
-	failed := startInTerminal(t, w, "call", "db", "fail", "message=out of paper").wantExit(6).expect("✗ Failed", "│ out of paper")
-	if strings.Contains(failed.text(), "prime:") {
-		t.Errorf("the error is shown twice:\n%s", failed.text())
+	w.Terminal("mcp", "call", "db", "echo", "n=9007199254740993").WantExit(0).
+		Expect("✓ Echoed", "db", `│   "n": 9007199254740993`)
+	failed := w.Terminal("mcp", "call", "db", "fail", "message=out of paper").WantExit(6).Expect("✗ Failed", "│ out of paper")
+	if strings.Contains(failed.Transcript(), "prime:") {
+		t.Errorf("the error is shown twice:\n%s", failed.Transcript())
 	}
-	startInTerminal(t, w, "call", "db", "say", "text=hi", "--json").wantExit(0).expect("{\n  \"content\": [\n")
+	w.Terminal("mcp", "call", "db", "say", "text=hi", "--json").WantExit(0).Expect("{\n  \"content\": [\n")
 }
 
 func TestProgressIsShownUntilCtrlCCancelsTheCall(t *testing.T) {
@@ -32,8 +32,8 @@ func TestProgressIsShownUntilCtrlCCancelsTheCall(t *testing.T) {
 	w := primetest.New(t)
 	server := w.AddStdio("db", testserver.Script{})
 
-	startInTerminal(t, w, "call", "db", "slow", "steps=4").
-		expect("Calling slow", "25% step 1 of 4").press(ctrlC).wantExit(130).expect("interrupted", "may have run")
+	w.Terminal("mcp", "call", "db", "slow", "steps=4").
+		Expect("Calling slow", "25% step 1 of 4").Press(primetest.CtrlC).WantExit(130).Expect("interrupted", "may have run")
 	server.WantCount(testserver.Cancelled, 1)
 }
 
@@ -47,10 +47,13 @@ func TestRedirectedOutputIsThePayloadAlone(t *testing.T) {
 	}
 	defer file.Close()
 
-	term := startWithStdout(t, w, file, "call", "db", "barrier", "n=2").expect("Calling barrier")
+	cmd := w.Command("mcp", "call", "db", "barrier", "n=2")
+	cmd.Stdout = file
+	term := w.StartInTerminal(cmd).Expect("Calling barrier")
 	server.Await(testserver.Waiting, 1)
-	w.Run("mcp", "call", "db", "barrier", "n=2").OK()
-	if term.wantExit(0); w.ReadFile("out") != "met\n" {
+	w.MCP("call", "db", "barrier", "n=2").OK()
+	term.WantExit(0)
+	if w.ReadFile("out") != "met\n" {
 		t.Errorf("the file holds %q", w.ReadFile("out"))
 	}
 }
@@ -72,13 +75,14 @@ func TestAServersControlCodesNeverReachTheTerminal(t *testing.T) {
 		exit int
 		line string
 	}{
-		{0, "tools db"}, {0, "tools db --json"}, {0, "describe db odd"}, {0, "search odd"},
+		{0, "tools db"}, {0, "tools db --json"}, {0, "describe db odd"}, {0, "search odd"}, {0, "tools"},
+		{0, "call db odd --help"}, {0, "call db say --trace text:=" + text},
 		{0, "resources db"}, {0, "read db a://b"}, {0, "prompts db"}, {0, "prompt db any"},
 		{0, "call db say text:=" + text}, {0, "call db say --format text text:=" + text},
 		{0, "call db say --json text:=" + text}, {0, "call db say --output /dev/tty text:=" + text},
 		{6, "call db fail message:=" + text}, {1, "call db rpc_error message:=" + text},
 	} {
-		raw := startInTerminal(t, w, strings.Fields(c.line)...).wantExit(c.exit).expect("before").raw()
+		raw := w.Terminal(strings.Fields("mcp " + c.line)...).WantExit(c.exit).Expect("before").Raw()
 		if strings.ContainsAny(raw, "\a\u009b\u202e") || strings.Contains(raw, "\x1b]") || strings.Contains(raw, "\x1b[2J") {
 			t.Errorf("%s wrote %q", c.line, raw)
 		}
@@ -90,17 +94,17 @@ func TestTablesFitTheTerminalAndHonourNoColor(t *testing.T) {
 	w := primetest.New(t)
 	styled := regexp.MustCompile("\x1b\\[[0-9;]*m")
 
-	term := startInTerminal(t, w, "catalog", "--limit", "20").wantExit(0).expect("SERVICE", "STATUS", "DESCRIPTION", "…")
-	for line := range strings.Lines(term.text()) {
+	term := w.Terminal("mcp", "catalog", "--limit", "20").WantExit(0).Expect("SERVICE", "STATUS", "DESCRIPTION", "…")
+	for line := range strings.Lines(term.Transcript()) {
 		if ansi.StringWidth(line) > 80 {
 			t.Errorf("too wide: %q", line)
 		}
 	}
-	if !styled.MatchString(term.raw()) {
-		t.Errorf("no style in %q", term.raw())
+	if !styled.MatchString(term.Raw()) {
+		t.Errorf("no style in %q", term.Raw())
 	}
 	w.Env["NO_COLOR"] = "1"
-	if raw := startInTerminal(t, w, "catalog").wantExit(0).expect("SERVICE").raw(); styled.MatchString(raw) {
+	if raw := w.Terminal("mcp", "catalog").WantExit(0).Expect("SERVICE").Raw(); styled.MatchString(raw) {
 		t.Errorf("with NO_COLOR: %q", raw)
 	}
 }
@@ -110,7 +114,7 @@ func TestBinaryResourceIsSavedAndNotShown(t *testing.T) {
 	w := primetest.New(t)
 	w.AddStdio("db", testserver.Script{})
 
-	text := startInTerminal(t, w, "read", "db", "test://blob").wantExit(0).expect("Saved resource (4 bytes) to ").text()
+	text := w.Terminal("mcp", "read", "db", "test://blob").WantExit(0).Expect("Saved resource (4 bytes) to ").Transcript()
 	_, path, _ := strings.Cut(strings.TrimSpace(text), " bytes) to ")
 	if got := w.ReadFile(path); got != "\x00\x01\x02\xff" {
 		t.Errorf("saved %q", got)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -16,16 +15,16 @@ func TestAServersQuestionIsPutToThePerson(t *testing.T) {
 			t.Parallel()
 			w := primetest.New(t)
 			w.AddStdio("db", testserver.Script{Era: era})
-			ask := func() *terminal {
-				return startInTerminal(t, w, "call", "db", "elicit").expect("db asks:", "│ What is your name?", "Answer it? [Y/n] ")
+			ask := func() *primetest.Terminal {
+				return w.Terminal("mcp", "call", "db", "elicit").Expect("db asks:", "│ What is your name?", "Answer it? [Y/n] ")
 			}
 
-			ask().press("\n").answer("string > ", "Ada").answer(`Send {"name":"Ada"} to db? [y/N] `, "y").
-				wantExit(0).expect(`"action": "accept"`, `"name": "Ada"`)
-			ask().press("\n").answer("string > ", "Ada").answer("[y/N] ", "").wantExit(0).expect("\"action\": \"decline\"\n")
-			ask().press("n\n").wantExit(0).expect(`"action": "decline"`)
-			ask().press(ctrlD).wantExit(0).expect(`"action": "cancel"`)
-			ask().press(ctrlC).wantExit(130)
+			ask().Press("\n").Answer("string > ", "Ada").Answer(`Send {"name":"Ada"} to db? [Y/n] `, "").
+				WantExit(0).Expect(`"action": "accept"`, `"name": "Ada"`)
+			ask().Press("\n").Answer("string > ", "Ada").Answer("[Y/n] ", "yse").Answer("[Y/n] ", "n").WantExit(0).Expect("\"action\": \"decline\"\n")
+			ask().Press("n\n").WantExit(0).Expect(`"action": "decline"`)
+			ask().Press(primetest.CtrlD).WantExit(0).Expect(`"action": "cancel"`)
+			ask().Press(primetest.CtrlC).WantExit(130)
 		})
 	}
 }
@@ -37,18 +36,20 @@ func TestAFormAsksAgainUntilAReplyFits(t *testing.T) {
 		"size":{"type":"string","oneOf":[{"const":"s","title":"Small"},{"const":"l","title":"Large"}]},
 		"extras":{"type":"array","items":{"type":"string","enum":["milk","sugar"]}},
 		"hot":{"type":"boolean","default":true},
+		"cup":{"type":"string","default":"c1","oneOf":[{"const":"c1","title":"Paper cup"}]},
 		"note":{"type":"string"}}}}`
 	w := primetest.New(t)
 	w.AddStdio("db", testserver.Script{})
 
-	startInTerminal(t, w, "call", "db", "elicit", "params:="+form).answer("[Y/n] ", "y").
-		answer("integer > ", "").answer("needs an answer", "two").answer("takes integer", "10").answer("at most 9", "2").
-		answer("size\n  1) Small\n  2) Large", "3").answer("from 1 to 2", "large").
-		answer("with commas between", "2, milk").
-		answer("y/n [true] > ", "").
-		answer("string, optional > ", "").
-		answer(`Send {"count":2,"size":"l","extras":["sugar","milk"],"hot":true} to db?`, "y").
-		wantExit(0).expect(`"action": "accept"`, `"count": 2`, `"size": "l"`)
+	w.Terminal("mcp", "call", "db", "elicit", "params:="+form).Answer("[Y/n] ", "y").
+		Answer("integer > ", "").Answer("needs an answer", "two").Answer("takes integer", "10").Answer("at most 9", "2").
+		Answer("size\n  1) Small\n  2) Large", "3").Answer("from 1 to 2", "large").
+		Answer("with commas between", "2, milk").
+		Answer("y/n [yes] > ", "").
+		Answer("choice [Paper cup] > ", "").
+		Answer("string, optional > ", "").
+		Answer(`Send {"count":2,"size":"l","extras":["sugar","milk"],"hot":true,"cup":"c1"} to db?`, "y").
+		WantExit(0).Expect(`"action": "accept"`, `"count": 2`, `"size": "l"`)
 }
 
 func TestAPageIsOpenedOnlyWithConsent(t *testing.T) {
@@ -56,13 +57,10 @@ func TestAPageIsOpenedOnlyWithConsent(t *testing.T) {
 	const visit = `params:={"mode":"url","message":"Pay here","elicitationId":"1","url":"https://pay.example/1"}`
 	w := primetest.New(t)
 	w.AddStdio("db", testserver.Script{})
-	w.Env["BROWSER"] = w.WriteFile("browser", "#!/bin/sh\necho \"$1\" >>"+w.WriteFile("opened", "")+"\n")
-	if err := os.Chmod(w.Env["BROWSER"], 0o700); err != nil {
-		t.Fatal(err)
-	}
+	w.Env["BROWSER"] = w.WriteScript("browser", `echo "$1" >>`+w.WriteFile("opened", ""))
 
-	startInTerminal(t, w, "call", "db", "elicit", visit).expect("https://pay.example/1").answer("[y/N] ", "").wantExit(0).expect(`"decline"`)
-	startInTerminal(t, w, "call", "db", "elicit", visit).answer("[y/N] ", "y").answer("Press Enter", "").wantExit(0).expect(`"accept"`)
+	w.Terminal("mcp", "call", "db", "elicit", visit).Expect("https://pay.example/1").Answer("[y/N] ", "").WantExit(0).Expect(`"decline"`)
+	w.Terminal("mcp", "call", "db", "elicit", visit).Answer("[y/N] ", "y").Answer("Press Enter", "").WantExit(0).Expect(`"accept"`)
 	primetest.Eventually(t, "the browser", func() bool { return w.ReadFile("opened") != "" })
 	if got := w.ReadFile("opened"); got != "https://pay.example/1\n" {
 		t.Errorf("opened %q", got)
@@ -74,22 +72,22 @@ func TestQuestionsAreAdvertisedOnlyOnATerminal(t *testing.T) {
 	for _, era := range []testserver.Era{testserver.Legacy, testserver.Modern} {
 		w := primetest.New(t)
 		w.AddHTTP("db", testserver.Script{Era: era})
-		startInTerminal(t, w, "call", "db", "report", "--format", "text").wantExit(0).expect(`"elicitation"`)
-		w.Run("mcp", "call", "db", "report").OK().WantStdout(`"capabilities"`).WantNowhere("elicitation")
+		w.Terminal("mcp", "call", "db", "report", "--format", "text").WantExit(0).Expect(`"elicitation"`)
+		w.MCP("call", "db", "report").OK().WantStdout(`"capabilities"`).WantNowhere("elicitation")
 	}
 }
 
 func TestACatalogsCommandIsSavedOnlyWithConsent(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)
-	add := func() *terminal {
-		return startInTerminal(t, w, strings.Fields("add repo --service git --set repository=/src/app")...).
-			expect("uvx mcp-server-git --repository /src/app", "Save it? [y/N] ")
+	add := func() *primetest.Terminal {
+		return w.Terminal(strings.Fields("mcp add repo --service git --set repository=/src/app")...).
+			Expect("uvx mcp-server-git --repository /src/app", "Save it? [y/N] ")
 	}
 
-	add().press("\n").wantExit(1).expect("not saved")
-	add().press(ctrlC).wantExit(130)
-	w.Run("mcp", "get", "repo").WantExit(3)
-	add().press("y\n").wantExit(0).expect("Added repo")
-	w.Run("mcp", "get", "repo").OK().WantStdout("mcp-server-git")
+	add().Press("\n").WantExit(1).Expect("not saved")
+	add().Press(primetest.CtrlC).WantExit(130)
+	w.MCP("get", "repo").WantExit(3)
+	add().Press("y\n").WantExit(0).Expect("Added repo")
+	w.MCP("get", "repo").OK().WantStdout("mcp-server-git")
 }

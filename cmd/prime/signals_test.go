@@ -1,45 +1,61 @@
 package main
 
 import (
-	"io"
 	"os"
 	"syscall"
 	"testing"
-	"time"
-
-	"github.com/creack/pty"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
-// A bridge greets a terminal before it serves, so a full stderr holds it just there.
-func TestABridgeThatIsStillStartingHeedsSIGTERM(t *testing.T) {
+// Without a handler the signal would kill prime: no exit code, no message and no cancellation.
+func TestASignalCancelsTheCall(t *testing.T) {
 	t.Parallel()
-	const pause = 200 * time.Millisecond
-	keyboard, device, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer keyboard.Close()
-	defer device.Close()
-	notes, stderr, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer notes.Close()
-	defer stderr.Close()
-	_ = stderr.SetWriteDeadline(time.Now().Add(pause))
-	_, _ = stderr.Write(make([]byte, 2<<20))
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			w := primetest.New(t)
+			server := w.AddStdio("db", testserver.Script{})
+			call := w.Start("mcp", "call", "db", "slow")
+			server.Await(testserver.Waiting, 1)
 
-	w := primetest.New(t)
-	cmd := w.Command("mcp", "bridge")
-	cmd.Stdin, cmd.Stderr = device, stderr
-	bridge := w.StartCommand(cmd)
-	time.Sleep(pause)
-	bridge.Signal(syscall.SIGTERM)
-	time.Sleep(pause)
-	go func() { _, _ = io.Copy(io.Discard, notes) }()
-	if ended := bridge.Wait(); ended.Exit > 0 {
-		t.Error(ended)
+			call.Signal(signal)
+			call.Wait().WantExit(primetest.ExitInterrupted).WantStderr("interrupted", "may have run")
+			server.WantCount(testserver.Cancelled, 1)
+		})
 	}
+}
+
+func TestASecondInterruptEndsACommandThatIsStuck(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	server := w.AddStdio("db", testserver.Script{})
+	cmd := w.Command("mcp", "call", "db", "slow")
+	cmd.Stderr = fullPipe(t) // Reporting the first interrupt will block.
+	call := w.StartCommand(cmd)
+	server.Await(testserver.Waiting, 1)
+
+	call.Signal(syscall.SIGINT)
+	server.Await(testserver.Cancelled, 1)
+	call.Signal(syscall.SIGINT)
+	call.Wait().WantExit(primetest.ExitInterrupted)
+	w.WantNoProcesses()
+}
+
+// fullPipe returns the writing end of a pipe that has no room and that nobody reads.
+func fullPipe(t *testing.T) *os.File {
+	reader, writer, err := os.Pipe()
+	primetest.Check(t, err)
+	t.Cleanup(func() {
+		reader.Close()
+		writer.Close()
+	})
+	fd := int(writer.Fd())
+	primetest.Check(t, syscall.SetNonblock(fd, true))
+	for err == nil {
+		_, err = syscall.Write(fd, make([]byte, 512))
+	}
+	primetest.Check(t, syscall.SetNonblock(fd, false))
+	return writer
 }

@@ -20,9 +20,17 @@ func (s Schema) IsNested() bool {
 	return slices.ContainsFunc(s.Properties(), func(p Property) bool { return p.holdsObjects() })
 }
 
-func (s Schema) holdsObjects() bool {
-	return s.find("properties").isObject() || s.Items().find("properties").isObject()
+// HasProperties reports whether the schema is of an object whose members it declares.
+func (s Schema) HasProperties() bool {
+	members := s.find("properties")
+	if !members.isObject() {
+		return false
+	}
+	members.index()
+	return len(members.names) > 0
 }
+
+func (s Schema) holdsObjects() bool { return s.HasProperties() || s.Items().HasProperties() }
 
 // Example returns an object that shows the shape of an object's schema. It has
 // the required members, and the nested ones with all of their members.

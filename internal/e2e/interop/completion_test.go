@@ -32,6 +32,7 @@ func TestCompletionInRealShells(t *testing.T) {
 			w := primetest.New(t)
 			server := w.AddStdio("warehouse", testserver.Script{Tools: []string{
 				testserver.Tool("stock:count", "A colon."), testserver.Tool("odd $(touch ran); name", "A shell's syntax."),
+				`{"name":"order","inputSchema":{"properties":{"size":{"enum":["small","large"]},"buyer":{"properties":{"age":{}}}}}}`,
 			}})
 			unlisted := w.AddStdio("unlisted", testserver.Script{})
 			w.Run("mcp", "tools", "warehouse").OK()
@@ -55,6 +56,8 @@ func TestCompletionInRealShells(t *testing.T) {
 				"prime mcp call 'warehouse' barr":       "barrier",
 				"prime mcp describe warehouse stock:c":  "stock:count",
 				"prime mcp describe warehouse od":       "odd $(touch ran); name",
+				"prime mcp call warehouse order si\tl":  "size=large",
+				"prime mcp call warehouse order bu\ta":  "buyer.age=",
 				"prime mcp call unlisted barr":          "barr",
 				"prime mcp call warehouse echo -o resu": "results.json",
 			} {

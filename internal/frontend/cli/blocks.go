@@ -4,112 +4,138 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
-	"os"
+	"mime"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
-// saveBlocks saves each content block that is not plain text, and names its file on stderr.
-func (d *delivery) saveBlocks(source string, blocks []json.RawMessage) error {
-	var failure error
-	for _, raw := range blocks {
-		if isText(raw) {
-			continue
-		}
-		if err := d.save(source, blockContent(gjson.ParseBytes(raw))); err != nil {
-			// Better an untidy stderr than a block that is gone.
-			d.notes.notef("%s", termtext.JSON(raw))
-			failure = fmt.Errorf("cannot save a block of the result, so it is printed above: %w", err)
-		}
-	}
-	return failure
-}
-
-func isText(block json.RawMessage) bool {
-	return gjson.GetBytes(block, "type").Str == "text" && gjson.GetBytes(block, "text").Type == gjson.String
-}
-
-// A content is the bytes of a block or resource.
-type content struct {
+// A block is a decoded content block, or one part of a resource.
+type block struct {
 	kind, mimeType string
-	data           []byte
-	binary         bool
+	raw            string
+	// data is the content. For a block with no content that we know, it is raw.
+	data            []byte
+	decoded, binary bool
+	// link is the URI of a resource link, with its name.
+	link string
 }
 
-// blockContent decodes a block. One that holds no data that we know is kept as its JSON.
-func blockContent(block gjson.Result) content {
-	kind := cmp.Or(block.Get("type").Str, "block")
-	if kind == "resource" {
-		return resourceContent(block.Get("resource"))
-	}
-	if data, ok := decodeBase64(block.Get("data")); ok && (kind == "image" || kind == "audio") {
-		return content{kind, block.Get("mimeType").Str, data, true}
-	}
-	return content{kind, "application/json", []byte(block.Raw), false}
+func isText(raw json.RawMessage) bool {
+	fields := rawjson.View(raw)
+	return fields.Get("type").Str == "text" && fields.Get("text").Type == gjson.String
 }
 
-func resourceContent(resource gjson.Result) content {
-	mimeType := resource.Get("mimeType").Str
-	if text := resource.Get("text"); text.Type == gjson.String {
-		return content{"resource", cmp.Or(mimeType, "text/plain"), []byte(text.Str), false}
+// attachments decodes the blocks that are not plain text.
+func attachments(raws []json.RawMessage) []block {
+	var blocks []block
+	for _, raw := range raws {
+		if !isText(raw) {
+			blocks = append(blocks, parseBlock(rawjson.View(raw)))
+		}
 	}
-	if data, ok := decodeBase64(resource.Get("blob")); ok {
-		return content{"resource", mimeType, data, true}
-	}
-	return content{"resource", "application/json", []byte(resource.Raw), false}
+	return blocks
 }
 
-func decodeBase64(value gjson.Result) ([]byte, bool) {
+func parseBlock(fields gjson.Result) block {
+	b := jsonBlock(cmp.Or(fields.Get("type").Str, "block"), fields.Raw)
+	switch b.kind {
+	case "resource":
+		return parseResource(fields.Get("resource"))
+	case "resource_link":
+		b.link = fields.Get("uri").Str
+		if name := cmp.Or(fields.Get("title").Str, fields.Get("name").Str); name != "" && b.link != "" {
+			b.link += " (" + name + ")"
+		}
+	case "image", "audio":
+		b.decodeBase64(fields.Get("data"), fields.Get("mimeType").Str)
+	}
+	return b
+}
+
+func jsonBlock(kind, raw string) block {
+	return block{kind: kind, mimeType: "application/json", raw: raw, data: []byte(raw)}
+}
+
+// resourceParts decodes a resources/read result.
+func resourceParts(result json.RawMessage) []block {
+	var parts []block
+	for _, fields := range rawjson.View(result).Get("contents").Array() {
+		parts = append(parts, parseResource(fields))
+	}
+	return parts
+}
+
+func parseResource(fields gjson.Result) block {
+	mimeType := fields.Get("mimeType").Str
+	if text := fields.Get("text"); text.Type == gjson.String {
+		return block{kind: "resource", mimeType: cmp.Or(mimeType, "text/plain"), raw: fields.Raw, data: []byte(text.Str), decoded: true}
+	}
+	b := jsonBlock("resource", fields.Raw)
+	b.decodeBase64(fields.Get("blob"), mimeType)
+	return b
+}
+
+// decodeBase64 makes value the block's content, if it is base64.
+func (b *block) decodeBase64(value gjson.Result, mimeType string) {
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value.Str, "=\r\n"))
-	return data, err == nil && value.Type == gjson.String
+	if err == nil && value.Type == gjson.String {
+		b.data, b.mimeType, b.decoded, b.binary = data, mimeType, true, true
+	}
 }
 
-// save writes a private file in a new temporary directory. The server has no
-// say in where it goes, and none in its name beyond letters and digits.
-func (d *delivery) save(source string, c content) (err error) {
-	if d.saveDir == "" {
-		if d.saveDir, err = os.MkdirTemp("", "prime-"); err != nil {
-			return err
-		}
+// suits reports whether the block's type is the one that a file's name suggests.
+func (b block) suits(path string) bool {
+	wanted := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if !b.decoded || wanted == "" {
+		return false
 	}
-	d.saved++
-	path := filepath.Join(d.saveDir, fmt.Sprintf("%s-%d.%s", safeName(source), d.saved, extension(c.mimeType)))
-	if err := os.WriteFile(path, c.data, 0o600); err != nil {
-		return err
-	}
-	d.notes.notef("Saved %s (%s) to %s", safeName(c.kind), termtext.Count(len(c.data), "byte"), path)
-	return nil
+	_, subtype := splitType(b.mimeType)
+	return wanted == subtype || wanted == extension(b.mimeType) || subtype != "" && subtype == subtypeOf(path)
 }
 
-func safeName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, name)
-	return name[:min(len(name), 64)]
+func (b block) family() string {
+	family, _ := splitType(b.mimeType)
+	return cmp.Or(family, b.kind)
+}
+
+func subtypeOf(path string) string {
+	_, subtype := splitType(mime.TypeByExtension(filepath.Ext(path)))
+	return subtype
+}
+
+// mediaFamily returns "image" or "audio" if a file's name suggests one, and else "".
+func mediaFamily(path string) string {
+	family, _ := splitType(mime.TypeByExtension(filepath.Ext(path)))
+	if family == "image" || family == "audio" {
+		return family
+	}
+	return ""
+}
+
+func splitType(mimeType string) (family, subtype string) {
+	mimeType, _, _ = strings.Cut(strings.ToLower(mimeType), ";")
+	family, subtype, _ = strings.Cut(strings.TrimSpace(mimeType), "/")
+	return family, strings.TrimPrefix(subtype, "x-")
 }
 
 // extension picks from a fixed list, so that a server cannot name a file as a program.
 func extension(mimeType string) string {
-	mimeType, _, _ = strings.Cut(strings.ToLower(mimeType), ";")
-	family, subtype, _ := strings.Cut(strings.TrimSpace(mimeType), "/")
-	switch subtype = strings.TrimPrefix(subtype, "x-"); {
-	case slices.Contains([]string{"png", "gif", "webp", "avif", "wav", "ogg", "flac", "mp3", "mp4", "webm", "json", "pdf", "csv", "zip"}, subtype):
+	family, subtype := splitType(mimeType)
+	switch subtype {
+	case "png", "gif", "webp", "avif", "wav", "ogg", "flac", "mp3", "mp4", "webm", "json", "pdf", "csv", "zip":
 		return subtype
-	case subtype == "jpeg":
+	case "jpeg":
 		return "jpg"
-	case subtype == "svg+xml":
+	case "svg+xml":
 		return "svg"
-	case subtype == "markdown":
+	case "markdown":
 		return "md"
+	}
+	switch {
 	case family == "audio" && subtype == "mpeg":
 		return "mp3"
 	case family == "text":

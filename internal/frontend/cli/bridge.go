@@ -17,7 +17,8 @@ func bridgeCommand() *command {
 		flags: []urfave.Flag{
 			argv.Switch("allow-login", "let mcp.begin_login open a browser, because a person is behind every such request"),
 		},
-		run: runBridge,
+		ignoresInterrupts: true,
+		run:               runBridge,
 	}
 }
 

@@ -4,23 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-	urfave "github.com/urfave/cli/v2"
-
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
 	"github.com/prime-mcp/prime/internal/frontend/card"
-)
-
-// The ways in which call prints a result.
-const (
-	formatCard = "card"
-	formatText = "text"
-	formatJSON = "json"
-	formatHTML = "html"
 )
 
 func callCommand() *command {
@@ -28,88 +20,117 @@ func callCommand() *command {
 		name:    "call",
 		args:    "NAME TOOL [ARGUMENT]...",
 		summary: "Call a tool",
-		details: "An argument is key=value, typed by the tool's schema; key:=JSON; or key@=FILE. Repeat a key to fill an array.\n\n" +
-			"A terminal shows a card. A pipe gets the payload alone: the structured content as JSON, or else the text. " +
-			"Images and other blocks are saved to files, which are named on stderr.",
+		details: "An argument is key=value, which gets its type from the tool's schema; key:=JSON; or key@=FILE. " +
+			"Repeat a key to fill an array, and write outer.inner=value to fill an object. With NAME and TOOL, --help shows the tool's arguments.\n\n" +
+			"A terminal shows a card. A pipe gets only the payload: the structured content as JSON, or else the text. " +
+			"prime saves images and other blocks to files, and names the files on stderr.\n\n" +
+			"NAME may also be a URL. prime then uses that server once, and saves nothing.",
 		examples: []string{
 			"prime mcp call linear list_issues team=Engineering limit=5",
 			`prime mcp call db query sql@=report.sql params:='{"year": 2026}'`,
-			"prime mcp call db query --args @query.json --output rows.json",
+			"prime mcp call db query --args @query.json --output rows.json --timeout 5m",
+			"prime mcp call shop order buyer.name=Ada buyer.age=36",
+			"prime mcp call --stdio 'npx -y @modelcontextprotocol/server-everything' echo message=hello",
 		},
-		flags: []urfave.Flag{
+		flags: serverFlags(
 			argv.Text("args", "take arguments from `JSON`, from @FILE, or from stdin with -"),
-			argv.Text("format", "print the result as `FORMAT`: card, text, json or html"),
+			argv.Text("format", "print the result as `FORMAT`: card, text, content, json or html"),
 			outputFlag(),
-		},
-		run: runCall,
+			argv.Text("timeout", "give up on the call after `TIME`, such as 90s or 5m"),
+			argv.Switch("unlisted", "call the tool even if the server does not list it"),
+		),
+		explain: runDescribe,
+		run:     runCall,
 	}
 }
 
 func runCall(inv *invocation) error {
-	format, err := callFormat(inv)
+	tool := inv.args[1]
+	format, err := chooseFormat(inv.flags.String("format"), inv.out, inv.flags.IsSet("output"))
 	if err != nil {
 		return err
 	}
-	given, err := (&argumentReader{ctx: inv.ctx}).readArguments(inv.args[2:], inv.flags.String("args"))
+	inv.out.json = format == formatJSON
+	timeout, err := parseTimeout(inv.flags.String("timeout"))
 	if err != nil {
 		return err
 	}
-	file, err := inv.delivery.openOutput(inv.flags.String("output"))
+	opts := host.CallOptions{Timeout: timeout, Unlisted: inv.flags.Bool("unlisted")}
+	given, err := readArguments(inv.ctx, inv.args[2:], inv.flags.String("args"))
 	if err != nil {
 		return err
 	}
-	servers := inv.connector.servers()
-	call := card.Call{Connection: inv.args[0], Tool: inv.args[1]}
-	tool, err := await(inv.status, "Connecting to "+call.Connection, func() (host.Tool, error) {
-		return servers.Tool(inv.ctx, call.Connection, call.Tool)
-	})
+	delivery, err := newDelivery(inv, tool)
 	if err != nil {
 		return err
 	}
-	if call.Arguments, err = given.typed(call.Connection, tool, inv.notes.warn); err != nil {
+	server, err := inv.connector.open(inv.args[0])
+	if err != nil {
 		return err
 	}
-	if err = send(inv, servers, &call); err != nil {
-		hintRPC(err, "see what it takes", "describe", call.Connection, call.Tool)
-		if format == formatHTML && !errors.Is(err, inv.ctx.Err()) {
+
+	schema, err := inputSchema(server, tool, opts.Unlisted)
+	if err != nil {
+		return err
+	}
+	call := card.Call{Connection: server.id, Tool: tool}
+	if call.Arguments, err = given.typed(server.target, tool, schema, inv.notes.warn); err != nil {
+		return err
+	}
+	if err := makeCall(server, &call, opts); err != nil {
+		if format == formatHTML && inv.ctx.Err() == nil {
 			call.Failure = err.Error()
-			return cmp.Or(err, inv.delivery.deliver(file, []byte(card.New(call).Page())))
+			return cmp.Or(err, delivery.result(call, format))
 		}
 		return err
 	}
-	return inv.delivery.printResult(call, format, file)
-}
 
-func callFormat(inv *invocation) (string, error) {
-	switch format := inv.flags.String("format"); {
-	case inv.out.json && format != "" && format != formatJSON:
-		return "", inv.path.usageError("--json and --format ask for different things")
-	case inv.out.json || format == formatJSON:
-		inv.out.json = true
-		return formatJSON, nil
-	case format == "" && inv.out.tty && !inv.flags.IsSet("output"):
-		return formatCard, nil
-	case format == "":
-		return formatText, nil
-	case format == formatCard, format == formatText, format == formatHTML:
-		return format, nil
+	err = delivery.result(call, format)
+	flagged := toolError(server.target, call)
+	switch {
+	case flagged == nil:
+		return err
+	case format == formatCard && delivery.file == nil:
+		inv.notes.noteAll(flagged.Hint)
+		return shown{flagged}
+	default:
+		return flagged
 	}
-	return "", inv.path.usageError("--format takes card, text, json or html")
 }
 
-// send makes the call, showing its progress on a terminal, and fills in its result.
-func send(inv *invocation, servers servers, call *card.Call) error {
+func parseTimeout(flag string) (time.Duration, error) {
+	if flag == "" {
+		return 0, nil
+	}
+	timeout, err := time.ParseDuration(flag)
+	if err != nil || timeout < time.Millisecond {
+		return 0, usagef("--timeout takes a time with its unit, such as 500ms, 90s or 5m")
+	}
+	return timeout, nil
+}
+
+// inputSchema returns a tool's schema. An unlisted tool has none, so its words stay text.
+func inputSchema(server *server, name string, unlisted bool) (params.Schema, error) {
+	tool, err := request(server, bridge.Describe, bridge.Params{Tool: name})
+	if unlisted && (hasCode(err, host.CodeNotFound) || hasCode(err, host.CodeDiscovery)) {
+		// If it is the connection that is unknown, the call will say so.
+		return params.Schema{}, nil
+	}
+	return params.Parse(tool.InputSchema()), err
+}
+
+// makeCall makes the call, shows its progress on a terminal, and fills in its result.
+func makeCall(server *server, call *card.Call, opts host.CallOptions) error {
 	var mu sync.Mutex
 	running := *call
-	stop := inv.status.animate(func(width int, elapsed time.Duration) string {
+	stop := server.status.animate(func(width int, elapsed time.Duration) string {
 		mu.Lock()
 		defer mu.Unlock()
 		running.Elapsed = elapsed
 		return card.New(running).Terminal(width, colorWanted())
 	})
 	defer stop()
-	opts := inv.connector.callOptions()
-	if inv.status.tty {
+	if server.status.tty {
 		opts.Progress = func(p host.Progress) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -117,62 +138,47 @@ func send(inv *invocation, servers servers, call *card.Call) error {
 		}
 	}
 	start := time.Now()
-	result, err := servers.Call(inv.ctx, call.Connection, call.Tool, call.Arguments, opts)
+	result, err := send(server, bridge.Call, bridge.Params{Tool: call.Tool, Arguments: call.Arguments}, opts)
 	call.Result, call.Elapsed = []byte(result), time.Since(start)
+	if e, ok := errors.AsType[*host.Error](err); ok {
+		e.Hint = callHint(e, server.describeHint(call.Tool), opts)
+	}
 	return err
 }
 
-func (d *delivery) printResult(call card.Call, format string, file *outputFile) error {
-	result := host.Result(call.Result)
-	flagged := toolError(call)
-	var err error
+// callHint words the remedies for which this command has a flag or a command of its own.
+func callHint(e *host.Error, describe string, opts host.CallOptions) string {
 	switch {
-	case format == formatJSON:
-		err = d.deliverJSON(file, result)
-	case format == formatHTML:
-		err = d.deliver(file, []byte(card.New(call).Page()))
-	case format == formatCard && file == nil:
-		d.out.printf("%s\n", card.New(call).Terminal(min(d.out.width(), 2*proseWidth), d.out.color()))
-		if err = d.saveBlocks(call.Tool, result.Blocks()); flagged != nil {
-			flagged = shown{flagged}
-		}
-	case format == formatCard:
-		err = cmp.Or(d.deliver(file, []byte(card.New(call).Terminal(proseWidth, false)+"\n")), d.saveBlocks(call.Tool, result.Blocks()))
-	case flagged != nil:
-		// The text is the error's message, and no payload for the next program.
-		err = d.saveBlocks(call.Tool, result.Blocks())
+	case remedyOf(e) == host.RemedyFixArguments && !opts.Unlisted:
+		return describe
+	case e.Timeout && e.Code == host.CodeOutcomeUnknown:
+		return "The tool may have run. Check its effect before you call it again. If it needs longer, raise --timeout, or callTimeoutMs in its settings."
 	default:
-		err = d.deliverPayload(call.Tool, result, file)
+		return e.Hint
 	}
-	return cmp.Or(flagged, err)
-}
-
-// deliverPayload gives the next program the part of a result that it is most
-// likely to want, or all of it if no part will do.
-func (d *delivery) deliverPayload(tool string, result host.Result, file *outputFile) (err error) {
-	structured, blocks := result.Structured(), result.Blocks()
-	onlyData := len(blocks) > 0 && !slices.ContainsFunc(blocks, isText)
-	switch {
-	case structured != nil:
-		err = d.deliverJSON(file, structured)
-	case file != nil && onlyData && len(blocks) == 1:
-		// The block is the whole result, as a screenshot often is.
-		return d.deliver(file, blockContent(gjson.ParseBytes(blocks[0])).data)
-	case file != nil && onlyData, len(blocks) == 0 && !gjson.GetBytes(result, "content").IsArray():
-		err = d.deliverJSON(file, result)
-	default:
-		err = d.deliverText(file, result.Text())
-	}
-	return cmp.Or(err, d.saveBlocks(tool, blocks))
 }
 
 // toolError is the error of a result that the server flagged, or nil.
-func toolError(call card.Call) error {
+func toolError(server target, call card.Call) *host.Error {
 	e, ok := errors.AsType[*host.Error](host.Result(call.Result).Err())
 	if !ok {
 		return nil
 	}
+	if blamesArguments(e.Message) {
+		e.Remedy = &host.Remedy{Kind: host.RemedyFixArguments}
+		e.Hint = server.describeHint(call.Tool)
+	}
 	e.Message = call.Connection + ": " + call.Tool + " failed: " + e.Message
-	e.Hint = `Run "` + commandLine("describe", call.Connection, call.Tool) + `" to see what it takes.`
 	return e
+}
+
+// blamesArguments recognises how servers word a refusal of arguments. A flagged
+// result has no code to tell by, and a wrong guess costs only a hint.
+func blamesArguments(serverText string) bool {
+	text := strings.ToLower(serverText[:min(len(serverText), 500)])
+	return slices.ContainsFunc([]string{
+		"-32602", "validation error", `validating "arguments"`, "invalid argument", "invalid param", "invalid input",
+		"missing argument", "missing parameter", "missing required", "required argument", "required parameter", "required property",
+		"unknown argument", "unknown parameter", "unexpected keyword argument",
+	}, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -28,18 +29,21 @@ func Main(words []string, newHost NewHost) int {
 		}
 	}()
 	err := inv.dispatch(rootCommand(), words)
+	inv.connector.log.stop(inv.ctx)
 	return inv.report(cmp.Or(err, inv.out.flush()))
 }
 
 func globalFlags() []urfave.Flag {
 	return []urfave.Flag{
 		argv.Switch("json", "print data and errors as JSON"),
+		argv.Switch("trace", "show on stderr each message to and from a server, its stderr and its log"),
 		argv.Text("log-level", "log to stderr at `LEVEL`: trace, debug, info, warn or error"),
 		argv.Switch("help", "show this help", "h"),
 		argv.Switch("version", "print the version"),
 	}
 }
 
+// dispatch finds the command that words name, and runs it or prints its help.
 func (inv *invocation) dispatch(root *command, words []string) error {
 	// Known from the start, so that even a usage error is JSON.
 	inv.out.json = hasSwitch(words, "--json", "--json=true")
@@ -50,6 +54,9 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 		words = cmd.prepare(flags, words)
 	}
 	line, err := argv.Split(flags, words)
+	inv.path, inv.line, inv.args = path, line, positional(line)
+
+	action := cmd.run
 	switch {
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0 && line.Args[0] == "help":
 		path, _ = root.walk(append(path.names()[1:], line.Args[1:]...))
@@ -57,46 +64,66 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0:
 		return path.unknownCommand(line.Args[0])
 	case hasSwitch(words, "--help", "-h"):
-		return printHelp(inv.out, path)
+		if cmd.explain == nil || err != nil || path.checkArgs(inv.args) != nil {
+			return printHelp(inv.out, path)
+		}
+		action = cmd.explain
+		// urfave/cli would answer the flag with a help of its own.
+		line.Flags = slices.DeleteFunc(line.Flags, func(flag string) bool { return flag == "--help" })
 	case err != nil && len(line.Args) > 1 && cmd.takesCommand:
-		return path.usageError("%v; a server's command goes after --", err)
+		return usagef("%v; a server's command goes after --", err)
 	case errors.Is(err, argv.ErrNoSuchFlag) && cmd.takesWords():
-		return path.usageError("%v; a value for the server is written key=value", err)
+		return usagef("%v; write a value for the server as key=value", err)
 	case err != nil:
-		return path.usageError("%v", err)
+		return usagef("%v", err)
 	}
-	inv.path, inv.line, inv.args = path, line, slices.Concat(line.Args, line.Rest)
 
-	app := &urfave.Command{Name: cmd.name, Flags: flags, Action: inv.run}
-	for _, parent := range slices.Backward(path[:len(path)-1]) {
-		app = &urfave.Command{Name: parent.name, Subcommands: []*urfave.Command{app}}
-		app.HideHelp, app.Subcommands[0].HideHelp = true, true
-	}
-	return argv.App(app).RunContext(inv.ctx, slices.Concat(path.names(), line.Flags))
+	// The words are already sorted, so urfave/cli has only this command's flags to read.
+	app := argv.App(&urfave.Command{Name: cmd.name, Flags: flags, Action: func(parsed *urfave.Context) error {
+		inv.flags = parsed
+		return inv.run(action)
+	}})
+	return app.RunContext(inv.ctx, slices.Concat([]string{cmd.name}, line.Flags))
 }
 
-func (inv *invocation) run(flags *urfave.Context) (err error) {
-	inv.flags, inv.out.json = flags, flags.Bool("json")
-	cmd := inv.path.last()
-	switch {
-	case flags.Bool("version"):
+// positional returns a line's arguments. --stdio takes the place of NAME, and so counts as the first.
+func positional(line argv.Line) []string {
+	if slices.ContainsFunc(line.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--stdio=") }) {
+		return slices.Concat([]string{"--stdio"}, line.Args, line.Rest)
+	}
+	return slices.Concat(line.Args, line.Rest)
+}
+
+// run applies the global flags, makes the host and runs a command's action.
+func (inv *invocation) run(action func(*invocation) error) error {
+	inv.out.json = inv.flags.Bool("json")
+	if inv.flags.Bool("version") {
 		return printVersion(inv.out)
-	case cmd.run == nil:
+	}
+	if action == nil {
 		return printHelp(inv.out, inv.path)
 	}
 	if err := inv.path.checkArgs(inv.args); err != nil {
 		return err
 	}
-	if err := inv.hosts.setLogLevel(flags.String("log-level")); err != nil {
+	if err := inv.hosts.setLogLevel(inv.flags.String("log-level")); err != nil {
 		return err
 	}
 	// A log on stderr would tear the status line.
 	inv.status.hidden = inv.hosts.logger.IsError()
-	if inv.host, err = inv.hosts.open(host.Options{}); err != nil {
+	inv.signals.ignoresInterrupts.Store(inv.path.last().ignoresInterrupts && !inv.prompter.tty)
+
+	h, err := inv.hosts.open(host.Options{})
+	if err != nil {
 		return err
 	}
-	inv.connector.host = inv.host
-	return cmd.run(inv)
+	inv.host, inv.connector.host = h, h
+	inv.connector.stdio = inv.flags.String("stdio")
+	if inv.flags.Bool("trace") {
+		inv.connector.log.trace = true
+		inv.host = h.For(inv.connector.caller())
+	}
+	return action(inv)
 }
 
 func printVersion(out *output) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +28,10 @@ type command struct {
 	hidden       bool
 	// prepare, if set, rewrites the words before flags are sorted from arguments.
 	prepare func(flags []urfave.Flag, words []string) []string
+	// ignoresInterrupts keeps even a second SIGINT from ending the command, unless it reads a terminal.
+	ignoresInterrupts bool
+	// explain, if set, runs in place of the help when all arguments are there, as in "call NAME TOOL --help".
+	explain func(*invocation) error
 	// run may be nil in a command that only groups others.
 	run func(*invocation) error
 }
@@ -107,23 +110,41 @@ func (p commandPath) checkArgs(args []string) error {
 	return nil
 }
 
-// otherNames are what other programs call our commands. They are only suggested.
-var otherNames = map[string]string{"ls": "list", "rm": "remove", "delete": "remove", "show": "get", "auth": "login", "connect": "login", "run": "call"}
+// ourName translates what other programs call our commands. The result is only suggested.
+func ourName(word string) string {
+	switch word {
+	case "ls":
+		return "list"
+	case "rm", "delete":
+		return "remove"
+	case "show":
+		return "get"
+	case "auth", "connect":
+		return "login"
+	case "run":
+		return "call"
+	}
+	return word
+}
 
 func (p commandPath) unknownCommand(word string) error {
 	hint := fmt.Sprintf(`Run "%s --help" to see the commands.`, p)
 	// A command one level down is offered too, for those who leave out "mcp".
 	var names, lines []string
+	offer := func(name, line string) {
+		names = append(names, name)
+		lines = append(lines, line)
+	}
 	for _, sub := range p.last().visibleSubcommands() {
-		names, lines = append(names, sub.name), append(lines, sub.name)
+		offer(sub.name, sub.name)
 	}
 	for _, sub := range p.last().visibleSubcommands() {
 		for _, inner := range sub.visibleSubcommands() {
-			names, lines = append(names, inner.name), append(lines, sub.name+" "+inner.name)
+			offer(inner.name, sub.name+" "+inner.name)
 		}
 	}
-	names, lines = append(names, "version"), append(lines, "--version")
-	if near := rank.Nearest(cmp.Or(otherNames[word], word), names); near != "" {
+	offer("version", "--version")
+	if near := rank.Nearest(ourName(word), names); near != "" {
 		hint = fmt.Sprintf(`Did you mean "%s %s"? %s`, p, lines[slices.Index(names, near)], hint)
 	}
 	return usageError(fmt.Sprintf("%q has no command %q", p, word), hint)

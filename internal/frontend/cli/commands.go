@@ -29,7 +29,7 @@ func mcpCommand() *command {
 	return &command{
 		name:    "mcp",
 		summary: "Add, connect and call MCP servers",
-		details: "With no command: the service screen on a terminal, and else the list of connections.",
+		details: "With no command, it opens the service screen on a terminal, and otherwise lists the connections.",
 		examples: []string{
 			"prime mcp login linear",
 			"prime mcp tools linear",
@@ -57,6 +57,7 @@ func connectionCommands() []*command {
 // serverCommands are the commands that use what a server offers.
 func serverCommands() []*command {
 	return []*command{
+		infoCommand(),
 		searchCommand(),
 		toolsCommand(),
 		describeCommand(),
@@ -65,5 +66,7 @@ func serverCommands() []*command {
 		readCommand(),
 		promptsCommand(),
 		promptCommand(),
+		skillsCommand(),
+		skillCommand(),
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
@@ -18,7 +20,7 @@ func completionCommand() *command {
 		name:    "completion",
 		args:    "SHELL",
 		summary: "Print the completion script for bash, zsh or fish",
-		details: "It completes commands, flags, connections, services, and tools from the last listing. It never connects.",
+		details: "It completes commands, flags, connections and services. It takes tools and their arguments from stored listings, and never connects.",
 		examples: []string{
 			`eval "$(prime completion bash)"   # in ~/.bashrc`,
 			`eval "$(prime completion zsh)"    # in ~/.zshrc, after compinit`,
@@ -27,7 +29,7 @@ func completionCommand() *command {
 		run: func(inv *invocation) error {
 			script, err := shellScripts.ReadFile("shells/prime." + inv.args[0])
 			if err != nil {
-				return inv.path.usageError("SHELL must be bash, zsh or fish")
+				return usagef("SHELL must be bash, zsh or fish")
 			}
 			inv.out.printf("%s", script)
 			return nil
@@ -68,6 +70,7 @@ func completeCommand() *command {
 
 type candidate struct{ word, description string }
 
+// complete returns what could follow the words before the cursor, or reports that word is a path.
 func complete(h *host.Host, before []string, word string) (candidates []candidate, files bool) {
 	path, before := rootCommand().walk(before)
 	cmd := path.last()
@@ -75,23 +78,14 @@ func complete(h *host.Host, before []string, word string) (candidates []candidat
 	if slices.Contains(before, "--") {
 		return nil, true
 	}
-	var args []string
-	for i := 0; i < len(before); i++ {
-		flag := argv.Find(flags, before[i])
-		if !argv.IsFlag(before[i]) {
-			args = append(args, before[i])
-		} else if flag != nil && argv.TakesValue(flag) && !strings.Contains(before[i], "=") {
-			if i++; i == len(before) {
-				placeholder, _ := argv.Describe(flag)
-				return completeValue(h, placeholder, flag.Names()[0], nil)
-			}
-		}
-	}
+	args, open := splitTyped(flags, before)
 	name, _, hasValue := strings.Cut(word, "=")
-	switch placeholders, flag := strings.Fields(cmd.args), argv.Find(flags, name); {
-	case hasValue && flag != nil:
-		placeholder, _ := argv.Describe(flag)
-		candidates, _ = completeValue(h, placeholder, flag.Names()[0], nil)
+	placeholders := strings.Fields(cmd.args)
+	switch {
+	case open != nil:
+		return completeFlag(h, open)
+	case hasValue && argv.Find(flags, name) != nil:
+		candidates, _ = completeFlag(h, argv.Find(flags, name))
 		for i := range candidates {
 			candidates[i].word = name + "=" + candidates[i].word
 		}
@@ -104,14 +98,37 @@ func complete(h *host.Host, before []string, word string) (candidates []candidat
 		for _, sub := range cmd.visibleSubcommands() {
 			candidates = append(candidates, candidate{sub.name, sub.summary})
 		}
-	case len(args) < len(placeholders) && !cmd.takesCommand:
-		placeholder := strings.Trim(placeholders[len(args)], "[].")
-		if placeholder == "NAME" && len(path) > 1 && path[len(path)-2].name == "plugin" {
-			placeholder = "PLUGIN"
-		}
+	case cmd.name == "call" && len(args) >= 2:
+		candidates = argumentCandidates(h, args, word)
+	case cmd.name == "add", cmd.name == "skill" && len(args) > 0:
+		// A new name, or one that only the server knows.
+	case len(args) < len(placeholders), strings.HasSuffix(cmd.args, "..."):
+		placeholder := strings.Trim(placeholders[min(len(args), len(placeholders)-1)], "[].")
 		return completeValue(h, placeholder, cmd.name, args)
 	}
 	return candidates, false
+}
+
+// splitTyped returns the arguments among words, and the last flag if it still lacks its value.
+func splitTyped(flags []urfave.Flag, words []string) (args []string, open urfave.Flag) {
+	for _, word := range words {
+		switch {
+		case open != nil:
+			open = nil
+		case !argv.IsFlag(word):
+			args = append(args, word)
+		case !strings.Contains(word, "="):
+			if flag := argv.Find(flags, word); flag != nil && argv.TakesValue(flag) {
+				open = flag
+			}
+		}
+	}
+	return args, open
+}
+
+func completeFlag(h *host.Host, flag urfave.Flag) (candidates []candidate, files bool) {
+	placeholder, _ := argv.Describe(flag)
+	return completeValue(h, placeholder, flag.Names()[0], nil)
 }
 
 // completeValue completes a placeholder of the flag or command called owner.
@@ -130,13 +147,20 @@ func completeValue(h *host.Host, placeholder, owner string, args []string) (cand
 	case placeholder == "PLUGIN":
 		return pluginCandidates(h, owner), false
 	case placeholder == "TOOL" && len(args) > 0:
-		words = h.KnownTools(args[0])
+		return toolCandidates(h, args[0]), false
+	case placeholder == "VARIABLE":
+		secrets, _ := h.Secrets()
+		for _, secret := range secrets {
+			words = append(words, secret.Name)
+		}
+	case strings.Contains(placeholder, "|"):
+		words = strings.Split(placeholder, "|")
 	case placeholder == "SHELL":
 		words = []string{"bash", "zsh", "fish"}
 	case owner == "log-level":
 		words = []string{"trace", "debug", "info", "warn", "error"}
 	case placeholder == "FORMAT":
-		words = []string{formatCard, formatText, formatJSON, formatHTML}
+		words = formatNames()
 	case placeholder == "STATE":
 		for _, status := range []host.Status{
 			host.StatusConnected, host.StatusPending, host.StatusError, host.StatusNotConnected, host.StatusSetupRequired, host.StatusDisabled,
@@ -159,7 +183,8 @@ func connectionCandidates(h *host.Host) (candidates []candidate) {
 }
 
 func serviceCandidates(h *host.Host, status host.Status) (candidates []candidate) {
-	for query := (host.ServiceQuery{Status: status, Limit: 200}); ; {
+	query := host.ServiceQuery{Status: status, Limit: 200}
+	for {
 		page, err := h.Services(query)
 		if err != nil {
 			return candidates

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -16,7 +15,7 @@ func listCommand() *command {
 	return &command{
 		name:     "list",
 		summary:  "List your connections and their states",
-		details:  "The states come from disk: nothing is started or contacted. To check one now, use verify.",
+		details:  "It reads the states from disk, and starts or contacts nothing. To check a connection now, use verify.",
 		examples: []string{"prime mcp list", "prime mcp list --json | jq -r '.[].connectionId'"},
 		run:      runList,
 	}
@@ -70,7 +69,7 @@ func getCommand() *command {
 		name:     "get",
 		args:     "NAME",
 		summary:  "Show one connection and its settings",
-		details:  "Whatever looks like a secret in its URL, arguments or headers is hidden.",
+		details:  "It hides whatever looks like a secret in the URL, arguments or headers.",
 		examples: []string{"prime mcp get linear", "prime mcp get linear --json"},
 		run:      runGet,
 	}
@@ -84,25 +83,20 @@ func runGet(inv *invocation) error {
 	if inv.out.json {
 		return inv.out.printJSON(c)
 	}
-	field := func(name string, value cell) {
-		if value.text != "" {
-			inv.out.printf("  %s %s\n", inv.out.faint(fmt.Sprintf("%-10s", name)), inv.out.styled(value.sgr, termtext.Line(value.text)))
-		}
-	}
 	inv.out.printf("%s\n", inv.out.bold(termtext.Line(c.ID)))
-	field("status", statusCell(c.Status))
-	field("service", cell{text: c.ServiceID})
-	field("account", cell{text: c.Account})
-	field("type", cell{text: c.Transport})
-	field("endpoint", cell{text: c.Endpoint})
+	inv.out.field("status", statusCell(c.Status))
+	inv.out.field("service", cell{text: c.ServiceID})
+	inv.out.field("account", cell{text: c.Account})
+	inv.out.field("type", cell{text: c.Transport})
+	inv.out.field("endpoint", cell{text: c.Endpoint})
 	if c.ToolCount != nil {
-		field("tools", cell{text: strconv.Itoa(*c.ToolCount)})
+		inv.out.field("tools", cell{text: strconv.Itoa(*c.ToolCount)})
 	}
 	if c.VerifiedAt != 0 {
-		field("verified", cell{text: time.UnixMilli(c.VerifiedAt).Format("2006-01-02 15:04 MST")})
+		inv.out.field("verified", cell{text: time.UnixMilli(c.VerifiedAt).Format("2006-01-02 15:04 MST")})
 	}
-	field("last error", cell{text: c.LastError})
-	field("next", cell{text: nextStep(c)})
+	inv.out.field("last error", cell{text: c.LastError})
+	inv.out.field("next", cell{text: nextStep(c)})
 
 	// A bad entry has no settings to show, and its row has said why.
 	if server, err := inv.host.Server(c.ID); err == nil {
@@ -116,21 +110,14 @@ func runGet(inv *invocation) error {
 	return nil
 }
 
-// nextStep says how to bring a connection nearer to being used.
+// nextStep says what to do next with a connection.
 func nextStep(c host.Connection) string {
-	run := func(verb, purpose string) string {
-		return fmt.Sprintf(`Run "%s" to %s.`, commandLine(verb, c.ID), purpose)
-	}
 	switch {
-	case c.Status == host.StatusDisabled:
-		return run("enable", "use it again")
-	case c.SetupHint != "":
-		return c.SetupHint
+	case c.Hint != "":
+		return c.Hint
 	case c.Status == host.StatusConnected, c.Status == host.StatusPending:
-		return run("tools", "see its tools")
-	case c.CanLogin:
-		return run("login", "sign in")
+		return runHint(commandLine("tools", c.ID), "see its tools")
 	default:
-		return run("verify", "check it")
+		return runHint(commandLine("verify", c.ID), "check it")
 	}
 }

@@ -3,110 +3,162 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
-	urfave "github.com/urfave/cli/v2"
-	"golang.org/x/term"
-
 	"github.com/prime-mcp/prime/internal/base/termtext"
-	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
-// A delivery gives a result to the user: on stdout, in the file that --output
-// names, and in temporary files for blocks that fit neither.
+// A delivery gives one result to the user: on stdout or in the file that --output
+// names, and in temporary files for the blocks that fit neither.
 type delivery struct {
-	ctx     context.Context
-	out     *output
-	notes   *notes
-	cleanup *cleanup
+	ctx   context.Context
+	out   *output
+	notes *notes
+	// file is nil if the result goes to stdout.
+	file *outputFile
+	// source is the tool or prompt that saved files are named after.
+	source string
 
-	// saveDir holds the blocks that have been saved.
 	saveDir string
 	saved   int
 }
 
-func outputFlag() urfave.Flag { return argv.Text("output", "write the result to `FILE`", "o") }
-
-// An outputFile is the target of --output. It is opened before the call, so that
-// a bad path costs nothing, and is not changed until there is a result.
-type outputFile struct {
-	*os.File
-	written bool
-}
-
-// openOutput returns nil if the result goes to stdout.
-func (d *delivery) openOutput(path string) (*outputFile, error) {
-	if path == "" || path == "-" {
-		return nil, nil
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	created := err == nil
-	if errors.Is(err, fs.ErrExist) {
-		// Opening a named pipe waits for its reader.
-		file, err = abandonable(d.ctx, 0, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600) })
-	}
-	if d.ctx.Err() != nil && err != nil {
+// newDelivery checks the file that the command's --output flag names, if any.
+func newDelivery(inv *invocation, source string) (*delivery, error) {
+	file, err := openOutput(inv.ctx, inv.flags.String("output"))
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, usageError(fmt.Sprintf("cannot write %s: %v; nothing was sent", path, withoutPath(err)), "Give --output a file that you can write.")
 	}
-	output := &outputFile{File: file}
-	d.cleanup.add(func() error {
-		if created && !output.written {
-			return os.Remove(path)
-		}
-		return nil
-	})
-	return output, nil
+	return &delivery{ctx: inv.ctx, out: inv.out, notes: inv.notes, file: file, source: source}, nil
 }
 
-func (f *outputFile) replace(data []byte) error {
-	info, err := f.Stat()
-	if err == nil && info.Mode().IsRegular() {
-		err = f.Truncate(0)
-	} else if term.IsTerminal(int(f.Fd())) {
-		data = []byte(termtext.Clean(string(data)))
-	}
-	if err == nil {
-		_, err = f.Write(data)
-	}
-	return cmp.Or(err, f.Close())
-}
-
-// deliver writes data, byte for byte, to the file or else to stdout. If the file
-// fails, stdout gets the data: a call cannot be made again to get it back.
-func (d *delivery) deliver(file *outputFile, data []byte) (err error) {
-	if file != nil {
-		_, err = abandonable(d.ctx, 2*time.Second, func() (any, error) { return nil, file.replace(data) })
-		if file.written = err == nil; file.written {
-			d.notes.notef("Wrote %s to %s", termtext.Count(len(data), "byte"), file.Name())
+// bytes delivers data exactly. If the file cannot be written, stdout gets the
+// data, because a call cannot be repeated to get it back.
+func (d *delivery) bytes(data []byte) error {
+	var failure error
+	if d.file != nil {
+		_, err := abandonable(d.ctx, 2*time.Second, func() (any, error) { return nil, d.file.replace(data) })
+		if err == nil {
+			d.notes.notef("Wrote %s to %s", termtext.Count(len(data), "byte"), d.file.path)
 			return nil
 		}
-		err = fmt.Errorf("cannot write %s: %w; the result went to stdout", file.Name(), withoutPath(err))
+		failure = fmt.Errorf("cannot write %s: %w; the result went to stdout", d.file.path, withoutPath(err))
 	}
 	if d.out.tty {
 		d.out.printText(string(data))
 	} else {
 		d.out.write(data)
 	}
-	return err
+	return failure
 }
 
-func (d *delivery) deliverJSON(file *outputFile, raw []byte) error {
-	if file == nil {
+func (d *delivery) json(raw []byte) error {
+	if d.file == nil {
 		return d.out.printRaw(raw)
 	}
-	return d.deliver(file, raw)
+	return d.bytes(raw)
 }
 
-func (d *delivery) deliverText(file *outputFile, text string) error {
-	if file != nil {
-		return d.deliver(file, []byte(text))
+func (d *delivery) text(text string) error {
+	if d.file != nil {
+		return d.bytes([]byte(text))
 	}
 	d.out.printText(text)
 	return nil
+}
+
+// resources delivers a resources/read result.
+func (d *delivery) resources(result json.RawMessage) error {
+	parts := resourceParts(result)
+	if len(parts) == 1 && (d.file != nil || !d.out.tty) {
+		return d.bytes(parts[0].data)
+	}
+	if i := d.bestFor(parts); i >= 0 && parts[i].binary {
+		return cmp.Or(d.block(parts[i]), d.attach(slices.Delete(parts, i, i+1)))
+	}
+	var texts []string
+	var binary []block
+	for _, part := range parts {
+		if part.binary {
+			binary = append(binary, part)
+		} else {
+			texts = append(texts, string(part.data))
+		}
+	}
+	if d.file != nil && texts == nil {
+		return cmp.Or(d.json(result), d.attach(binary))
+	}
+	return cmp.Or(d.text(strings.Join(texts, "\n")), d.attach(binary))
+}
+
+// bestFor returns the index of the block that the output file's name asks for,
+// or -1. An image of another format will do for the name of an image.
+func (d *delivery) bestFor(blocks []block) int {
+	if d.file == nil {
+		return -1
+	}
+	if i := slices.IndexFunc(blocks, func(b block) bool { return b.suits(d.file.path) }); i >= 0 {
+		return i
+	}
+	family := mediaFamily(d.file.path)
+	return slices.IndexFunc(blocks, func(b block) bool { return b.binary && family != "" && b.family() == family })
+}
+
+// block delivers the block that bestFor chose.
+func (d *delivery) block(b block) error {
+	if !b.suits(d.file.path) {
+		d.notes.warn(fmt.Sprintf("%s gets %s, which its name does not suggest", d.file.path, termtext.Line(b.mimeType)))
+	}
+	return d.bytes(b.data)
+}
+
+// attach delivers the blocks that have no place in the output. It shows a link,
+// and saves any other block to a file that it names on stderr.
+func (d *delivery) attach(blocks []block) error {
+	var failure error
+	for _, b := range blocks {
+		if b.link != "" {
+			d.notes.notef("Link: %s", termtext.Line(b.link))
+		} else if err := d.save(b); err != nil {
+			// An untidy stderr is better than a lost block.
+			d.notes.notef("%s", termtext.JSON([]byte(b.raw)))
+			failure = fmt.Errorf("cannot save a block of the result, so it is printed above: %w", err)
+		}
+	}
+	return failure
+}
+
+// save writes a private file in a new temporary directory. The server has no
+// say in where it goes, and none in its name beyond letters and digits.
+func (d *delivery) save(b block) error {
+	if d.saveDir == "" {
+		dir, err := os.MkdirTemp("", "prime-")
+		if err != nil {
+			return err
+		}
+		d.saveDir = dir
+	}
+	d.saved++
+	path := filepath.Join(d.saveDir, fmt.Sprintf("%s-%d.%s", safeName(d.source), d.saved, extension(b.mimeType)))
+	if err := os.WriteFile(path, b.data, 0o600); err != nil {
+		return err
+	}
+	d.notes.notef("Saved %s (%s) to %s", safeName(b.kind), termtext.Count(len(b.data), "byte"), path)
+	return nil
+}
+
+func safeName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
+	return name[:min(len(name), 64)]
 }

@@ -15,7 +15,7 @@ func doctorCommand() *command {
 		name:    "doctor",
 		args:    "[NAME]",
 		summary: "Find the broken step of a connection, and its fix",
-		details: "Checks the files, and then each connection's settings, plugins, variables, command or URL, sign-in and handshake. " +
+		details: "It checks the files, and then each connection's settings, plugins, variables, command or URL, sign-in and handshake. " +
 			"It exits with 1 if anything is broken. The output is safe to paste into a bug report.",
 		examples: []string{"prime mcp doctor", "prime mcp doctor linear --json"},
 		run:      runDoctor,

@@ -27,12 +27,21 @@ func (s shown) Unwrap() error { return s.error }
 // commandLine writes a command for a hint.
 func commandLine(words ...string) string { return "prime mcp " + termtext.ShellJoin(words...) }
 
-// hintRPC gives a server's JSON-RPC error the next command, which only the caller knows.
-func hintRPC(err error, purpose string, words ...string) {
-	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC && e.Hint == "" {
-		e.Hint = fmt.Sprintf(`Run "%s" to %s.`, commandLine(words...), purpose)
+// rpcError returns the JSON-RPC error that a server answered with, or nil.
+func rpcError(err error) *host.Error {
+	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC {
+		return e
 	}
+	return nil
 }
+
+func hasCode(err error, code host.Code) bool {
+	e, ok := errors.AsType[*host.Error](err)
+	return ok && e.Code == code
+}
+
+// runHint is a hint that names the next command.
+func runHint(command, purpose string) string { return fmt.Sprintf(`Run "%s" to %s.`, command, purpose) }
 
 // report prints err, if any, and returns the exit status.
 func (inv *invocation) report(err error) int {
@@ -65,6 +74,9 @@ func classify(ctx context.Context, err error) *host.Error {
 	return &host.Error{Code: host.CodeFailed, Message: err.Error()}
 }
 
+// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
+const exitInterrupted = 130
+
 func exitStatus(code host.Code) int {
 	switch code {
 	case host.CodeUsage, host.CodeInvalidSettings:
@@ -82,7 +94,7 @@ func exitStatus(code host.Code) int {
 	case host.CodeOutcomeUnknown:
 		return 8
 	case host.CodeInterrupted:
-		return 130
+		return exitInterrupted
 	default:
 		return 1
 	}

@@ -44,7 +44,7 @@ func parseExample(t *testing.T, h *host.Host, example string) (commandPath, erro
 	}
 	line, err := argv.Split(flags, words)
 	if err != nil || path.last().name != "add" {
-		return path, errors.Join(err, path.checkArgs(slices.Concat(line.Args, line.Rest)))
+		return path, errors.Join(err, path.checkArgs(positional(line)))
 	}
 	form, err := addform.Parse(h, words)
 	if err == nil {

@@ -10,24 +10,29 @@ import (
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
-// readFile reads a text file, or stdin if path is "-", as any byte-order mark says.
-// It stops once no message could hold the data, as the input may have no end.
+// readFile reads a text file, or stdin if path is "-". The input may have no end,
+// so it stops once no message could hold the data.
 func readFile(ctx context.Context, path string) ([]byte, error) {
 	const pastAnyMessage = 65 << 20
-	return abandonable(ctx, 0, func() (data []byte, err error) {
-		file := os.Stdin
-		if path != "-" {
-			// The shell leaves ~ alone after "@" or "@=".
-			name, _ := tilde.Expand(path)
-			if file, err = os.Open(name); err != nil {
-				return nil, err
-			}
-			defer file.Close()
+	return abandonable(ctx, 0, func() ([]byte, error) {
+		file, err := openInput(path)
+		if err != nil {
+			return nil, err
 		}
-		text := textfile.NewReader(file)
-		if data, err = io.ReadAll(io.LimitReader(text, pastAnyMessage)); len(data) == pastAnyMessage {
+		defer file.Close()
+		data, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), pastAnyMessage))
+		if len(data) == pastAnyMessage {
 			return nil, errors.New("it is over the limit of 64 MiB for one message")
 		}
 		return data, err
 	})
+}
+
+func openInput(path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(os.Stdin), nil
+	}
+	// The shell leaves ~ alone after "@" or "@=".
+	name, _ := tilde.Expand(path)
+	return os.Open(name)
 }

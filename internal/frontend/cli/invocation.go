@@ -19,6 +19,7 @@ import (
 type invocation struct {
 	// terminated ends at SIGTERM or SIGHUP, and ctx also at SIGINT.
 	terminated, ctx context.Context
+	signals         *signals
 
 	path  commandPath
 	line  argv.Line
@@ -33,27 +34,27 @@ type invocation struct {
 	notes    *notes
 	status   *statusLine
 	prompter *prompter
-	delivery *delivery
 	cleanup  *cleanup
 }
 
 func newInvocation(newHost NewHost) *invocation {
-	terminated, ctx := catchSignals()
+	signals := catchSignals()
+	ctx := signals.interrupted
 	out := newOutput(ctx)
 	status := &statusLine{tty: isTerminal(os.Stderr)}
 	notes := &notes{out: out, status: status}
 	prompter := &prompter{tty: isTerminal(os.Stdin), out: out, status: status}
 	cleanup := &cleanup{}
 	return &invocation{
-		terminated: terminated,
+		terminated: signals.terminated,
+		signals:    signals,
 		ctx:        ctx,
 		hosts:      &hostOpener{newHost: newHost, logger: hclog.NewNullLogger(), notes: notes, cleanup: cleanup},
-		connector:  &connector{notes: notes, status: status, prompter: prompter, cleanup: cleanup},
+		connector:  &connector{ctx: ctx, log: newServerLog(status), notes: notes, status: status, prompter: prompter, cleanup: cleanup},
 		out:        out,
 		notes:      notes,
 		status:     status,
 		prompter:   prompter,
-		delivery:   &delivery{ctx: ctx, out: out, notes: notes, cleanup: cleanup},
 		cleanup:    cleanup,
 	}
 }

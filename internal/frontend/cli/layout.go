@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -73,8 +74,20 @@ func wrap(text, indent string, width int) string {
 	return strings.Join(out, "\n")
 }
 
+// indentLines puts prefix before each line of text.
+func indentLines(text, prefix string) string {
+	return prefix + strings.ReplaceAll(strings.TrimRight(termtext.Clean(text), "\n"), "\n", "\n"+prefix)
+}
+
 // A cell is a table's text, which may be a server's, and the style to give it.
 type cell struct{ text, sgr string }
+
+// field prints a name and its value under a heading, unless the value is empty.
+func (o *output) field(name string, value cell) {
+	if value.text != "" {
+		o.printf("  %s %s\n", o.faint(fmt.Sprintf("%-12s", name)), o.styled(value.sgr, termtext.Line(value.text)))
+	}
+}
 
 // table prints aligned rows, leaving out a column that is empty throughout. On a
 // terminal it adds the heading, and clips the last column to fit.
@@ -83,8 +96,10 @@ func (o *output) table(heading []string, rows [][]cell) {
 	last := 0
 	for _, row := range rows {
 		for i := range row {
-			if row[i].text = termtext.Line(row[i].text); row[i].text != "" {
-				widths[i], last = max(widths[i], ansi.StringWidth(row[i].text), len(heading[i])), max(last, i)
+			row[i].text = termtext.Line(row[i].text)
+			if row[i].text != "" {
+				widths[i] = max(widths[i], ansi.StringWidth(row[i].text), len(heading[i]))
+				last = max(last, i)
 			}
 		}
 	}

@@ -61,13 +61,30 @@ func (p *prompter) askHidden(ctx context.Context, prompt string) (string, error)
 
 // confirm asks a question whose answer is no unless the person says yes.
 func (p *prompter) confirm(ctx context.Context, question string) (bool, error) {
-	reply, _ := p.ask(ctx, question+" [y/N] ")
-	return isYes(reply), ctx.Err()
+	agreed, _ := p.askYesNo(ctx, question, false)
+	return agreed, ctx.Err()
 }
 
-func isYes(reply string) bool {
-	reply = strings.ToLower(strings.TrimSpace(reply))
-	return reply == "y" || reply == "yes"
+// askYesNo asks until the reply is yes, no or empty. An empty reply means fallback.
+func (p *prompter) askYesNo(ctx context.Context, question string, fallback bool) (bool, error) {
+	choices := " [y/N] "
+	if fallback {
+		choices = " [Y/n] "
+	}
+	for {
+		reply, err := p.ask(ctx, question+choices)
+		if err != nil {
+			return false, err
+		}
+		switch strings.ToLower(strings.TrimSpace(reply)) {
+		case "":
+			return fallback, nil
+		case "y", "yes":
+			return true, nil
+		case "n", "no":
+			return false, nil
+		}
+	}
 }
 
 // lines delivers the lines of stdin, and is closed at its end.

@@ -3,11 +3,15 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
 func promptsCommand() *command {
@@ -16,14 +20,17 @@ func promptsCommand() *command {
 		args:     "NAME",
 		summary:  "List a connection's prompts",
 		examples: []string{"prime mcp prompts github"},
+		flags:    serverFlags(),
 		run:      runPrompts,
 	}
 }
 
 func runPrompts(inv *invocation) error {
-	servers := inv.connector.servers()
-	id := inv.args[0]
-	prompts, err := await(inv.status, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Prompts(inv.ctx, id) })
+	server, err := inv.connector.open(inv.args[0])
+	if err != nil {
+		return err
+	}
+	prompts, err := request(server, bridge.Prompts, bridge.Params{})
 	if err != nil {
 		return err
 	}
@@ -31,19 +38,25 @@ func runPrompts(inv *invocation) error {
 		return inv.out.printRaw(jsonArray(prompts))
 	}
 	if len(prompts) == 0 {
-		inv.notes.notef("%s offers no prompts.", id)
+		inv.notes.notef("%s offers no prompts.", server.id)
 	}
 	for _, raw := range prompts {
 		prompt := gjson.ParseBytes(raw)
-		var names []string
-		for _, argument := range prompt.Get("arguments").Array() {
-			if names = append(names, argument.Get("name").Str); !argument.Get("required").Bool() {
-				names[len(names)-1] += "?"
-			}
-		}
-		printEntry(inv.out, prompt.Get("name").Str, "("+strings.Join(names, ", ")+")", prompt.Get("description").Str)
+		printEntry(inv.out, entry{name: prompt.Get("name").Str, signature: promptSignature(prompt), description: prompt.Get("description").Str})
 	}
 	return nil
+}
+
+func promptSignature(prompt gjson.Result) string {
+	var names []string
+	for _, argument := range prompt.Get("arguments").Array() {
+		name := argument.Get("name").Str
+		if !argument.Get("required").Bool() {
+			name += "?"
+		}
+		names = append(names, name)
+	}
+	return "(" + strings.Join(names, ", ") + ")"
 }
 
 func promptCommand() *command {
@@ -51,46 +64,80 @@ func promptCommand() *command {
 		name:     "prompt",
 		args:     "NAME PROMPT [KEY=VALUE]...",
 		summary:  "Fill in a prompt",
-		details:  "KEY@=FILE takes a value from a file. Each message has its role above it, unless there is only one.",
+		details:  "KEY@=FILE takes a value from a file. If the prompt has several messages, each gets its role as a heading.",
 		examples: []string{"prime mcp prompt github review_pull_request number=42", "prime mcp prompt helper explain code@=main.go --json"},
+		flags:    serverFlags(),
 		run:      runPrompt,
 	}
 }
 
 func runPrompt(inv *invocation) error {
-	values, err := (&argumentReader{ctx: inv.ctx}).readTexts(inv.args[2:])
+	name := inv.args[1]
+	values, err := readTexts(inv.ctx, inv.args[2:])
 	if err != nil {
 		return err
 	}
-	servers := inv.connector.servers()
-	id, name := inv.args[0], inv.args[1]
-	result, err := await(inv.status, "Asking "+id, func() (json.RawMessage, error) {
-		return servers.GetPrompt(inv.ctx, id, name, values, inv.connector.callOptions())
-	})
+	delivery, err := newDelivery(inv, name)
 	if err != nil {
-		hintRPC(err, "see its prompts and their arguments", "prompts", id)
+		return err
+	}
+	server, err := inv.connector.open(inv.args[0])
+	if err != nil {
+		return err
+	}
+	result, err := request(server, bridge.Prompt, bridge.Params{Name: name, Arguments: encode(values)})
+	if e := rpcError(err); e != nil && remedyOf(e) != host.RemedyVisit {
+		explainRefusedPrompt(e, server, name, values)
+	}
+	if err != nil {
 		return err
 	}
 	if inv.out.json {
 		return inv.out.printRaw(result)
 	}
+	return delivery.attach(printMessages(inv.out, result))
+}
+
+// explainRefusedPrompt makes a server's error a usage error if its listing shows
+// that an argument was missing. Looking only now spares every other call a listing.
+func explainRefusedPrompt(e *host.Error, server *server, name string, values map[string]string) {
+	e.Hint = runHint(server.command("prompts"), "see its prompts and their arguments")
+	prompts, _ := request(server, bridge.Prompts, bridge.Params{}) // Without them, the error stands as it is.
+	i := slices.IndexFunc(prompts, func(raw json.RawMessage) bool { return gjson.GetBytes(raw, "name").Str == name })
+	if i < 0 {
+		return
+	}
+	prompt := gjson.ParseBytes(prompts[i])
+	var missing []string
+	for _, argument := range prompt.Get("arguments").Array() {
+		_, given := values[argument.Get("name").Str]
+		if !given && argument.Get("required").Bool() {
+			missing = append(missing, argument.Get("name").Str)
+		}
+	}
+	if len(missing) > 0 {
+		e.Code = host.CodeUsage
+		e.Message += termtext.Clean(fmt.Sprintf("\n  %s%s needs %s", name, promptSignature(prompt), strings.Join(missing, ", ")))
+	}
+}
+
+// printMessages prints the text of a prompt's messages, and returns their other blocks.
+func printMessages(out *output, result json.RawMessage) (others []block) {
 	messages := gjson.GetBytes(result, "messages").Array()
 	for i, message := range messages {
 		if i > 0 {
-			inv.out.printf("\n")
+			out.printf("\n")
 		}
 		if len(messages) > 1 {
-			inv.out.printf("%s\n", inv.out.bold(termtext.Line(message.Get("role").Str)+":"))
+			out.printf("%s\n", out.bold(termtext.Line(message.Get("role").Str)+":"))
 		}
-		var blocks []json.RawMessage
-		for _, block := range message.Get("content").Array() {
-			if text := cmp.Or(block.Get("text").Str, block.Get("resource.text").Str); text != "" {
-				inv.out.printText(text)
-			} else {
-				blocks = append(blocks, json.RawMessage(block.Raw))
+		for _, fields := range message.Get("content").Array() {
+			if text := cmp.Or(fields.Get("text").Str, fields.Get("resource.text").Str); text != "" {
+				out.printText(text)
+			} else if !isText([]byte(fields.Raw)) {
+				others = append(others, parseBlock(fields))
 			}
 		}
-		err = cmp.Or(err, inv.delivery.saveBlocks(name, blocks))
 	}
-	return err
+	return others
 }

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	urfave "github.com/urfave/cli/v2"
 	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
 func resourcesCommand() *command {
@@ -18,23 +21,26 @@ func resourcesCommand() *command {
 		args:     "NAME",
 		summary:  "List a connection's resources and resource templates",
 		examples: []string{"prime mcp resources docs", "prime mcp resources docs --json | jq -r '.resources[].uri'"},
+		flags:    serverFlags(),
 		run:      runResources,
 	}
 }
 
 func runResources(inv *invocation) error {
-	servers := inv.connector.servers()
-	id := inv.args[0]
-	resources, err := await(inv.status, "Asking "+id, func() ([]json.RawMessage, error) { return servers.Resources(inv.ctx, id) })
+	server, err := inv.connector.open(inv.args[0])
 	if err != nil {
 		return err
 	}
-	templates, err := await(inv.status, "Asking "+id, func() ([]json.RawMessage, error) { return servers.ResourceTemplates(inv.ctx, id) })
+	resources, err := request(server, bridge.Resources, bridge.Params{})
+	if err != nil {
+		return err
+	}
+	templates, err := request(server, bridge.Templates, bridge.Params{})
 	if err != nil {
 		return err
 	}
 	if inv.out.json {
-		return inv.out.printRaw(slices.Concat([]byte(`{"resources":`), jsonArray(resources), []byte(`,"resourceTemplates":`), jsonArray(templates), []byte("}")))
+		return inv.out.printRaw(fmt.Appendf(nil, `{"resources":%s,"resourceTemplates":%s}`, jsonArray(resources), jsonArray(templates)))
 	}
 	var rows [][]cell
 	for _, raw := range slices.Concat(resources, templates) {
@@ -45,8 +51,9 @@ func runResources(inv *invocation) error {
 			{text: firstSentence(cmp.Or(r.Get("description").Str, r.Get("title").Str, r.Get("name").Str))},
 		})
 	}
-	if inv.out.table([]string{"URI", "TYPE", "DESCRIPTION"}, rows); len(rows) == 0 {
-		inv.notes.notef("%s offers no resources.", id)
+	inv.out.table([]string{"URI", "TYPE", "DESCRIPTION"}, rows)
+	if len(rows) == 0 {
+		inv.notes.notef("%s offers no resources.", server.id)
 	}
 	return nil
 }
@@ -57,65 +64,56 @@ func readCommand() *command {
 		args:    "NAME URI [KEY=VALUE]...",
 		summary: "Read a resource",
 		details: "KEY=VALUE fills in a URI template. A pipe or --output gets the resource's exact bytes. " +
-			"Binary content that cannot go there is saved to a file, which is named on stderr.",
+			"On a terminal, prime saves binary content to a file and names the file on stderr.",
 		examples: []string{"prime mcp read docs file:///guide.md", "prime mcp read db 'db://tables/{name}' name=users", "prime mcp read docs file:///logo.png > logo.png"},
-		flags:    []urfave.Flag{outputFlag()},
+		flags:    serverFlags(outputFlag()),
 		run:      runRead,
 	}
 }
 
 func runRead(inv *invocation) error {
-	values, err := (&argumentReader{ctx: inv.ctx}).readTexts(inv.args[2:])
+	values, err := readTexts(inv.ctx, inv.args[2:])
 	if err != nil {
 		return err
 	}
-	id := inv.args[0]
 	uri, err := expandURI(inv.args[1], values)
 	if err != nil {
-		return inv.path.usageError("%v", err)
+		return usagef("%v", err)
 	}
-	file, err := inv.delivery.openOutput(inv.flags.String("output"))
+	delivery, err := newDelivery(inv, "resource")
 	if err != nil {
 		return err
 	}
-	servers := inv.connector.servers()
-	result, err := await(inv.status, "Reading from "+id, func() (json.RawMessage, error) {
-		return servers.ReadResource(inv.ctx, id, uri, inv.connector.callOptions())
-	})
+	server, err := inv.connector.open(inv.args[0])
 	if err != nil {
-		hintRPC(err, "see what it offers", "resources", id)
+		return err
+	}
+	result, err := request(server, bridge.Read, bridge.Params{URI: uri})
+	if e := rpcError(err); e != nil {
+		e.Message = fmt.Sprintf("%s\n  It was asked for %s", e.Message, withoutSecrets(uri))
+		e.Hint = cmp.Or(e.Hint, runHint(server.command("resources"), "see what it offers"))
+	}
+	if err != nil {
 		return err
 	}
 	if inv.out.json {
-		return inv.delivery.deliverJSON(file, result)
+		return delivery.json(result)
 	}
-	return inv.delivery.printContents(file, result)
+	return delivery.resources(result)
 }
 
-func (d *delivery) printContents(file *outputFile, result json.RawMessage) (failure error) {
-	resources := gjson.GetBytes(result, "contents").Array()
-	if len(resources) == 1 && (file != nil || !d.out.tty) {
-		return d.deliver(file, resourceContent(resources[0]).data)
+func withoutSecrets(uri string) string {
+	for _, found := range secret.InURL(uri) {
+		uri = strings.ReplaceAll(uri, found, "[REDACTED]")
 	}
-	var texts []string
-	for _, resource := range resources {
-		if c := resourceContent(resource); c.binary {
-			failure = cmp.Or(failure, d.save("resource", c))
-		} else {
-			texts = append(texts, string(c.data))
-		}
-	}
-	if file != nil && texts == nil {
-		return cmp.Or(d.deliverJSON(file, result), failure)
-	}
-	return cmp.Or(d.deliverText(file, strings.Join(texts, "\n")), failure)
+	return termtext.Line(uri)
 }
 
 // expandURI fills in an RFC 6570 template. Only a query's variables may be left out.
 func expandURI(uri string, values map[string]string) (string, error) {
 	template, err := uritemplate.New(uri)
 	if err != nil && len(values) == 0 {
-		return uri, nil // No template, but it may well be a server's URI.
+		return uri, nil // It is not a template, but the server may know it as a URI.
 	} else if err != nil {
 		return "", errors.New("the URI is not a valid template, so it takes no values")
 	}

@@ -7,14 +7,16 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
 func searchCommand() *command {
 	return &command{
-		name:     "search",
-		args:     "QUERY...",
-		summary:  "Find tools by what they do",
-		details:  "Up to eight connected connections are searched side by side, unless you name one.",
+		name:    "search",
+		args:    "QUERY...",
+		summary: "Find tools by what they do",
+		details: "It searches the stored listing of every usable connection. It opens up to eight connections that have none, " +
+			"and names any that it left out.",
 		examples: []string{"prime mcp search create issue", "prime mcp search documents --connection notion"},
 		flags: []urfave.Flag{
 			argv.Text("connection", "search only `NAME`"),
@@ -25,9 +27,13 @@ func searchCommand() *command {
 }
 
 func runSearch(inv *invocation) error {
-	servers := inv.connector.servers()
+	server, err := inv.connector.open(inv.flags.String("connection"))
+	if err != nil {
+		return err
+	}
+	query := bridge.Params{Query: strings.Join(inv.args, " "), Limit: inv.flags.Int("limit")}
 	found, err := await(inv.status, "Searching", func() (*host.ToolSearch, error) {
-		return servers.SearchTools(inv.ctx, strings.Join(inv.args, " "), inv.flags.String("connection"), inv.flags.Int("limit"))
+		return send(server, bridge.Search, query, host.CallOptions{})
 	})
 	if err != nil {
 		return err
@@ -35,22 +41,51 @@ func runSearch(inv *invocation) error {
 	if inv.out.json {
 		return inv.out.printJSON(found)
 	}
-	var rows [][]cell
-	for _, tool := range found.Tools {
-		rows = append(rows, []cell{{text: tool.Connection}, {tool.Name, sgrBold}, {text: firstSentence(tool.Description)}})
+	printMatches(inv.out, found.Tools)
+	noteCoverage(inv.notes, found)
+	return nil
+}
+
+func printMatches(out *output, matches []host.ToolMatch) {
+	if out.tty {
+		for _, tool := range matches {
+			printEntry(out, entry{tool.Connection, tool.Name, tool.Signature, tool.Description})
+		}
+		return
 	}
-	inv.out.table([]string{"CONNECTION", "TOOL", "DESCRIPTION"}, rows)
+	// In a pipe the name stays a column of its own, for cut and awk.
+	var rows [][]cell
+	for _, tool := range matches {
+		rows = append(rows, []cell{{text: tool.Connection}, {text: tool.Name}, {text: tool.Signature + " " + firstSentence(tool.Description)}})
+	}
+	out.table(make([]string, 3), rows)
+}
+
+// noteCoverage says what a search left out. Connections with the same reason share a line.
+func noteCoverage(notes *notes, found *host.ToolSearch) {
+	var reasons []string
+	leftOut := map[string][]string{}
 	for _, missed := range found.Unavailable {
-		inv.notes.notef("%s was not searched: %s", missed.Connection, missed.Error)
+		if leftOut[missed.Error] == nil {
+			reasons = append(reasons, missed.Error)
+		}
+		leftOut[missed.Error] = append(leftOut[missed.Error], missed.Connection)
+	}
+	for _, reason := range reasons {
+		verb := "was"
+		if len(leftOut[reason]) > 1 {
+			verb = "were"
+		}
+		notes.notef("%s %s not searched: %s", strings.Join(leftOut[reason], ", "), verb, reason)
 	}
 	switch {
 	case len(found.Searched)+len(found.Unavailable) == 0:
-		inv.notes.notef("Nothing was searched, as nothing is connected yet.\n" + `Run "prime mcp verify" to check your servers, or name one with --connection.`)
-	case len(rows) == 0 && len(found.Searched) > 0:
-		inv.notes.notef("No tool of %s matches.", strings.Join(found.Searched, ", "))
+		notes.notef("Nothing was searched, because no connection is ready to use.\n%s", runHint(commandLine("list"), "see their states"))
+	case len(found.Tools) == 0 && len(found.Searched) > 8:
+		notes.notef("No tool of %d connections matches.", len(found.Searched))
+	case len(found.Tools) == 0 && len(found.Searched) > 0:
+		notes.notef("No tool of %s matches.", strings.Join(found.Searched, ", "))
+	case found.Truncated:
+		notes.notef("There may be more: raise --limit (up to 50), add a word, or name one connection with --connection.")
 	}
-	if found.Truncated {
-		inv.notes.notef("There may be more: raise --limit (up to 50), add a word, or name one connection with --connection.")
-	}
-	return nil
 }

@@ -1,30 +1,40 @@
 package cli
 
 import (
-	"slices"
+	"encoding/json"
+	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
 func toolsCommand() *command {
 	return &command{
-		name:     "tools",
-		args:     "NAME",
-		summary:  "List a connection's tools",
-		examples: []string{"prime mcp tools linear", "prime mcp tools linear --json | jq -r '.[].name'"},
-		run:      runTools,
+		name:    "tools",
+		args:    "[NAME]",
+		summary: "List the tools of one connection, or of all",
+		details: "With a name or a URL, it asks the server. With neither, it prints each connection's stored listing, and starts nothing.",
+		examples: []string{
+			"prime mcp tools linear",
+			"prime mcp tools | grep issue",
+			"prime mcp tools https://docs.example/mcp --json | jq -r '.[].name'",
+		},
+		flags: serverFlags(),
+		run:   runTools,
 	}
 }
 
 func runTools(inv *invocation) error {
-	servers := inv.connector.servers()
-	id := inv.args[0]
-	tools, err := await(inv.status, "Asking "+id, func() ([]host.Tool, error) { return servers.Tools(inv.ctx, id) })
+	if len(inv.args) == 0 {
+		return printStoredTools(inv.out, inv.notes, inv.host)
+	}
+	server, err := inv.connector.open(inv.args[0])
+	if err != nil {
+		return err
+	}
+	tools, err := request(server, bridge.Tools, bridge.Params{})
 	if err != nil {
 		return err
 	}
@@ -32,113 +42,66 @@ func runTools(inv *invocation) error {
 		return inv.out.printRaw(jsonArray(tools))
 	}
 	if len(tools) == 0 {
-		inv.notes.notef("%s offers no tools that its settings allow.", id)
+		inv.notes.notef("%s offers no tools that its settings allow.", server.id)
 	}
 	for _, tool := range tools {
-		printEntry(inv.out, tool.Name(), params.Parse(tool.InputSchema()).Signature(), tool.Description())
+		printEntry(inv.out, toolEntry("", tool))
+	}
+	// The note is a courtesy, so a plugin that cannot say is not an error.
+	if info, err := request(server, bridge.Info, bridge.Params{}); err == nil && strings.TrimSpace(info.Instructions) != "" {
+		inv.notes.notef("%s has instructions for its tools. %s", server.id, runHint(server.command("info"), "read them"))
 	}
 	return nil
 }
 
-// printEntry prints one thing that a server offers. In a pipe that is one line, for grep.
-func printEntry(out *output, name, signature, description string) {
-	name, signature, description = termtext.Line(name), termtext.Line(signature), firstSentence(description)
-	if !out.tty {
-		out.printf("%s\n", strings.TrimSpace(name+signature+"  "+description))
-		return
-	}
-	width := out.width()
-	out.printf("%s%s\n", out.bold(name), termtext.Clip(signature, max(width-len(name), 20)))
-	if description != "" {
-		out.printf("  %s\n", out.faint(termtext.Clip(description, max(width-2, 20))))
-	}
-}
-
-func describeCommand() *command {
-	return &command{
-		name:     "describe",
-		args:     "NAME TOOL",
-		summary:  "Show one tool in full",
-		examples: []string{"prime mcp describe linear list_issues", "prime mcp describe linear list_issues --json | jq .inputSchema"},
-		run:      runDescribe,
-	}
-}
-
-func runDescribe(inv *invocation) error {
-	servers := inv.connector.servers()
-	id := inv.args[0]
-	tool, err := await(inv.status, "Asking "+id, func() (host.Tool, error) { return servers.Tool(inv.ctx, id, inv.args[1]) })
+func printStoredTools(out *output, notes *notes, h *host.Host) error {
+	listings, missing, err := h.StoredListings()
 	if err != nil {
 		return err
 	}
-	if inv.out.json {
-		return inv.out.printRaw(tool)
-	}
-	input := params.Parse(tool.InputSchema())
-	inv.out.printf("%s", inv.out.bold(termtext.Line(tool.Name())))
-	if hints := toolHints(tool); len(hints) > 0 {
-		inv.out.printf("  %s", inv.out.faint("(the server says: "+strings.Join(hints, ", ")+")"))
-	}
-	inv.out.printf("\n")
-	printProse(inv.out, tool.Description(), "  ")
-	printFields(inv.out, "Arguments", input)
-	printFields(inv.out, "Returns", params.Parse([]byte(gjson.GetBytes(tool, "outputSchema").Raw)))
-	inv.out.printf("\n%s\n  %s\n", inv.out.bold("Usage"), termtext.Line(exampleCall(id, tool.Name(), input)))
-	return nil
-}
-
-func toolHints(tool host.Tool) (hints []string) {
-	annotations := gjson.GetBytes(tool, "annotations")
-	for _, hint := range [][2]string{{"readOnlyHint", "read-only"}, {"destructiveHint", "destructive"}, {"idempotentHint", "idempotent"}} {
-		if annotations.Get(hint[0]).Type == gjson.True {
-			hints = append(hints, hint[1])
+	if out.json {
+		var rows []json.RawMessage
+		for _, listing := range listings {
+			rows = append(rows, fmt.Appendf(nil, `{"connectionId":%s,"tools":%s}`, encode(listing.Connection), jsonArray(listing.Tools)))
 		}
-	}
-	return hints
-}
-
-func printProse(out *output, text, indent string) {
-	if text = strings.TrimSpace(termtext.Clean(text)); text != "" {
-		out.printf("%s\n", wrap(text, indent, out.width()))
-	}
-}
-
-func printFields(out *output, title string, schema params.Schema) {
-	if properties := schema.Properties(); len(properties) > 0 {
-		out.printf("\n%s\n", out.bold(title))
-		budget := 500
-		printProperties(out, properties, "  ", &budget)
-	}
-}
-
-// printProperties prints nested members too, up to a depth and a budget, since a schema may refer to itself.
-func printProperties(out *output, properties []params.Property, indent string, budget *int) {
-	const deepest = len("      " + "    ")
-	for _, p := range properties {
-		*budget--
-		facts := []string{p.TypeName()}
-		if p.Required {
-			facts = append(facts, "required")
-		}
-		for _, keyword := range []string{"default", "format", "minimum", "maximum", "pattern"} {
-			if value := p.Get(keyword); value.Type != gjson.Null {
-				facts = append(facts, keyword+" "+value.Raw)
+		err = out.printRaw(jsonArray(rows))
+	} else {
+		for _, listing := range listings {
+			for _, tool := range listing.Tools {
+				printEntry(out, toolEntry(listing.Connection, tool))
 			}
 		}
-		out.printf("%s%s  %s\n", indent, termtext.Line(p.Name), out.faint(termtext.Line(strings.Join(facts, ", "))))
-		printProse(out, p.Get("description").Str, indent+"    ")
-		if len(indent) < deepest && *budget > 0 {
-			printProperties(out, slices.Concat(p.Properties(), p.Items().Properties()), indent+"    ", budget)
-		}
 	}
+	switch {
+	case len(missing) > 0:
+		notes.notef("Left out, with no stored listing: %s.\n%s", strings.Join(missing, ", "), runHint(commandLine("verify"), "list their tools"))
+	case len(listings) == 0:
+		notes.notef("No connection is ready to use.\n%s", runHint(commandLine("list"), "see their states"))
+	}
+	return err
 }
 
-func exampleCall(id, tool string, input params.Schema) string {
-	line := commandLine("call", id, tool)
-	for _, p := range input.Properties() {
-		if p.Required {
-			line += " " + termtext.ShellJoin(p.Name) + "=..."
-		}
+// An entry is a tool or a prompt in a list. Its connection is empty if the whole list has the same one.
+type entry struct{ connection, name, signature, description string }
+
+func toolEntry(connection string, tool host.Tool) entry {
+	return entry{connection, tool.Name(), tool.Signature(), tool.Description()}
+}
+
+// printEntry prints an entry. In a pipe that is one line, for grep.
+func printEntry(out *output, e entry) {
+	name, signature, description := termtext.Line(e.name), termtext.Line(e.signature), firstSentence(e.description)
+	prefix := ""
+	if e.connection != "" {
+		prefix = termtext.Line(e.connection) + " "
 	}
-	return line
+	if !out.tty {
+		out.printf("%s\n", strings.TrimSpace(prefix+name+signature+"  "+description))
+		return
+	}
+	width := out.width()
+	out.printf("%s%s%s\n", prefix, out.bold(name), termtext.Clip(signature, max(width-len(prefix)-len(name), 20)))
+	if description != "" {
+		out.printf("  %s\n", out.faint(termtext.Clip(description, max(width-2, 20))))
+	}
 }

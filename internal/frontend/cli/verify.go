@@ -16,8 +16,8 @@ func verifyCommand() *command {
 	return &command{
 		name:     "verify",
 		args:     "[NAME]",
-		summary:  "Handshake and list tools now, and record the result",
-		details:  "With no name, every connection that is not disabled is checked.",
+		summary:  "Connect and list tools now, and record the result",
+		details:  "With no name, it checks every connection that is not disabled.",
 		examples: []string{"prime mcp verify linear", "prime mcp verify --json"},
 		run:      runVerify,
 	}
@@ -28,7 +28,10 @@ func runVerify(inv *invocation) error {
 		return verifyAll(inv)
 	}
 	id := inv.args[0]
-	row, err := await(inv.status, "Verifying "+id, func() (host.Connection, error) { return inv.host.Verify(inv.ctx, id) })
+	h := inv.host.For(inv.connector.caller())
+	inv.connector.log.beginWait()
+	row, err := await(inv.status, "Verifying "+id, func() (host.Connection, error) { return h.Verify(inv.ctx, id) })
+	inv.connector.log.endWait()
 	switch {
 	case inv.out.json && row.ID != "":
 		return cmp.Or(err, inv.out.printJSON(row))
@@ -43,26 +46,36 @@ func verifyAll(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	failures := make([]error, len(rows))
-	_, err = await(inv.status, "Verifying connections", func() (any, error) {
-		var checks errgroup.Group
-		checks.SetLimit(8)
-		for i, row := range rows {
-			if row.Status != host.StatusDisabled {
-				checks.Go(func() error {
-					if row, failures[i] = inv.host.Verify(inv.ctx, row.ID); row.ID != "" {
-						rows[i] = row
-					}
-					return inv.ctx.Err()
-				})
-			}
-		}
-		return nil, checks.Wait()
-	})
+	h := inv.host.For(inv.connector.caller())
+	inv.connector.log.beginWait()
+	failures, err := await(inv.status, "Verifying connections", func() ([]error, error) { return verifyRows(inv.ctx, h, rows) })
+	inv.connector.log.endWait()
 	if err != nil {
 		return err
 	}
-	return cmp.Or(printConnections(inv.out, inv.notes, rows), combine(inv.ctx, slices.DeleteFunc(failures, func(err error) bool { return err == nil })))
+	return cmp.Or(printConnections(inv.out, inv.notes, rows), combine(inv.ctx, failures))
+}
+
+// verifyRows verifies the connections that are not disabled, and updates their rows.
+func verifyRows(ctx context.Context, h *host.Host, rows []host.Connection) (failures []error, err error) {
+	failures = make([]error, len(rows))
+	var checks errgroup.Group
+	checks.SetLimit(8)
+	for i, row := range rows {
+		if row.Status == host.StatusDisabled {
+			continue
+		}
+		checks.Go(func() error {
+			verified, err := h.Verify(ctx, row.ID)
+			if verified.ID != "" {
+				rows[i] = verified
+			}
+			failures[i] = err
+			return ctx.Err()
+		})
+	}
+	err = checks.Wait()
+	return slices.DeleteFunc(failures, func(err error) bool { return err == nil }), err
 }
 
 // combine makes one error of several. It has their code if they agree on it.

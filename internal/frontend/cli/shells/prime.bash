@@ -15,6 +15,8 @@ _prime() {
 			compopt -o default 2>/dev/null
 		else
 			word=${line%%$'\t'*}
+			# An argument's name is followed by its value or a member, with no space.
+			[[ $word == *[=.] ]] && compopt -o nospace 2>/dev/null
 			printf -v word %q "${word#"$settled"}"
 			COMPREPLY+=("$word")
 		fi

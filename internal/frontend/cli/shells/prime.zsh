@@ -2,7 +2,7 @@
 # Completion for prime. Load it after compinit with: eval "$(prime completion zsh)"
 _prime() {
 	local line word
-	local -a candidates
+	local -a candidates names
 	for line in ${(f)"$(${words[1]} __complete -- "${(@Q)words[2,CURRENT]}" 2>/dev/null)"}; do
 		if [[ $line == :files ]]; then
 			_files
@@ -10,9 +10,14 @@ _prime() {
 		fi
 		word=${${${line%%$'\t'*}//\\/\\\\}//:/\\:}
 		[[ $line == *$'\t'* ]] && word+=":${line#*$'\t'}"
-		candidates+=("$word")
+		# An argument's name is followed by its value or a member, with no space.
+		if [[ ${line%%$'\t'*} == *[=.] ]]; then
+			names+=("$word")
+		else
+			candidates+=("$word")
+		fi
 	done
-	_describe prime candidates
+	_describe prime candidates -- names -S ''
 }
 if [[ $funcstack[1] == _prime ]]; then
 	_prime "$@"

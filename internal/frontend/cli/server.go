@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"sync"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
+	"github.com/prime-mcp/prime/internal/frontend/daemon"
+)
+
+// A server is the one that a command is about. Use it with [request].
+type server struct {
+	target
+	ctx    context.Context
+	client *daemon.Client
+	log    *serverLog
+	status *statusLine
+	// interviewer is nil if nobody is there to answer questions.
+	interviewer *interviewer
+	asking      sync.Mutex
+}
+
+// request runs an operation on a server, and shows on a terminal that we are waiting.
+func request[R any](s *server, op *bridge.Operation[R], params bridge.Params) (R, error) {
+	return await(s.status, "Waiting for "+s.id, func() (R, error) { return send(s, op, params, host.CallOptions{}) })
+}
+
+// send is request for a caller that has options, or draws the status line itself.
+func send[R any](s *server, op *bridge.Operation[R], params bridge.Params, opts host.CallOptions) (R, error) {
+	params.Connection = s.id
+	if s.interviewer != nil {
+		opts.Elicit = s.elicit
+	}
+	s.log.beginWait()
+	result, err := daemon.Do(s.ctx, s.client, op, params, &opts)
+	s.log.endWait()
+	s.log.flush(s.ctx)
+	return result, s.reword(err)
+}
+
+// elicit gives the terminal to one question at a time.
+func (s *server) elicit(ctx context.Context, question host.Elicitation) (host.Answer, error) {
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	s.log.endWait()
+	defer s.log.beginWait()
+	s.status.pause(true)
+	defer s.status.pause(false)
+	return s.interviewer.ask(ctx, question)
+}
