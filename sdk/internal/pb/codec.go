@@ -1,6 +1,8 @@
 package pb
 
 import (
+	"bytes"
+
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
@@ -38,7 +40,7 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 		return c.CodecV2.Unmarshal(data, v)
 	}
 	var result, others []byte
-	for rest := data.Materialize(); len(rest) > 0; {
+	for rest := join(data); len(rest) > 0; {
 		number, kind, size := protowire.ConsumeField(rest)
 		if size < 0 {
 			return protowire.ParseError(size)
@@ -54,4 +56,13 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 	err := proto.Unmarshal(others, reply)
 	reply.ResultJson = result
 	return err
+}
+
+// join is data.Materialize, without first filling the new memory with zeros.
+func join(data mem.BufferSlice) []byte {
+	parts := make([][]byte, len(data))
+	for i, buffer := range data {
+		parts[i] = buffer.ReadOnlyData()
+	}
+	return bytes.Join(parts, nil)
 }
