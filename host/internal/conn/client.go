@@ -61,6 +61,9 @@ func (c *Client) Do(ctx context.Context, t *resolve.Target, caller Caller, run f
 	}
 	for retried := false; ; retried = true {
 		op, err := c.attempt(ctx, t, caller, run)
+		if errors.Is(err, pool.ErrClosed) {
+			return failure.New(failure.Startup, "%v, and nothing was sent", err).In(t.ID, failure.StepStart)
+		}
 		if op == nil {
 			return failure.From(err).In(t.ID, failure.StepStart)
 		}

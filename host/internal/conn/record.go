@@ -20,7 +20,7 @@ type recordedSuccess struct {
 	at    time.Time
 }
 
-// record stores what the operation showed: its status, its listing and any challenge.
+// record stores what the operation showed: its status, and any challenge.
 func (op *Operation) record(ctx context.Context, outcome error) {
 	t, c := op.Target, op.conn
 	if e, ok := errors.AsType[*sdk.Error](outcome); ok && e.Challenge != nil && len(e.Challenge.WWWAuthenticate) > 0 {
@@ -47,7 +47,6 @@ func (op *Operation) record(ctx context.Context, outcome error) {
 	c.recorded.Store(success)
 	v.ToolCount = len(op.tools.shown.Allowed(&t.Policy))
 	t.Record(ctx, v)
-	t.WarnUnrecorded(op.tools.store())
 }
 
 // verification says what status the outcome calls for. It is zero if it calls for none.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +38,6 @@ type toolListing struct {
 	// changes and grant are the connection's at the time.
 	changes uint64
 	grant   store.Grant
-	// store writes shown to disk, the first time that it is called.
-	store func() error
 }
 
 func (l *toolListing) fresh() bool { return time.Now().Before(l.expires) }
@@ -157,6 +154,10 @@ func (op *Operation) listTools(ctx context.Context, suffices func(*toolListing) 
 	}
 	cache.last.Store(listing)
 	op.tools = listing
+	// Still in our turn, so that an older listing never overwrites a newer one.
+	if err := listings.Save(op.Target, listing.grant, listing.shown); err != nil {
+		op.conn.client.Logger.Warn("cannot store the listing", "connection", op.Target.ID, "error", err)
+	}
 	return nil
 }
 
@@ -178,8 +179,6 @@ func (op *Operation) fetchTools(ctx context.Context) (*toolListing, error) {
 		l.definitions[pages.keys[i]] = definition
 		l.shown.Tools = append(l.shown.Tools, listings.Tool{Name: pages.keys[i], Definition: c.secrets.Data(definition)})
 	}
-	target := op.Target
-	l.store = sync.OnceValue(func() error { return listings.Save(target, l.grant, l.shown) })
 	return l, nil
 }
 
@@ -193,9 +192,7 @@ func (c *Conn) followChanges() {
 			return
 		}
 		op := &Operation{Target: c.target, conn: c, began: time.Now()}
-		if op.listTools(context.Background(), func(*toolListing) bool { return true }) == nil {
-			_ = op.tools.store() // The next operation reports a failure.
-		}
+		_ = op.listTools(context.Background(), func(*toolListing) bool { return true }) // The next operation reports a failure.
 		select {
 		case <-time.After(followInterval):
 		case <-c.Done():

@@ -44,7 +44,7 @@ func singular(word string) string {
 func isStopWord(word string) bool {
 	switch word {
 	case "about", "all", "any", "are", "as", "at", "be", "by", "can", "do", "how", "if", "into", "is", "it", "its", "like", "me",
-		"such", "that", "their", "them", "these", "this", "tool", "tools", "using", "what", "which", "you":
+		"s", "such", "that", "their", "them", "these", "this", "tool", "tools", "using", "what", "which", "you":
 		return true
 	}
 	return isFiller(word)

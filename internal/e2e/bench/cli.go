@@ -41,8 +41,11 @@ func (w *world) benchCLI() {
 		name, target := wire[0], wire[1]
 		m := interleave(10*w.rounds, w.primeCall(cold, name), w.primeCall(warm, name), w.echoing("", w.minimal, target), onlyStart)
 		report("One-shot call, "+name, ms(m[0], ""), ms(m[2], "minimal client"), 2.5)
-		report("Call through a session, "+name, ms(m[1], ""), ms(m[2], "minimal client"), 0.7)
-		reportFloor("Floor: prime --version", ms(m[3], ""), ms(m[2], "minimal client"))
+		// Over HTTP the minimal client starts no process, and prime's own start is most of its time.
+		if name == "stdio" {
+			report("Call through a session, "+name, ms(m[1], ""), ms(m[2], "minimal client"), 0.7)
+			reportFloor("Floor: prime --version", ms(m[3], ""), ms(m[2], "minimal client"))
+		}
 		m = interleave(w.rounds, w.primeCall(cold, name), w.echoing("", mcporter, "--config", config, "call", name+".echo", "message=hello"))
 		report("One-shot call, "+name, ms(m[0], ""), ms(m[1], "mcporter"), 0.1)
 	}

@@ -16,14 +16,21 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	only := flag.String("only", "cli,python,memory,scale", "the groups to run")
+	only := flag.String("only", "cli,python,memory,scale,search,keepalive", "the groups to run")
 	rounds := flag.Int("rounds", 15, "how many turns each side gets; quick ones get ten times as many")
 	flag.Parse()
 
 	w := newWorld(*rounds)
 	defer w.close()
 	fmt.Println("| Work | prime | Beside | Ratio | At most | |\n|---|---|---|---|---|---|")
-	groups := map[string]func(){"cli": w.benchCLI, "python": w.benchPython, "memory": w.benchMemory, "scale": w.benchScale}
+	groups := map[string]func(){
+		"cli":       w.benchCLI,
+		"python":    w.benchPython,
+		"memory":    w.benchMemory,
+		"scale":     w.benchScale,
+		"search":    w.benchSearch,
+		"keepalive": w.benchKeepAlive,
+	}
 	for name := range strings.SplitSeq(*only, ",") {
 		if groups[name] == nil {
 			check(fmt.Errorf("there is no group %q", name))
