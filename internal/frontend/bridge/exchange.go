@@ -19,7 +19,7 @@ type exchange struct {
 	*Client
 	id   id
 	opts host.CallOptions
-	// questions holds how to withdraw each that has been put to the user.
+	// questions holds the function that withdraws each open question.
 	questions map[id]context.CancelFunc
 	asking    sync.WaitGroup
 }
@@ -51,7 +51,7 @@ func (x *exchange) run(ctx context.Context, request line) (json.RawMessage, erro
 	err := x.write(lines...)
 	close(written)
 	if err != nil {
-		return nil, &LostError{Cause: err} // The line feed comes last, and a line is nothing without it.
+		return nil, &LostError{Cause: err} // The server ignores a line that lacks its final line feed.
 	}
 	return x.await(ctx)
 }
@@ -69,7 +69,7 @@ func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
 	for {
 		text, err := readLine(x.in, math.MaxInt)
 		if err != nil {
-			// A server answers the hello before it reads on. One that is only slow may yet do both.
+			// A server answers the hello before it reads the request. One that is merely slow may still run it.
 			return nil, &LostError{MayHaveRun: x.hello == nil || errors.Is(err, os.ErrDeadlineExceeded), Cause: err}
 		}
 		if result, ok := bytes.CutPrefix(text, resultHead); ok {
@@ -78,8 +78,13 @@ func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
 			}
 			return restoreBreaks(bytes.TrimSuffix(result, []byte("}\n"))), nil
 		}
+		if bytes.HasPrefix(text, []byte(replyStart+helloID+resultStart)) {
+			x.greeted(ctx)
+			continue
+		}
 		var n notice
-		if err := json.Unmarshal(text, &n); err != nil || n.Error != nil && n.Error.Data == nil {
+		err = json.Unmarshal(text, &n)
+		if err != nil || n.Error != nil && n.Error.Data == nil {
 			return nil, &LostError{MayHaveRun: true, Cause: fmt.Errorf("a reply is not in protocol %d", protocol)}
 		}
 		switch {
@@ -89,13 +94,16 @@ func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
 			return nil, &LostError{Cause: n.Error.Data}
 		case n.Error != nil:
 			return nil, n.Error.Data
-		case n.ID == helloID:
-			x.hello = nil
-			_ = x.conn.SetDeadline(time.Time{})
-			if ctx.Err() != nil {
-				_ = x.conn.SetDeadline(time.Now().Add(cancelTimeout))
-			}
 		}
+	}
+}
+
+// greeted lifts the hello's deadline, though not that of a cancellation.
+func (x *exchange) greeted(ctx context.Context) {
+	x.hello = nil
+	_ = x.conn.SetDeadline(time.Time{})
+	if ctx.Err() != nil {
+		_ = x.conn.SetDeadline(time.Now().Add(cancelTimeout))
 	}
 }
 
@@ -129,7 +137,7 @@ func (x *exchange) notified(ctx context.Context, n *notice) {
 	}
 }
 
-// ask runs beside the reading, which may yet withdraw the question.
+// ask asks in the background, since a later line may withdraw the question.
 func (x *exchange) ask(ctx context.Context, questionID id, question host.Elicitation) {
 	if x.questions == nil {
 		x.questions = map[id]context.CancelFunc{}

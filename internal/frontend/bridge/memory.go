@@ -20,8 +20,8 @@ var memoryRelease = sync.OnceValue(func() *time.Timer {
 	})
 })
 
-// releaseMemoryAfter gives back what a large line needed, once no other has
-// followed it. An idle bridge would otherwise keep it for minutes.
+// releaseMemoryAfter frees the memory of a large line, once a second has passed
+// without another. An idle bridge would otherwise keep it for minutes.
 func releaseMemoryAfter(lineBytes int) {
 	if lineBytes > largeLine {
 		memoryRelease().Reset(quietTime)

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 )
 
-// maxBacklog is how many lines may wait before updates are dropped. The others
-// each answer a line of the client's, so it alone decides how many there are.
+// maxBacklog is how many lines may wait before updates are dropped. Other lines
+// need no limit, since each answers a line that the client sent.
 const maxBacklog = 10_000
 
 // An outbox writes lines in order. Whoever finds it idle does the writing, and
@@ -39,7 +39,7 @@ func (o *outbox) post(l line) {
 	}
 }
 
-// update is post for a line that a later one makes obsolete.
+// update is like post, but drops the line if the client is far behind.
 func (o *outbox) update(l line) {
 	if o.add(l, true) {
 		go o.flush()

@@ -116,7 +116,7 @@ func (c *conn) awaitTurn() bool {
 	}
 }
 
-// nextRequest deals with lines until one needs the host. It returns nil at the end.
+// nextRequest handles lines until one needs the host. It returns nil at the end.
 func (c *conn) nextRequest() *request {
 	for {
 		text, err := readLine(c.in, maxLineBytes)
@@ -162,7 +162,7 @@ func (c *conn) handle(m *message, err error) *request {
 	return nil
 }
 
-// acknowledge reports an error even without an id, since nothing else would.
+// acknowledge replies if there is an id. It reports an error even without one.
 func (c *conn) acknowledge(to id, err error) {
 	if err != nil {
 		c.out.post(errorLine(to, err))
@@ -195,7 +195,7 @@ func (c *conn) hello(m *message, err error) {
 	}
 	reply := resultLine(m.ID, greeting{product, protocol, host.Version, os.Getpid()})
 	if c.lines == 1 {
-		c.out.send(reply) // Nothing has filled the output yet. Its arrival tells the client that later lines may have run.
+		c.out.send(reply) // This cannot block, as the output is empty. It tells the client that later lines may have run.
 	} else {
 		c.out.post(reply)
 	}
