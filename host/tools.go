@@ -52,8 +52,19 @@ func (h *Host) Tools(ctx context.Context, id string) ([]Tool, error) {
 
 // Tool returns one tool.
 func (h *Host) Tool(ctx context.Context, id, name string) (Tool, error) {
+	return h.tool(ctx, id, name, false)
+}
+
+// ToolForCall is [Host.Tool] for a caller that is about to call it. Like
+// [Host.Call], it makes do with an open connection's last listing, however old,
+// unless the server has announced a change.
+func (h *Host) ToolForCall(ctx context.Context, id, name string) (Tool, error) {
+	return h.tool(ctx, id, name, true)
+}
+
+func (h *Host) tool(ctx context.Context, id, name string, anyAge bool) (Tool, error) {
 	return do(ctx, h, id, func(op *conn.Operation) (Tool, error) {
-		definition, err := op.Tool(ctx, name)
+		definition, err := op.Tool(ctx, name, anyAge)
 		return Tool(slices.Clone(definition)), err
 	})
 }

@@ -30,6 +30,8 @@ type Operation struct {
 	// step is how far the operation has got, and tools is the listing that it used, if any.
 	step  failure.Step
 	tools *toolListing
+	// stored is set once that listing has been written to disk.
+	stored bool
 	// browsing is set if the step lists something other than tools.
 	browsing bool
 	// expired says which limit ended a request, if one did.

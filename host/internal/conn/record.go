@@ -16,7 +16,7 @@ const recheckInterval = time.Second
 // A recordedSuccess is the last success that a connection knows to be on record.
 type recordedSuccess struct {
 	proof string
-	tools *toolListing
+	tools int
 	at    time.Time
 }
 
@@ -40,8 +40,8 @@ func (op *Operation) record(ctx context.Context, outcome error) {
 		}
 		return
 	}
-	success := &recordedSuccess{t.Proof(v.Grant), op.tools, time.Now()}
-	if last := c.recorded.Load(); last != nil && last.proof == success.proof && last.tools == op.tools && time.Since(last.at) < recheckInterval {
+	success := &recordedSuccess{t.Proof(v.Grant), len(op.tools.definitions), time.Now()}
+	if last := c.recorded.Load(); last != nil && last.proof == success.proof && last.tools == success.tools && time.Since(last.at) < recheckInterval {
 		return
 	}
 	c.recorded.Store(success)

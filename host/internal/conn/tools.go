@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +50,8 @@ type toolCache struct {
 	changes atomic.Uint64
 	changed chan struct{}
 	// turn admits one operation at a time to list.
-	turn chan struct{}
+	turn    chan struct{}
+	storing sync.Mutex
 }
 
 func newToolCache() *toolCache {
@@ -75,6 +77,7 @@ func (op *Operation) Tools(ctx context.Context) (*listings.Listing, error) {
 	if err := op.listTools(ctx, (*toolListing).fresh); err != nil {
 		return nil, err
 	}
+	op.storeTools() // Even an old listing, since its file may have been damaged.
 	t := op.Target
 	for _, pattern := range t.Policy.Unmatched(listings.Names(op.tools.shown.Tools)) {
 		t.View.Warn(fmt.Sprintf("%s: %q in enabledTools or disabledTools matches none of its tools", t.ID, pattern))
@@ -82,9 +85,10 @@ func (op *Operation) Tools(ctx context.Context) (*listings.Listing, error) {
 	return op.tools.shown, nil
 }
 
-// Tool returns the definition of a tool that the policy allows, redacted.
-func (op *Operation) Tool(ctx context.Context, name string) (json.RawMessage, error) {
-	err := op.listTools(ctx, func(l *toolListing) bool { return l.fresh() && l.definitions[name] != nil })
+// Tool returns the definition of a tool that the policy allows, redacted. With
+// anyAge it is the one that a call would go by.
+func (op *Operation) Tool(ctx context.Context, name string, anyAge bool) (json.RawMessage, error) {
+	err := op.listTools(ctx, func(l *toolListing) bool { return (anyAge || l.fresh()) && l.definitions[name] != nil })
 	if err != nil {
 		return nil, err
 	}
@@ -154,11 +158,22 @@ func (op *Operation) listTools(ctx context.Context, suffices func(*toolListing) 
 	}
 	cache.last.Store(listing)
 	op.tools = listing
-	// Still in our turn, so that an older listing never overwrites a newer one.
-	if err := listings.Save(op.Target, listing.grant, listing.shown); err != nil {
+	op.storeTools()
+	return nil
+}
+
+// storeTools writes the operation's listing to disk, unless there is a newer one.
+func (op *Operation) storeTools() {
+	cache := op.conn.tools
+	cache.storing.Lock()
+	defer cache.storing.Unlock()
+	if op.stored || cache.last.Load() != op.tools {
+		return
+	}
+	op.stored = true
+	if err := listings.Save(op.Target, op.tools.grant, op.tools.shown); err != nil {
 		op.conn.client.Logger.Warn("cannot store the listing", "connection", op.Target.ID, "error", err)
 	}
-	return nil
 }
 
 func (op *Operation) fetchTools(ctx context.Context) (*toolListing, error) {
