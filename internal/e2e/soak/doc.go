@@ -1,7 +1,11 @@
-// Package soak makes calls from several hosts that share one agent directory,
-// while servers, plugins and hosts are killed, tokens rotate and settings
-// change. A short run is part of the tests; "make soak" is the long one.
+// Package soak checks prime's promises under a long and shared life.
 //
-// The seed fixes which faults follow each other, and after how many calls. What
-// each one hits still depends on timing.
+// Callers with different environments share one agent directory, through
+// bridges, a session, serve and the Go API. Meanwhile processes are killed and
+// suspended, tokens rotate, servers come and go, and a stand-in for Prime Agent
+// locks and refreshes the same files. A short run is part of the tests, and
+// "make soak" is the long one.
+//
+// The seed fixes each call, and the order of the faults. What a fault hits
+// still depends on timing.
 package soak
