@@ -1,14 +1,11 @@
 package catalog
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"sync"
-	"unicode/utf8"
 
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
@@ -51,22 +48,17 @@ func (f file) entries() ([]*Entry, error) {
 	return entries, nil
 }
 
-// position returns "line L, column C: " for a fault. It goes back to the file,
-// since a Document hands out values without their layout.
+// position returns "line L, column C: " for a fault, or "".
 func (f file) position(err error) string {
 	at, ok := errors.AsType[*fault](err)
 	if !ok {
 		return ""
 	}
-	data, _ := os.ReadFile(f.path)
-	data = append(bytes.TrimPrefix(data, []byte("\uFEFF")), '\n')
-	root, err := hujson.Parse(data)
-	if err != nil || root.Find(at.pointer) == nil {
+	line, column := f.doc.Position(at.pointer)
+	if line == 0 {
 		return ""
 	}
-	before := data[:root.Find(at.pointer).StartOffset]
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d, column %d: ", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
+	return fmt.Sprintf("line %d, column %d: ", line, column)
 }
 
 func parseFile(root node) ([]*Entry, error) {
@@ -116,7 +108,10 @@ func parseEntries(nodes []node, parse func(node) (*Entry, error)) ([]*Entry, err
 
 // cleanText makes what is shown of a user's entry safe for a terminal.
 func (e *Entry) cleanText() {
-	texts := []*string{&e.Label, &e.Description, &e.Category, &e.Publisher, &e.DocsURL, &e.Conflict, &e.Note}
+	texts := []*string{&e.Label, &e.Description, &e.Category, &e.Publisher, &e.DocsURL, &e.Conflict, &e.Note, &e.Transport.Source}
+	if e.Auth != nil {
+		texts = append(texts, &e.Auth.Source)
+	}
 	if e.Setup != nil {
 		texts = append(texts, &e.Setup.Reason)
 		for i := range e.Setup.Fields {

@@ -50,7 +50,9 @@ func (e *Entry) Fill(values map[string]string) (*Entry, error) {
 	filled.Transport.Options = f.options(e.Transport.Options)
 	filled.Headers = f.options(e.Headers)
 	if e.Auth != nil {
-		filled.Auth = &Binding{Plugin: e.Auth.Plugin, Options: f.options(e.Auth.Options)}
+		auth := *e.Auth
+		auth.Options = f.options(auth.Options)
+		filled.Auth = &auth
 	}
 	if f.err != nil {
 		return nil, fmt.Errorf("%s: %w", e.ID, f.err)
@@ -70,21 +72,13 @@ func unknownField(service, id string, fields []Field) error {
 }
 
 func (f Field) checkValue(value string) error {
-	if f.Secret && (!secret.IsVariableName(value) || looksLikeToken(value)) {
+	if f.Secret && (!secret.IsVariableName(value) || secret.LooksLikeValue(value)) {
 		return errors.New("takes the name of an environment variable that holds the secret, not the secret itself")
 	}
 	if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
 		return errors.New("must be one line of text")
 	}
 	return nil
-}
-
-// looksLikeToken catches keys such as ghp_… that happen to be legal variable
-// names, by their long unbroken run of letters and digits.
-func looksLikeToken(s string) bool {
-	return slices.ContainsFunc(strings.Split(s, "_"), func(run string) bool {
-		return len(run) >= 28 || len(run) >= 16 && strings.ContainsAny(run, digits)
-	})
 }
 
 // A filler substitutes values into options and keeps the first error.

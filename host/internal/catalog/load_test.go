@@ -79,6 +79,20 @@ func TestLoadReadsOurFormat(t *testing.T) {
 	}
 }
 
+func TestAPluginsSourceAndKeepAliveSurviveFilling(t *testing.T) {
+	sum := strings.Repeat("aB", 32)
+	e := loadBirch(t, edit(t, nativeSample,
+		`"keyfile"`, `"keyfile", "source": "https://birch.example/\u001b[2Jkeyfile", "sha256": "`+sum+`"`,
+		`"keywords"`, `"keepAlive": true, "keywords"`))
+	filled, err := e.Fill(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !filled.KeepAlive || filled.Auth.Source != "https://birch.example/keyfile" || filled.Auth.SHA256 != sum {
+		t.Errorf("got %+v with auth %+v", filled, filled.Auth)
+	}
+}
+
 func TestACommandAlwaysNeedsConfirming(t *testing.T) {
 	e := loadBirch(t, `{"id": "birch", "label": "Birch", "transport": {"plugin": "stdio", "options": {"command": "birch"}}}`)
 	if e.Setup == nil || e.Setup.Kind != StdioAdapter {
@@ -101,6 +115,7 @@ func TestLoadSkipsABadFileWhole(t *testing.T) {
 		`verified cannot be claimed`:                                {`"label"`, `"verified": true, "label"`},
 		`id is given twice`:                                         {`"label"`, `"id": "linear", "label"`},
 		`transport.plugin must name`:                                {`"streamable-http"`, `""`},
+		`auth.sha256 must be 64 hexadecimal digits`:                 {`"keyfile"`, `"keyfile", "sha256": "abc"`},
 		`auth.plugin must name`:                                     {`"keyfile"`, `""`},
 		`auth.options must be an object`:                            {`{"serial": 9007199254740993}`, `[]`},
 		`line 5, column 65: transport.options.url must use https`:   {`127.0.0.1:9`, `birch.example`},

@@ -65,11 +65,18 @@ func decodeEntry(n node) (*Entry, error) {
 			return nil, options.fault("must be an object")
 		}
 	}
+	for _, path := range []string{"transport.sha256", "auth.sha256"} {
+		if sum := n.child(path); sum.Type == gjson.String && !isSHA256(sum.Str) {
+			return nil, sum.fault("must be 64 hexadecimal digits")
+		}
+	}
 	if err := checkSetup(n, e); err != nil {
 		return nil, err
 	}
 	return e, checkTransport(n.child("transport.options"), e)
 }
+
+func isSHA256(sum string) bool { return len(sum) == 64 && consistsOf(sum, digits+"abcdefABCDEF") }
 
 func checkIdentity(id, label node) error {
 	if !consistsOf(id.Str, lowerCase+digits+"-") || id.Str[0] == '-' || len(id.Str) > 64 {
@@ -98,7 +105,8 @@ func checkSetup(n node, e *Entry) error {
 	endpoint := n.child("transport.options.url").Str
 	var seen []string
 	for _, field := range n.child("setup.fields").items() {
-		switch id := field.child("id"); {
+		id := field.child("id")
+		switch {
 		case !consistsOf(id.Str, letters+digits+"-_"):
 			return id.fault(`must be letters, digits, "-" or "_"`)
 		case slices.Contains(seen, id.Str):
