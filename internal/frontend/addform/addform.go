@@ -1,19 +1,17 @@
-// Package addform reads the words after "prime mcp add", for the shell and the
-// service screen alike. Whether the server makes sense is for the host to say.
+// Package addform builds and changes a server from what a person gave, for the
+// shell and the screen alike.
+//
+// A [Change] holds the typed values. [Parse] and [ParseChange] read one from the
+// words of "add" and "set". Nothing here saves or starts a server, and the host
+// decides whether a server makes sense. No error quotes a value, which may be a secret.
 package addform
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
-	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
 // A Form is a server that is ready for [host.Host.AddServer].
@@ -21,152 +19,63 @@ type Form struct {
 	Name   string
 	Server host.Server
 	Force  bool
-	// Caution and Note are the catalog's words on the service, to show before saving.
+	// Caution and Note are what the catalog says of the service. Show them before saving.
 	Caution, Note string
+	// Notes point out likely mistakes in what the person gave.
+	Notes []string
 	// Command is the whole command line, if the catalog and not the user wrote
 	// it. Show it, and unless Yes is set get consent before saving.
 	Command string
 	Yes     bool
 }
 
-// Parse reads the words after "add". It saves and starts nothing. An error is a
-// [*host.Error], and never quotes a value, which may be a secret.
-func Parse(h *host.Host, words []string) (Form, error) {
-	var form Form
-	flags := Flags()
-	line, err := argv.Split(flags, words)
-	if err == nil {
-		read := func(c *urfave.Context) error { return form.read(h, c, line) }
-		err = argv.App(&urfave.Command{Name: "add", Flags: flags, Action: read}).Run(append([]string{"add"}, line.Flags...))
-	} else if len(line.Args) > 1 {
-		err = errCommandNeedsDashes
+// FromService returns the form for a catalog service, given the values of its setup fields.
+func FromService(h *host.Host, name, serviceID string, values map[string]string) (Form, error) {
+	server, err := h.ServerFromService(serviceID, values)
+	if err != nil {
+		return Form{}, err
 	}
-	if _, ok := errors.AsType[*host.Error](err); err != nil && !ok {
-		err = &host.Error{Code: host.CodeUsage, Message: termtext.Line(err.Error()), Hint: `Run "prime mcp add --help" for examples.`}
+	service, err := h.Service(serviceID)
+	if err != nil {
+		return Form{}, err
 	}
-	return form, err
+	form := Form{Name: name, Server: server, Caution: service.Caution, Note: service.Note}
+	if server.Command != "" {
+		form.Command = termtext.WholeCommand(server.Command, server.Args)
+	}
+	return form, nil
 }
 
-var errCommandNeedsDashes = errors.New("add takes one NAME: a URL goes after --url, and a command after --")
-
-func (f *Form) read(h *host.Host, c *urfave.Context, line argv.Line) error {
-	switch {
-	case len(line.Args) == 0:
-		return errors.New("add needs a NAME for the server")
-	case len(line.Args) > 1 || strings.Contains(line.Args[0], "://"):
-		return errCommandNeedsDashes
-	case line.Rest != nil && (len(line.Rest) == 0 || line.Rest[0] == ""):
-		return errors.New("a command must follow --")
-	case c.IsSet("service") && (line.Rest != nil || c.IsSet("url")):
-		return errors.New("--service supplies the URL or command; fill it in with --set")
-	case c.IsSet("set") && !c.IsSet("service"):
-		return errors.New("--set needs --service")
+// appendArgs adds arguments to the command that the catalog supplied.
+func (f *Form) appendArgs(args []string) error {
+	if len(args) == 0 {
+		return nil
 	}
-	f.Name, f.Force, f.Yes = line.Args[0], c.Bool("force"), c.Bool("yes")
-	if c.IsSet("service") {
-		if err := f.readService(h, c); err != nil {
-			return err
-		}
+	if f.Server.Command == "" {
+		return errors.New("this service runs no command, so it takes no arguments; fill it in with --set")
 	}
-	s := &f.Server
-	if line.Rest != nil {
-		s.Command, s.Args = line.Rest[0], line.Rest[1:]
-	}
-	readSettings(s, c)
-	if err := cmp.Or(readHeaders(s, c), readEnv(s, c), readPlugins(h, s, c)); err != nil {
-		return err
-	}
-	if c.IsSet("service") && s.Command != "" {
-		f.Command = termtext.WholeCommand(s.Command, s.Args)
-	}
+	f.Server.Args = slices.Concat(f.Server.Args, args)
+	f.Command = termtext.WholeCommand(f.Server.Command, f.Server.Args)
 	return nil
 }
 
-func (f *Form) readService(h *host.Host, c *urfave.Context) error {
-	values, err := pairs(c, "set", "=", "FIELD=VALUE", nil)
-	if err != nil {
-		return err
-	}
-	if f.Server, err = h.ServerFromService(c.String("service"), values); err != nil {
-		return err
-	}
-	service, err := h.Service(c.String("service"))
-	f.Caution, f.Note = service.Caution, service.Note
-	return err
-}
-
-func readSettings(s *host.Server, c *urfave.Context) {
-	for flag, field := range map[string]*string{
-		"url":                         &s.URL,
-		"bearer-token-env-var":        &s.BearerTokenEnvVar,
-		"oauth-client-id":             &s.OAuthClientID,
-		"oauth-client-secret-env-var": &s.OAuthClientSecretEnvVar,
-		"oauth-client-metadata-url":   &s.OAuthClientMetadataURL,
-		"cwd":                         &s.Cwd,
-		"transport":                   &s.Type,
-		"auth":                        &s.Auth,
-		"protocol-version":            &s.ProtocolVersion,
-	} {
-		*field = cmp.Or(c.String(flag), *field)
-	}
-	s.OAuth = s.OAuth || c.Bool("oauth")
-	if c.IsSet("oauth-scope") {
-		s.OAuthScopes = strings.Fields(strings.Join(c.StringSlice("oauth-scope"), " "))
-	}
-	s.EnabledTools, s.DisabledTools = toolNames(c, "enabled-tools"), toolNames(c, "disabled-tools")
-	s.StartupTimeoutMs, s.CallTimeoutMs = int64(c.Int("startup-timeout-ms")), int64(c.Int("call-timeout-ms"))
-}
-
-// toolNames is nil only if the flag is absent: an empty allow-list allows nothing.
-func toolNames(c *urfave.Context, flag string) []string {
-	if !c.IsSet(flag) {
-		return nil
-	}
-	names := []string{}
-	for name := range strings.SplitSeq(strings.Join(c.StringSlice(flag), ","), ",") {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+// MissingVariables returns the variables that a saved server needs, and that
+// are neither in the environment nor stored.
+func MissingVariables(h *host.Host, id string) []string {
+	variables, _ := h.Variables(id) // The connection's status reports a broken entry.
+	var missing []string
+	for _, v := range variables {
+		if !v.InEnvironment && !v.Stored && !v.Optional {
+			missing = append(missing, v.Name)
 		}
 	}
-	return names
+	return missing
 }
 
-func readHeaders(s *host.Server, c *urfave.Context) (err error) {
-	if s.Headers, err = pairs(c, "header", ":", "'NAME: VALUE'", s.Headers); err != nil {
+// usageError gives the code of a usage error to err, unless it has a code of its own.
+func usageError(command string, err error) error {
+	if _, hasCode := errors.AsType[*host.Error](err); err == nil || hasCode {
 		return err
 	}
-	for name, value := range s.Headers {
-		s.Headers[name] = strings.TrimSpace(value)
-	}
-	s.HeadersFromEnv, err = pairs(c, "header-env", "=", "NAME=VARIABLE", s.HeadersFromEnv)
-	return err
-}
-
-func readEnv(s *host.Server, c *urfave.Context) error {
-	sources, err := pairs(c, "env", "=", "CHILD=SOURCE, where SOURCE names one of your variables", nil)
-	for child, source := range sources {
-		if s.Env == nil {
-			s.Env = map[string]host.EnvRef{}
-		}
-		s.Env[child] = host.EnvRef{Env: source}
-	}
-	return err
-}
-
-// pairs adds the names and values of a repeated flag to into, which may be nil.
-func pairs(c *urfave.Context, flag, separator, form string, into map[string]string) (map[string]string, error) {
-	seen := map[string]bool{}
-	for _, word := range c.StringSlice(flag) {
-		name, value, _ := strings.Cut(word, separator)
-		switch name = strings.TrimSpace(name); {
-		case name == "" || value == "" || strings.ContainsAny(name, " =:"):
-			return nil, fmt.Errorf("--%s takes %s", flag, form)
-		case seen[name]:
-			return nil, fmt.Errorf("--%s gives %s twice", flag, name)
-		case into == nil:
-			into = map[string]string{}
-		}
-		into[name], seen[name] = value, true
-	}
-	return into, nil
+	return &host.Error{Code: host.CodeUsage, Message: termtext.Line(err.Error()), Hint: `Run "prime mcp ` + command + ` --help" for examples.`}
 }

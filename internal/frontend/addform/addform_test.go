@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
@@ -33,9 +34,17 @@ func parse(t *testing.T, line string) (Form, error) {
 
 func TestFlagsBecomeFields(t *testing.T) {
 	for line, want := range map[string]host.Server{
-		"x --cwd /a --env A=B -- run --url a,b": {
-			Command: "run", Args: []string{"--url", "a,b"}, Cwd: "/a", Env: map[string]host.EnvRef{"A": {Env: "B"}},
+		"x --cwd /a --env A=B_C -- run --url a,b": {
+			Command: "run", Args: []string{"--url", "a,b"}, Cwd: "/a", Env: map[string]host.EnvRef{"A": {Env: "B_C"}},
 		},
+		"x --env A -e B=c=d -e C= --env D=D_2 --env-default D=e --env-optional F run -y --port 1": {
+			Command: "run", Args: []string{"-y", "--port", "1"},
+			Env: map[string]host.EnvRef{"A": {Env: "A"}, "B": {Value: "c=d"}, "C": {}, "D": {Env: "D_2", Default: new("e")}, "F": {Env: "F", Optional: true}},
+		},
+		"--transport http x https://a.example --keep-alive --read-only --root /a --root /b": {
+			Type: "http", URL: "https://a.example", KeepAlive: true, ReadOnly: true, Roots: []string{"/a", "/b"},
+		},
+		"x --client-cert c --client-key k --ca-file a --tls-server-name n": {TLS: &host.TLS{ClientCert: "c", ClientKey: "k", CA: "a", ServerName: "n"}},
 		"--url u x --header 'A: b, c:d ' --header-env K=V --bearer-token-env-var T": {
 			URL: "u", Headers: map[string]string{"A": "b, c:d"}, HeadersFromEnv: map[string]string{"K": "V"}, BearerTokenEnvVar: "T",
 		},
@@ -65,21 +74,63 @@ func TestACatalogsCommandIsOfferedForConsent(t *testing.T) {
 	}
 }
 
+func TestLikelyMistakesGetANote(t *testing.T) {
+	for line, want := range map[string]string{
+		"x --env LOG_LEVEL=debug -- run": "prime mcp set x --env-value LOG_LEVEL=debug",
+		"x run --read-only":              "--read-only follows the command",
+	} {
+		form, err := parse(t, line)
+		if err != nil || !strings.Contains(strings.Join(form.Notes, " "), want) {
+			t.Errorf("%s: got %q, %v", line, form.Notes, err)
+		}
+	}
+}
+
+func TestAChangeTouchesOnlyWhatItNames(t *testing.T) {
+	const before = `{"type":"stdio","command":"run","args":["a"],"cwd":"/a","env":{"A":{"env":"X"},"B":"b"},"options":{"z":9007199254740993,"a":1},"keepAlive":true}`
+	for line, edits := range map[string][]string{
+		"-e C=c":                           {`"B":"b"`, `"B":"b","C":"c"`},
+		"--env-default A=d":                {`"X"`, `"X","default":"d"`},
+		"--unset env.A --unset cwd":        {`"A":{"env":"X"},`, ``, `"cwd":"/a",`, ``},
+		"--unset env -e C=c":               {`"A":{"env":"X"},"B":"b"`, `"C":"c"`},
+		"--unset options.a":                {`,"a":1`, ``},
+		"--keep-alive=false":               {`,"keepAlive":true`, ``},
+		"--unset keep-alive -- other":      {`,"keepAlive":true`, ``, `"run","args":["a"]`, `"other"`},
+		"--unset command --url https://a/": {`"stdio","command":"run"`, `"http","url":"https://a/"`},
+	} {
+		words, _ := shellquote.Split("x " + line)
+		_, change, err := ParseChange(words)
+		var got, want host.Server
+		err = errors.Join(err, json.Unmarshal([]byte(before), &got), json.Unmarshal([]byte(strings.NewReplacer(edits...).Replace(before)), &want))
+		err = errors.Join(err, change.Apply(newHost(t), &got))
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", line, err, diff)
+		}
+	}
+}
+
 func TestRefusalsQuoteNoValue(t *testing.T) {
 	for line, want := range map[string]string{
-		"--oauth":                    "needs a NAME",
-		"x run --key hunter2":        "a command after --",
-		"https://a.example/hunter2":  "a URL goes after --url",
-		"x --":                       "a command must follow --",
-		"x --service git -- hunter2": "fill it in with --set",
-		"x --set a=hunter2":          "--set needs --service",
-		"x --service render --set api-key=hunter2!": "not the secret itself",
-		"x --header 'Bearer hunter2'":               "--header takes 'NAME: VALUE'",
-		"x --header A:hunter2 --header A:b":         "--header gives A twice",
-		"x --env hunter2 -- run":                    "--env takes CHILD=SOURCE",
-		"x --option a@=hunter2":                     "--option takes KEY=VALUE or KEY:=JSON",
-		"x --auth-option callbackPort=hunter2":      "--auth-option callbackPort takes integer",
-		"x --call-timeout-ms hunter2":               "takes a positive whole number",
+		"--oauth":                                    "needs a NAME",
+		"https://a.example/hunter2":                  "a NAME before the URL",
+		"x --url u https://a.example/hunter2":        "takes one URL",
+		"x --env API_KEY=hunter2 -- run":             "looks like a secret",
+		"x --env A=hunter2x3y4z5 -- run":             "looks like a secret",
+		"x --env DB=postgres://me:hunter2@db -- run": "looks like a secret",
+		"x --env DIR=/hunter2 -- run":                "got a value",
+		"x --bearer-token-env-var hunter2":           "looks like a secret",
+		"x --header-env X-Key=hunter2":               "looks like a secret",
+		"x --env A -e A=hunter2":                     "both a plain value and a variable",
+		"x --":                                       "a command must follow --",
+		"x --service context7 -- hunter2":            "runs no command",
+		"x --set a=hunter2":                          "--set needs --service",
+		"x --service render --set api-key=hunter2!":  "not the secret itself",
+		"x --header 'Bearer hunter2'":                "--header takes 'NAME: VALUE'",
+		"x --header A:hunter2 --header A:b":          "--header gives A twice",
+		"x -e hunter2 -- run":                        "--env-value takes KEY=TEXT",
+		"x --option a@=hunter2":                      "--option takes KEY=VALUE or KEY:=JSON",
+		"x --auth-option callbackPort=hunter2":       "--auth-option callbackPort takes integer",
+		"x --call-timeout-ms hunter2":                "takes a positive whole number",
 	} {
 		_, err := parse(t, line)
 		e, ok := errors.AsType[*host.Error](err)

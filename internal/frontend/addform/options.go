@@ -11,8 +11,8 @@ import (
 	"github.com/prime-mcp/prime/internal/base/params"
 )
 
-func readPlugins(h *host.Host, s *host.Server, c *urfave.Context) error {
-	if !c.IsSet("option") && !c.IsSet("auth-option") {
+func (c Change) setOptions(h *host.Host, s *host.Server) error {
+	if len(c.Options)+len(c.AuthOptions) == 0 {
 		return nil
 	}
 	plugins, err := h.Plugins()
@@ -29,29 +29,44 @@ func readPlugins(h *host.Host, s *host.Server, c *urfave.Context) error {
 		return params.Schema{}
 	}
 	transport, auth := s.Plugins()
-	auth = cmp.Or(auth, "oauth") // With none, a mistyped OAuth option is still named.
+	auth = cmp.Or(auth, "oauth") // So that a mistyped OAuth option is named even without --oauth.
 	return cmp.Or(
-		ReadOptions(c, "option", schema(transport), &s.Options),
-		ReadOptions(c, "auth-option", schema(auth), &s.AuthOptions),
+		addOptions("option", c.Options, schema(transport), &s.Options),
+		addOptions("auth-option", c.AuthOptions, schema(auth), &s.AuthOptions),
 	)
 }
 
 // ReadOptions adds the values of a flag to into, typed by a plugin's schema.
-func ReadOptions(c *urfave.Context, flag string, schema params.Schema, into *json.RawMessage) (err error) {
-	if !c.IsSet(flag) {
+func ReadOptions(c *urfave.Context, flag string, schema params.Schema, into *json.RawMessage) error {
+	words, err := optionWords(c, flag)
+	if err != nil {
+		return err
+	}
+	return addOptions(flag, words, schema, into)
+}
+
+func optionWords(c *urfave.Context, flag string) (words []params.Word, err error) {
+	for _, text := range c.StringSlice(flag) {
+		word, ok := params.ParseWord(text)
+		if !ok || word.Form == params.File {
+			return nil, fmt.Errorf("--%s takes KEY=VALUE or KEY:=JSON", flag)
+		}
+		words = append(words, word)
+	}
+	return words, nil
+}
+
+func addOptions(flag string, words []params.Word, schema params.Schema, into *json.RawMessage) (err error) {
+	if len(words) == 0 {
 		return nil
 	}
 	var options params.Object
 	if *into != nil {
 		if options, err = params.ParseObject(*into); err != nil {
-			return fmt.Errorf("the service's options value %w", err)
+			return fmt.Errorf("the value that --%s would add to %w", flag, err)
 		}
 	}
-	for _, text := range c.StringSlice(flag) {
-		word, ok := params.ParseWord(text)
-		if !ok || word.Form == params.File {
-			return fmt.Errorf("--%s takes KEY=VALUE or KEY:=JSON", flag)
-		}
+	for _, word := range words {
 		if err := options.Add(schema, word); err != nil {
 			return fmt.Errorf("--%s %w", flag, err)
 		}

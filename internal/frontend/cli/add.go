@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
@@ -12,34 +14,49 @@ import (
 
 // setupCommands are the commands that change the settings, or help to.
 func setupCommands() []*command {
-	return []*command{addCommand(), importCommand(), catalogCommand(), removeCommand(), enableCommand(), disableCommand()}
+	return []*command{
+		addCommand(), setCommand(), importCommand(), exportCommand(), secretCommand(),
+		catalogCommand(), removeCommand(), enableCommand(), disableCommand(),
+	}
 }
 
 func addCommand() *command {
+	var misplaced []string
 	return &command{
 		name:         "add",
 		args:         "NAME",
 		takesCommand: true,
 		summary:      "Save a server",
-		details: "A server is a URL, a command after --, a catalog service or a transport plugin. " +
-			"Nothing is started. Secrets stay in variables: the settings hold only their names.",
+		details: "A server is a URL, a command, a catalog service or a transport plugin. Every word after the command is the command's. " +
+			`This starts nothing. The settings hold only the names of secrets: export the values, or store them with "prime mcp secret set".`,
 		examples: []string{
 			"prime mcp add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes",
-			"prime mcp add db --env DATABASE_URL=STAGING_DB -- ./db-server --read-only",
+			"prime mcp add db --env DATABASE_URL -e LOG_LEVEL=debug -- ./db-server",
 			"prime mcp add tracker --url https://tracker.example/mcp --oauth",
 			"prime mcp add api --url https://api.example/mcp --bearer-token-env-var API_TOKEN",
 			"prime mcp add old --url https://old.example/sse --transport sse",
-			"prime mcp add browser --service playwright",
+			"prime mcp add browser --service playwright -- --headless",
 		},
 		flags: addform.Flags(),
-		run:   runAdd,
+		prepare: func(flags []urfave.Flag, words []string) []string {
+			misplaced = addform.MisplacedFlags(flags, words)
+			return addform.MarkCommand(flags, words)
+		},
+		run: func(inv *invocation) error {
+			inv.notes.noteAll(misplaced...)
+			return runAdd(inv)
+		},
 	}
 }
 
+// ownWords returns a command's words without the global flags.
+func ownWords(line argv.Line) []string {
+	line.Flags = slices.DeleteFunc(slices.Clone(line.Flags), func(word string) bool { return argv.Find(globalFlags(), word) != nil })
+	return line.Words()
+}
+
 func runAdd(inv *invocation) error {
-	line := inv.line
-	line.Flags = slices.DeleteFunc(line.Flags, func(word string) bool { return argv.Find(globalFlags(), word) != nil })
-	form, err := addform.Parse(inv.host, line.Words())
+	form, err := addform.Parse(inv.host, ownWords(inv.line))
 	if err != nil {
 		return err
 	}
@@ -59,7 +76,13 @@ func runAdd(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	inv.notes.noteAll(notes...)
+	inv.notes.noteAll(slices.Concat(notes, form.Notes)...)
+	if inv.flags.IsSet("service") && inv.prompter.interactive() && !form.Yes && !inv.out.json {
+		if err := offerToStore(inv.ctx, inv.host, inv.prompter, form.Name); err != nil {
+			inv.notes.notef("%s is saved, but its key is not.", form.Name)
+			return err
+		}
+	}
 	return printChange(inv.out, inv.host, "Added", form.Name)
 }
 

@@ -3,7 +3,43 @@ package cli
 import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
+
+func setCommand() *command {
+	return &command{
+		name:         "set",
+		args:         "NAME",
+		takesCommand: true,
+		summary:      "Change some settings of a server",
+		details: "Changes only the fields that you name. Variables, headers and options add to those that the server has. " +
+			"A list of tools, scopes or roots replaces the old list, and a command after -- replaces the old command line.",
+		examples: []string{
+			"prime mcp set db -e LOG_LEVEL=debug --keep-alive",
+			"prime mcp set db --unset env.LOG_LEVEL --unset cwd",
+			"prime mcp set linear --disabled-tools 'delete_*'",
+		},
+		flags: addform.ChangeFlags(),
+		run:   runSet,
+	}
+}
+
+func runSet(inv *invocation) error {
+	name, change, err := addform.ParseChange(ownWords(inv.line))
+	if err != nil {
+		return err
+	}
+	doubts, err := change.CheckVariables(inv.host, name)
+	if err != nil {
+		return err
+	}
+	notes, err := inv.host.UpdateServer(inv.ctx, name, func(s *host.Server) error { return change.Apply(inv.host, s) })
+	if err != nil {
+		return err
+	}
+	inv.notes.noteAll(append(notes, doubts...)...)
+	return printChange(inv.out, inv.host, "Changed", name)
+}
 
 func removeCommand() *command {
 	return &command{

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -19,26 +19,42 @@ func importCommand() *command {
 		name:    "import",
 		args:    "[FILE]",
 		summary: "Copy servers from other MCP clients",
-		details: "Reads the user-level files of " + importer.Clients + ". A project's file has to be named.\n\n" +
+		details: "Reads the user-level files of " + importer.Clients + ". Name a project's file to read that. " +
+			`With -, reads a snippet or a "claude mcp add" line from stdin.` + "\n\n" +
 			"It shows what it would save and asks. Without a terminal it saves only with --yes. " +
-			"It starts nothing, replaces nothing, and copies no secret.",
-		examples: []string{"prime mcp import", "prime mcp import .vscode/mcp.json --yes", "prime mcp import --json"},
-		flags:    []urfave.Flag{argv.Switch("yes", "save without asking", "y")},
-		run:      runImport,
+			"It starts nothing and replaces nothing, and it copies a secret only with your consent.",
+		examples: []string{
+			"prime mcp import",
+			"prime mcp import --yes --store-secrets",
+			"prime mcp import .vscode/mcp.json --yes",
+			"pbpaste | prime mcp import - --yes",
+		},
+		flags: []urfave.Flag{
+			argv.Switch("yes", "save without asking", "y"),
+			argv.Switch("store-secrets", "copy the servers' secrets too"),
+			argv.Switch("keep-alive", "let commands share one running copy of each local server"),
+		},
+		run: runImport,
 	}
 }
 
 func runImport(inv *invocation) error {
-	// FILE may be a pipe that never ends.
-	plan, err := abandonable(inv.ctx, 0, func() (*importer.Plan, error) {
-		return importer.Preview(inv.ctx, inv.host, cmp.Or(inv.args...))
-	})
+	path := cmp.Or(inv.args...)
+	if path == "-" && inv.prompter.tty {
+		inv.notes.notef("Paste the snippet, then press Ctrl-D on an empty line.")
+	}
+	input, err := readImport(inv.ctx, path)
 	if err != nil {
 		return err
 	}
-	save := inv.flags.Bool("yes")
+	opts := importer.Options{StoreSecrets: inv.flags.Bool("store-secrets"), KeepAlive: inv.flags.Bool("keep-alive")}
+	plan, err := input.Plan(inv.ctx, inv.host, opts)
+	if err != nil {
+		return err
+	}
+	yes := inv.flags.Bool("yes")
 	if inv.out.json {
-		if save {
+		if yes {
 			err = plan.Save(inv.ctx, inv.host)
 		}
 		return cmp.Or(inv.out.printJSON(plan), err)
@@ -47,124 +63,106 @@ func runImport(inv *invocation) error {
 	for _, file := range plan.Files {
 		printImportFile(inv.out, file)
 	}
-	ready := plan.Entries(importer.New)
+	canAsk := !yes && inv.prompter.interactive() && inv.out.tty
+	if canAsk && len(plan.Secrets()) > 0 {
+		if opts.StoreSecrets, err = consentToSecrets(inv.ctx, inv.notes, inv.prompter, plan.Secrets()); err != nil {
+			return err
+		}
+		if plan, err = input.Plan(inv.ctx, inv.host, opts); err != nil {
+			return err
+		}
+	}
+
+	again := slices.Concat([]string{"import"}, inv.line.Args, inv.line.Flags)
+	ready, work := plan.Entries(importer.New), describeImportWork(plan)
 	switch {
 	case len(plan.Files) == 0:
 		inv.notes.notef("Found no file of %s.\nTo import another, run \"%s\".", importer.Clients, commandLine("import", "FILE"))
-		return nil
-	case len(ready) == 0:
+	case work == "":
 		inv.notes.notef("Nothing to import.")
-		return nil
-	case save:
-	case !inv.prompter.interactive() || !inv.out.tty:
-		again := append(append([]string{"import"}, inv.args...), "--yes")
-		inv.notes.notef("Nothing was saved. Run \"%s\" to add %s.", commandLine(again...), termtext.Count(len(ready), "server"))
-		return nil
+	case !yes && !canAsk:
+		inv.notes.notef("Nothing was saved. Run \"%s\" to %s.", commandLine(append(again, "--yes")...), work)
 	default:
-		if save, err = inv.prompter.confirm(inv.ctx, "Add "+termtext.Count(len(ready), "server")+"?"); !save || err != nil {
-			return cmp.Or(err, errors.New("nothing was saved"))
+		if err := confirmImport(inv.ctx, inv.prompter, work, yes); err != nil {
+			return err
 		}
+		if err := plan.Save(inv.ctx, inv.host); err != nil {
+			return err
+		}
+		printImported(inv.out, inv.notes, plan, ready)
 	}
-	err = plan.Save(inv.ctx, inv.host)
-	printImported(inv.out, inv.notes, plan, ready)
+	if left := plan.Secrets(); len(left) > 0 && !canAsk {
+		inv.notes.notef("This leaves %s behind. Add --store-secrets to copy secrets too.", termtext.Count(len(left), "secret"))
+	}
+	return nil
+}
+
+func readImport(ctx context.Context, path string) (*importer.Input, error) {
+	if path == "-" {
+		text, err := readFile(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		return importer.Paste(string(text))
+	}
+	// A file may be a pipe that never ends.
+	return abandonable(ctx, 0, func() (*importer.Input, error) {
+		if path == "" {
+			return importer.Find(), nil
+		}
+		return importer.Open(path)
+	})
+}
+
+func consentToSecrets(ctx context.Context, notes *notes, prompter *prompter, places []string) (bool, error) {
+	notes.notef("These servers need secrets from their files:")
+	for _, place := range places {
+		notes.notef("  %s", termtext.Line(place))
+	}
+	notes.notef("prime keeps a copy in its secret store. One in a URL or command line goes into the settings as written.")
+	return prompter.confirm(ctx, "Copy "+termtext.Count(len(places), "secret")+"?")
+}
+
+// describeImportWork completes a sentence such as "Run it to", or is "" if there is no work.
+func describeImportWork(plan *importer.Plan) string {
+	var work []string
+	if n := len(plan.Entries(importer.New)); n > 0 {
+		work = append(work, "add "+termtext.Count(n, "server"))
+	}
+	if n := len(plan.ToStore()); n > 0 {
+		work = append(work, "store "+termtext.Count(n, "secret"))
+	}
+	return strings.Join(work, " and ")
+}
+
+func confirmImport(ctx context.Context, prompter *prompter, work string, yes bool) error {
+	if yes {
+		return nil
+	}
+	agreed, err := prompter.confirm(ctx, strings.ToUpper(work[:1])+work[1:]+"?")
+	if err == nil && !agreed {
+		return errors.New("nothing was saved")
+	}
 	return err
 }
 
-func printImportFile(out *output, file *importer.File) {
-	out.printf("%s\n", strings.TrimSpace(out.bold(file.Client)+" "+termtext.Line(file.Path)))
-	if file.Error != "" {
-		importRemark(out, "  ", sgrRed, "Cannot be read: "+file.Error)
-	} else if len(file.Entries) == 0 {
-		importRemark(out, "  ", sgrFaint, "No servers.")
-	}
-	for _, e := range file.Entries {
-		printImportEntry(out, e)
-	}
-	importRemark(out, "  ", sgrFaint, file.Note)
-	out.printf("\n")
-}
-
-func printImportEntry(out *output, e *importer.Entry) {
-	const indent = "          "
-	verb, sgr := "keep", sgrFaint
-	switch e.Outcome {
-	case importer.New:
-		verb, sgr = "add", sgrGreen
-	case importer.Skipped:
-		verb, sgr = "skip", sgrYellow
-	case importer.Duplicate:
-		verb = "same"
-	}
-	name := out.bold(termtext.Line(e.Name))
-	if e.OriginalName != "" {
-		name += fmt.Sprintf(" (was %q)", e.OriginalName)
-	}
-	// The user agrees to this endpoint, so none of it is clipped or cleaned away.
-	endpoint := e.Endpoint
-	if s := e.Server; s != nil && s.Command != "" {
-		endpoint = termtext.WholeCommand(s.Command, s.Args)
-	} else if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		endpoint = strconv.Quote(endpoint)
-	}
-	out.printf("  %s  %s  %s\n", out.styled(sgr, fmt.Sprintf("%-6s", verb)), name, cmp.Or(endpoint, "("+termtext.Line(e.Reason)+")"))
-	if endpoint != "" && e.Reason != "" {
-		importRemark(out, indent, "", "Left out: "+e.Reason+".")
-	}
-	importRemark(out, indent, sgrFaint, e.Hint)
-	if e.Server != nil && e.Server.Cwd != "" {
-		importRemark(out, indent, "", "Runs in "+e.Server.Cwd+".")
-	}
-	if len(e.Variables) > 0 {
-		var names []string
-		for _, v := range e.Variables {
-			names = append(names, "$"+v.Name)
-		}
-		importRemark(out, indent, "", "Is given "+strings.Join(names, ", ")+".")
-	}
-	for _, note := range e.Notes {
-		importRemark(out, indent, sgrFaint, note)
-	}
-}
-
-func importRemark(out *output, indent, sgr, text string) {
-	if text != "" {
-		out.printf("%s\n", out.styled(sgr, wrap(termtext.Line(text), indent, out.width())))
-	}
-}
-
-// printImported says what came of the entries that were ready to be saved.
-func printImported(out *output, notes *notes, plan *importer.Plan, ready []*importer.Entry) {
-	for _, e := range ready {
-		if e.Outcome == importer.Skipped {
-			notes.notef("%s was not saved after all: %s", e.Name, e.Reason)
-		}
-	}
-	added := plan.Entries(importer.Added)
-	if len(added) == 0 {
-		return
-	}
-	out.printf("Added %s.\n", termtext.Count(len(added), "server"))
-	if wanted := variablesToSet(plan); len(wanted) > 0 {
-		out.printf("\nNo value was copied. Export these variables where prime runs:\n")
-		out.table([]string{"VARIABLE", "SERVER", "VALUE"}, wanted)
-		out.printf("\n")
-	}
-	out.printf("Run \"%s\" to check each server.\n", commandLine("doctor"))
-}
-
-func variablesToSet(plan *importer.Plan) (rows [][]cell) {
-	for _, file := range plan.Files {
-		for _, e := range file.Entries {
-			for _, v := range e.Variables {
-				value := "as " + v.From + " in " + file.Path
-				if v.From == "" {
-					value = "not in the file, and unset here"
-				}
-				if e.Outcome == importer.Added && (v.From != "" || !v.Set) {
-					rows = append(rows, []cell{{v.Name, sgrBold}, {text: e.Name}, {text: value}})
-				}
+func exportCommand() *command {
+	return &command{
+		name:    "export",
+		args:    "[NAME]...",
+		summary: "Print servers as a file that import reads",
+		details: "Prints the named servers, or all of yours, as an mcpServers file. The file has ~ for the home directory, and holds no secret.",
+		examples: []string{
+			"prime mcp export > servers.json",
+			"prime mcp export db files",
+		},
+		run: func(inv *invocation) error {
+			file, notes, err := importer.Export(inv.host, inv.args)
+			if err != nil {
+				return err
 			}
-		}
+			inv.notes.noteAll(notes...)
+			return inv.out.printRaw(file)
+		},
 	}
-	return rows
 }

@@ -4,19 +4,22 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
-	"net/url"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/secret"
-	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
-const addByHand = `Add it with "prime mcp add".`
+const (
+	addByHand = `Add it with "prime mcp add".`
+	mendEntry = "Mend the entry, and import it again."
+	redacted  = "[REDACTED]"
+)
 
 // A draft is an entry in prime's terms, before it has a name.
 type draft struct {
@@ -29,7 +32,7 @@ type draft struct {
 	notes   []string
 	// reason, unless empty, is why the entry cannot be converted.
 	reason, hint string
-	// exposed is set if the reason is a secret in the URL or command line.
+	// exposed is set if the URL or command line holds a secret.
 	exposed bool
 }
 
@@ -41,7 +44,8 @@ func (d *draft) refuse(reason, hint string) {
 }
 
 func (d *draft) notef(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(d.notes, note) {
+	note := fmt.Sprintf(format, args...)
+	if !slices.Contains(d.notes, note) {
 		d.notes = append(d.notes, note)
 	}
 }
@@ -55,22 +59,16 @@ func convert(e rawEntry) *draft {
 		return d
 	}
 	f := fields{left: members(e.fields), refuse: d.refuse}
+	d.convertOwnFields(f)
 	d.convertTransport(f)
-	d.convertLimits(f)
-	if name, _ := f.take("headersHelper", "http_headers_helper"); name != "" {
-		d.refuse("its headers come from a program ("+name+")", `Add it with "prime mcp add" and --header-env or an auth plugin.`)
-	}
-	if f.text("envFile") != "" {
-		d.refuse("its variables come from a file (envFile)", `Add it with "prime mcp add" and an --env for each.`)
-	}
-	if provider := f.text("authProviderType"); provider != "" && provider != "dynamic_discovery" {
-		d.refuse("it signs in with Google credentials (authProviderType)", `Add it with "prime mcp add" and --bearer-token-env-var or an auth plugin.`)
-	}
-	for _, cosmetic := range []string{"name", "description", "gallery", "version"} {
+	d.convertPolicy(f)
+	d.convertTimeouts(f)
+	d.refuseUnsupported(f)
+	for _, cosmetic := range []string{"name", "description", "gallery", "version", "source"} {
 		f.take(cosmetic)
 	}
 	d.noteUnused(f)
-	d.refuseSecrets()
+	d.findSecrets()
 	return d
 }
 
@@ -80,112 +78,168 @@ func (d *draft) noteUnused(f fields) {
 	}
 }
 
+// convertOwnFields reads the fields that only prime has, as export writes them.
+func (d *draft) convertOwnFields(f fields) {
+	s := &d.server
+	s.KeepAlive, s.ReadOnly = f.is("keepAlive", true), f.is("readOnly", true)
+	s.ProtocolVersion = f.text("protocolVersion")
+	for _, root := range f.list("roots") {
+		s.Roots = append(s.Roots, d.expandPath(root, "roots"))
+	}
+	if tls := f.object("tls"); len(tls.left) > 0 {
+		s.TLS = &host.TLS{
+			ClientCert: d.expandPath(tls.text("clientCert"), "tls"),
+			ClientKey:  d.expandPath(tls.text("clientKey"), "tls"),
+			CA:         d.expandPath(tls.text("ca"), "tls"),
+			ServerName: tls.text("serverName"),
+		}
+		d.noteUnused(tls)
+	}
+	if f.left["auth"].Type == gjson.String {
+		s.Auth = f.text("auth")
+	}
+	s.Options, s.AuthOptions = f.rawObject("options"), f.rawObject("authOptions")
+}
+
 func (d *draft) convertTransport(f fields) {
-	kind := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(f.text("type", "transport", "transportType")))
-	command, address := strings.TrimSpace(f.text("command")), f.text("httpUrl")
+	s := &d.server
+	s.Type = transportType(f.text("type", "transport", "transportType"))
+	words, address := d.commandWords(f), f.text("httpUrl")
 	if address != "" {
-		kind = "http"
+		s.Type = "http"
 	} else {
 		address = f.text("url", "serverUrl")
 	}
-	switch local := kind == "stdio" || kind == "" && address == ""; {
-	case !slices.Contains([]string{"", "stdio", "http", "streamablehttp", "sse"}, kind):
-		d.refuse("its type is not stdio, http or sse", `Add it with "prime mcp add" and a transport plugin.`)
-	case command == "" && address == "":
-		d.refuse("it has no command or url", "")
-	case command != "" && address != "" && kind == "":
-		d.refuse("it has both a command and a url", "Give the entry a type, and import it again.")
-	case local && command == "", !local && address == "":
-		d.refuse("its type does not go with its command or url", "Mend the entry, and import it again.")
-	case local:
-		d.convertCommand(command, f)
-	default:
-		d.convertURL(kind, address, f)
-	}
-}
-
-func (d *draft) convertCommand(command string, f fields) {
-	s := &d.server
-	s.Type = "stdio"
-	d.convertEnv(f)
-	words := append(d.splitCommand(command), f.list("args")...)
-	s.Command, _ = tilde.Expand(d.expand(words[0], "command"))
-	for i, arg := range words[1:] {
-		if isShell(s.Command) && strings.HasPrefix(words[i], "-") && strings.HasSuffix(words[i], "c") {
-			s.Args = append(s.Args, d.expandScript(arg))
-		} else {
-			s.Args = append(s.Args, d.expand(arg, "args"))
-		}
-	}
-	s.Cwd, _ = tilde.Expand(d.expand(f.text("cwd"), "cwd"))
-}
-
-// splitCommand takes apart a whole command line given as the command, which
-// Cursor accepts. A path may have spaces of its own.
-func (d *draft) splitCommand(command string) []string {
-	words := strings.Fields(command)
-	if info, err := os.Stat(words[0]); len(words) == 1 || strings.Contains(words[0], "/") && (err != nil || info.IsDir()) {
-		return []string{command}
-	}
-	if strings.ContainsAny(command, `"'\|&;<>()`) || strings.Contains(words[0], "=") {
-		d.refuse("its command is a line for a shell", "Split it into command and args, and import it again.")
-	}
-	return words
-}
-
-func isShell(command string) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh"}, path.Base(command))
-}
-
-func (d *draft) convertURL(kind, address string, f fields) {
-	s := &d.server
-	s.Type, s.URL = "http", d.expand(strings.TrimSpace(address), "url")
-	u, err := url.Parse(s.URL)
+	hasCommand, hasURL := len(words) > 0, address != ""
+	isPlugin := !slices.Contains([]string{"", "stdio", "http", "sse", "remote"}, s.Type)
 	switch {
-	case kind == "sse", kind == "" && err == nil && path.Base(u.Path) == "sse":
-		s.Type = "sse"
-	case kind == "" && d.client == gemini:
-		d.notef(`Taken for streamable HTTP. If it speaks only the older SSE, set its type to "sse".`)
+	case !hasCommand && !hasURL && (isPlugin || s.Options != nil):
+	case !hasCommand && !hasURL && d.client == zed:
+		d.refuse("a Zed extension provides it, so the file has no command", addByHand)
+	case !hasCommand && !hasURL:
+		d.refuse("it has no command or url", "")
+	case hasCommand && hasURL && s.Type == "":
+		d.refuse("it has both a command and a url", "Give the entry a type, and import it again.")
+	case hasCommand && (s.Type == "" || s.Type == "stdio" || isPlugin):
+		s.Type = cmp.Or(s.Type, "stdio")
+		d.convertCommand(words, f)
+	case !hasURL || s.Type == "stdio":
+		d.refuse("its type does not go with its command or url", mendEntry)
+	default:
+		if s.Type == "remote" { // OpenCode tries both kinds of HTTP.
+			s.Type = ""
+		}
+		d.convertURL(address, f)
 	}
-	d.convertHeaders(f)
-	d.convertOAuth(f)
 }
 
-func (d *draft) convertLimits(f fields) {
+// transportType returns prime's spelling of a type. An unknown one may be a plugin's name.
+func transportType(written string) string {
+	folded := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(written))
+	switch folded {
+	case "stdio", "local":
+		return "stdio"
+	case "http", "streamablehttp":
+		return "http"
+	case "", "sse", "remote":
+		return folded
+	default:
+		return written
+	}
+}
+
+// convertPolicy carries over every limit on what the server may do, or else
+// disables the server, so that it gains no rights by the move.
+func (d *draft) convertPolicy(f fields) {
 	s := &d.server
-	if disabled, off := f.is("disabled", true), f.is("enabled", false); disabled || off || d.switchedOff {
+	disabled, notEnabled := f.is("disabled", true), f.is("enabled", false)
+	if disabled || notEnabled || d.switchedOff {
 		s.Enabled = new(false)
 		d.notef("It is switched off there, so it is saved disabled.")
 	}
-	s.EnabledTools = f.list("enabled_tools", "includeTools", "enabledTools")
-	s.DisabledTools = f.list("disabled_tools", "excludeTools", "disabledTools")
-
-	const second = 1000
-	milliseconds := func(ms float64) int64 { return int64(math.Ceil(min(max(ms, 0), math.MaxInt32))) }
-	s.StartupTimeoutMs = milliseconds(cmp.Or(second*f.number("startup_timeout_sec"), f.number("startup_timeout_ms", "startupTimeoutMs")))
-	s.CallTimeoutMs = milliseconds(cmp.Or(second*f.number("tool_timeout_sec"), f.number("callTimeoutMs")))
-	if timeout := f.number("timeout"); timeout >= second {
-		s.CallTimeoutMs = milliseconds(timeout)
-	} else if timeout > 0 {
-		d.notef("Not carried over: timeout, which is too small to be in milliseconds.")
+	if f.is("sandboxEnabled", true) {
+		f.take("sandbox")
+		s.Enabled = new(false)
+		d.notef(`It runs in a sandbox there, and prime has none, so it is saved disabled. To run it without one, use "prime mcp enable".`)
+	}
+	s.EnabledTools = toolList(f, "enabled_tools", "includeTools", "enabledTools", "allowedTools")
+	s.DisabledTools = append(toolList(f, "disabled_tools", "excludeTools", "disabledTools", "blockedTools"), d.deniedTools...)
+	if tools := f.left["tools"]; tools.IsObject() {
+		// Codex keeps approval modes here, which the preview names as not carried over.
+		for name, rule := range tools.ForEach {
+			if rule.Type == gjson.False || rule.Get("enabled").Type == gjson.False {
+				s.DisabledTools = append(s.DisabledTools, name.Str)
+			}
+		}
+	} else if s.EnabledTools == nil {
+		s.EnabledTools = toolList(f, "tools")
+	}
+	if slices.Contains(s.EnabledTools, "*") {
+		s.EnabledTools = nil
 	}
 }
 
-// refuseSecrets overrides any other reason, so that the user hears of the secret.
-func (d *draft) refuseSecrets() {
+// toolList also reads names with commas between, and Gemini CLI's name(arguments).
+func toolList(f fields, names ...string) []string {
+	var tools []string
+	if slices.ContainsFunc(names, func(name string) bool { return f.left[name].Type == gjson.String }) {
+		tools = strings.Fields(strings.ReplaceAll(f.text(names...), ",", " "))
+	} else {
+		tools = f.list(names...)
+	}
+	for i, tool := range tools {
+		tools[i], _, _ = strings.Cut(tool, "(")
+	}
+	return tools
+}
+
+func (d *draft) convertTimeouts(f fields) {
+	const second = 1000
 	s := &d.server
-	words := append([]string{s.Command}, s.Args...)
-	d.secrets.Add(secret.InArgs(words)...)
-	d.secrets.Add(secret.InArgs(strings.Fields(s.Command))...)
-	d.secrets.Add(secret.InURL(s.URL)...)
-	if endpoint := d.endpoint(); d.secrets.Text(endpoint) == endpoint {
+	s.StartupTimeoutMs = milliseconds(cmp.Or(second*f.number("startup_timeout_sec"), f.number("startup_timeout_ms", "startupTimeoutMs")))
+	s.CallTimeoutMs = milliseconds(cmp.Or(second*f.number("tool_timeout_sec"), f.number("callTimeoutMs")))
+	if f.left["timeout"].IsObject() {
 		return
 	}
-	d.exposed = true
-	d.reason, d.hint = "its command line holds what looks like a secret", `If the server can read that from a variable, add it with "prime mcp add" and --env.`
-	if s.URL != "" {
-		d.reason, d.hint = "its URL holds what looks like a secret", `If the server takes that in a header, add it with "prime mcp add" and --header-env.`
+	timeout := f.number("timeout")
+	switch {
+	case timeout <= 0:
+	case timeout < second && d.client == zed:
+		s.CallTimeoutMs = milliseconds(second * timeout)
+	case timeout < second:
+		d.notef("Not carried over: timeout, which is too small to be in milliseconds.")
+	case d.client == openCode: // There it limits the listing of tools.
+		s.StartupTimeoutMs = milliseconds(timeout)
+	default:
+		s.CallTimeoutMs = milliseconds(timeout)
 	}
+}
+
+func milliseconds(ms float64) int64 { return int64(math.Ceil(min(max(ms, 0), math.MaxInt32))) }
+
+func (d *draft) refuseUnsupported(f fields) {
+	if name, _ := f.take("headersHelper", "http_headers_helper"); name != "" {
+		d.refuse("its headers come from a program ("+name+")", `Add it with "prime mcp add" and --header-env. "prime mcp secret set" can store a command that prints the value.`)
+	}
+	if f.text("envFile") != "" {
+		d.refuse("its variables come from a file (envFile)", `Add it with "prime mcp add" and an --env or --env-value for each.`)
+	}
+	if provider := f.text("authProviderType"); provider != "" && provider != "dynamic_discovery" {
+		d.refuse("it signs in with Google credentials (authProviderType)", `Add it with "prime mcp add" and --bearer-token-env-var or an auth plugin.`)
+	}
+}
+
+// findSecrets looks at the URL and command line, which no variable can fill.
+func (d *draft) findSecrets() {
+	s := &d.server
+	if strings.Contains(d.endpoint()+string(s.Options)+string(s.AuthOptions), redacted) {
+		d.refuse("it has "+redacted+" where a secret was left out", "Put the secret back, and import it again with --store-secrets.")
+		return
+	}
+	d.secrets.Keep(secret.InArgs(append([]string{s.Command}, s.Args...))...)
+	d.secrets.Keep(secret.InArgs(strings.Fields(s.Command))...)
+	d.secrets.Keep(secret.InURL(s.URL)...)
+	d.exposed = d.secrets.Text(d.endpoint()) != d.endpoint()
 }
 
 // endpoint is the URL or command line, with any secret still in it.
@@ -193,18 +247,43 @@ func (d *draft) endpoint() string {
 	return cmp.Or(d.server.URL, strings.Join(append([]string{d.server.Command}, d.server.Args...), " "))
 }
 
-// identity is the same for two entries that would behave alike. It holds their
-// literal values, because two tokens may be two accounts.
-func (d *draft) identity() string {
-	s := d.server
-	s.StartupTimeoutMs, s.CallTimeoutMs = 0, 0
-	// The slots say the same, without the names that were made up for them.
-	s.Env, s.HeadersFromEnv, s.BearerTokenEnvVar, s.OAuthClientSecretEnvVar = nil, nil, "", ""
-	var slots []string
-	for _, slot := range d.slots {
-		slots = append(slots, fmt.Sprintf("%q %q %q", slot.suffix, slot.variable, slot.literal))
+func (d *draft) endpointKind() string {
+	if d.server.URL != "" {
+		return "URL"
 	}
-	slices.Sort(slots)
-	identity, _ := json.Marshal([]any{s, d.project, slots})
+	return "command line"
+}
+
+// redact returns s in a form that can be shown.
+func (d *draft) redact(s host.Server) *host.Server {
+	if d.exposed {
+		s.URL, s.Command, s.Args = d.secrets.Text(s.URL), d.secrets.Text(s.Command), slices.Clone(s.Args)
+		for i, arg := range s.Args {
+			s.Args[i] = d.secrets.Text(arg)
+		}
+	}
+	return new(s.Redacted())
+}
+
+// withVariables returns the server with a variable in each slot.
+func (d *draft) withVariables(variables []string) host.Server {
+	s := d.server
+	s.Env, s.HeadersFromEnv = maps.Clone(s.Env), maps.Clone(s.HeadersFromEnv)
+	for i, slot := range d.slots {
+		slot.fill(&s, variables[i])
+	}
+	return s
+}
+
+// identity is the same for two entries that would behave alike. It holds their
+// secrets, because two tokens may be two accounts.
+func (d *draft) identity() string {
+	var values []string
+	for _, slot := range d.slots {
+		values = append(values, fmt.Sprintf("%q %q", slot.variable, slot.literal))
+	}
+	s := d.withVariables(values)
+	s.StartupTimeoutMs, s.CallTimeoutMs = 0, 0
+	identity, _ := json.Marshal(s)
 	return string(identity)
 }

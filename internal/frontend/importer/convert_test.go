@@ -24,18 +24,60 @@ func (a *account) importEntry(file, entry string) *importer.Entry {
 func TestEntriesAreConverted(t *testing.T) {
 	for name, c := range map[string]struct{ file, entry, want, told string }{
 		"references in env": {
-			cursorFile, `{"command": "srv", "env": {"A": "${X}", "B": "${env:Y}", "C": "${Z:-hunter2}", "D": "$D", "E": {"env": "OWN"}}}`,
-			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "X"}, "B": {"env": "Y"}, "C": {"env": "Z"}, "D": {"env": "D"}, "E": {"env": "OWN"}}}`,
-			"default for Z",
+			cursorFile, `{"command": "srv", "env": {"A": "${X}", "B": "${env:Y}", "C": "${Z:-info}", "D": "$D", "E": {"env": "OWN"}, "F": "{env:W}", "G": "${V:-}"}}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "X"}, "B": {"env": "Y"}, "C": {"env": "Z", "default": "info"}, "D": {"env": "D"}, "E": {"env": "OWN"}, "F": {"env": "W"}, "G": {"env": "V", "default": ""}}}`, ``,
 		},
-		"literals in env": {
-			cursorFile, `{"command": "srv", "env": {"A": "hunter2", "b": 8080, "C": "hunter-${X}", "D": "${input:key}", "E": "$HUNTER2", "F": "", "G": null}}`,
-			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "MCP_S_A"}, "b": {"env": "MCP_S_B"}, "C": {"env": "MCP_S_C"}, "D": {"env": "MCP_S_D"}, "E": {"env": "MCP_S_E"}}}`,
-			`{"name":"MCP_S_A","from":"env.A","set":false}`,
+		"plain values in env": {
+			cursorFile, `{"command": "srv", "env": {"A": "info", "b": 8080, "C": "${userHome}/db", "D": "${workspaceFolder}/db", "E": "a-${UNSET:-b}", "F": "", "G": null}}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": "info", "b": "8080", "C": "~/db", "D": "./db", "E": "a-b", "F": ""}}`, ``,
+		},
+		"secrets in env": {
+			cursorFile, `{"command": "srv", "env": {"API_KEY": "hunter2", "DB": "postgres://me:hunter2@db/x", "C": "hunter-${X}", "D": "${input:key}", "PASSWORD": "$HUNTER2", "TOKEN": "${T:-hunter2}"}}`,
+			`{"type": "stdio", "command": "srv", "env": {"API_KEY": {"env": "MCP_S_API_KEY"}, "DB": {"env": "MCP_S_DB"}, "C": {"env": "MCP_S_C"}, "D": {"env": "MCP_S_D"}, "PASSWORD": {"env": "MCP_S_PASSWORD"}, "TOKEN": {"env": "T"}}}`, `{"name":"MCP_S_API_KEY","from":"env.API_KEY","set":false}`,
+		},
+		"docker's variables": {
+			cursorFile, `{"command": "docker", "args": ["run", "-e", "TOKEN=hunter2", "-e", "A=${env:X}", "-e", "B=plain", "image"]}`,
+			`{"type": "stdio", "command": "docker", "args": ["run", "-e", "TOKEN", "-e", "A", "-e", "B=plain", "image"], "env": {"TOKEN": {"env": "MCP_S_TOKEN"}, "A": {"env": "X"}}}`, ``,
+		},
+		"the open project, in a user-level file": {
+			cursorFile, `{"command": "srv", "cwd": "${workspaceFolder}"}`,
+			`{"type": "stdio", "command": "srv"}`, ``,
+		},
+		"a project's server": {
+			"app/.cursor/mcp.json", `{"command": "srv", "env": {"ROOT": "${workspaceFolder}"}}`,
+			`{"type": "stdio", "command": "srv", "cwd": "~/app", "env": {"ROOT": "~/app"}}`, ``,
+		},
+		"an allow-list": {
+			cursorFile, `{"type": "local", "command": "srv", "tools": ["read", "list"]}`,
+			`{"type": "stdio", "command": "srv", "enabledTools": ["read", "list"]}`, ``,
+		},
+		"an empty allow-list": {
+			cursorFile, `{"command": "srv", "tools": []}`,
+			`{"type": "stdio", "command": "srv", "enabledTools": []}`, ``,
+		},
+		"a sandbox": {
+			cursorFile, `{"command": "srv", "sandboxEnabled": true}`,
+			`{"type": "stdio", "command": "srv", "enabled": false}`, `sandbox`,
+		},
+		"Zed's older command": {
+			".config/zed/settings.json", `{"command": {"path": "srv", "args": ["a"], "env": {"A": "b"}}, "settings": {}, "timeout": 90}`,
+			`{"type": "stdio", "command": "srv", "args": ["a"], "env": {"A": "b"}, "callTimeoutMs": 90000}`, ``,
+		},
+		"OpenCode's remote server": {
+			".config/opencode/opencode.json", `{"type": "remote", "url": "https://a.test/mcp", "oauth": false, "headers": {"Authorization": "Bearer {env:X}"}, "timeout": 9000}`,
+			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "X", "startupTimeoutMs": 9000}`, ``,
+		},
+		"a client id from a variable": {
+			cursorFile, `{"url": "https://a.test/mcp", "auth": {"CLIENT_ID": "${env:APP_ID}"}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "oauth": true, "oauthClientId": "app"}`, ``,
+		},
+		"a client id from an unset variable": {
+			cursorFile, `{"url": "https://a.test/mcp", "auth": {"CLIENT_ID": "${env:UNSET}", "CLIENT_SECRET": "${env:S}"}}`,
+			`{"type": "http", "url": "https://a.test/mcp", "oauth": true, "oauthClientSecretEnvVar": "S"}`, `--oauth-client-id`,
 		},
 		"Gemini's bare references": {
-			geminiFile, `{"command": "srv", "env": {"A": "$MY_KEY", "B": "$hunter2"}, "timeout": 30000, "includeTools": ["a"], "excludeTools": ["b"], "trust": true}`,
-			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "MY_KEY"}, "B": {"env": "MCP_S_B"}}, "callTimeoutMs": 30000, "enabledTools": ["a"], "disabledTools": ["b"]}`,
+			geminiFile, `{"command": "srv", "env": {"A": "$MY_KEY", "TOKEN": "$hunter2"}, "timeout": 30000, "includeTools": ["a"], "excludeTools": ["b"], "trust": true}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "MY_KEY"}, "TOKEN": {"env": "MCP_S_TOKEN"}}, "callTimeoutMs": 30000, "enabledTools": ["a"], "disabledTools": ["b"]}`,
 			"Not carried over: trust.",
 		},
 		"places and numbers in args": {
@@ -44,7 +86,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"a project's relative path": {
 			"app/.mcp.json", `{"command": "node", "args": ["./server.js"]}`,
-			`{"type": "stdio", "command": "node", "args": ["./server.js"], "cwd": "~/app"}`, "will run in",
+			`{"type": "stdio", "command": "node", "args": ["./server.js"], "cwd": "~/app"}`, `/app"`,
 		},
 		"a placeholder that the server expands": {
 			cursorFile, `{"command": "srv", "args": ["--header", "Authorization:${AUTH}"], "env": {"AUTH": "Bearer hunter2"}}`,
@@ -83,7 +125,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		"a default in the url": {
 			".claude.json", `{"type": "streamable-http", "url": "${UNSET_BASE:-https://a.test}/mcp"}`, `{"type": "http", "url": "https://a.test/mcp"}`, "UNSET_BASE is unset",
 		},
-		"sse by type":     {cursorFile, `{"type": "sse", "url": "https://a.test/e"}`, `{"type": "sse", "url": "https://a.test/e"}`, "Prime Agent itself cannot read"},
+		"sse by type":     {cursorFile, `{"type": "sse", "url": "https://a.test/e"}`, `{"type": "sse", "url": "https://a.test/e"}`, "Prime Agent"},
 		"sse by its path": {geminiFile, `{"url": "https://a.test/sse"}`, `{"type": "sse", "url": "https://a.test/sse"}`, ""},
 		"Gemini's url":    {geminiFile, `{"url": "https://a.test/mcp"}`, `{"type": "http", "url": "https://a.test/mcp"}`, "older SSE"},
 		"httpUrl":         {geminiFile, `{"httpUrl": "https://a.test/sse"}`, `{"type": "http", "url": "https://a.test/sse"}`, ""},
@@ -96,8 +138,8 @@ func TestEntriesAreConverted(t *testing.T) {
 			`{"type": "http", "url": "https://a.test/mcp", "oauth": true, "oauthClientId": "app", "oauthClientSecretEnvVar": "MCP_S_CLIENT_SECRET", "oauthScopes": ["read"]}`, "",
 		},
 		"Codex stdio": {
-			codexFile, "command = 'srv'\nargs = ['${X}']\nenv_vars = ['A', 'B']\nenv = {B = 'hunter2'}\ncwd = '/srv'\nenabled = false\nstartup_timeout_sec = 2.5\ntool_timeout_sec = 90\nenabled_tools = ['a']\ndisabled_tools = ['b']",
-			`{"type": "stdio", "command": "srv", "args": ["${X}"], "cwd": "/srv", "env": {"A": {"env": "A"}, "B": {"env": "MCP_S_B"}}, "enabled": false, "startupTimeoutMs": 2500, "callTimeoutMs": 90000, "enabledTools": ["a"], "disabledTools": ["b"]}`, "saved disabled",
+			codexFile, "command = 'srv'\nargs = ['${X}']\nenv_vars = ['A', 'B', {name = 'C', source = 'local'}]\nenv = {B = 'plain'}\ncwd = '/srv'\nenabled = false\nstartup_timeout_sec = 2.5\ntool_timeout_sec = 90\nenabled_tools = ['a']\ndisabled_tools = ['b']",
+			`{"type": "stdio", "command": "srv", "args": ["${X}"], "cwd": "/srv", "env": {"A": {"env": "A", "optional": true}, "B": "plain", "C": {"env": "C", "optional": true}}, "enabled": false, "startupTimeoutMs": 2500, "callTimeoutMs": 90000, "enabledTools": ["a"], "disabledTools": ["b"]}`, "saved disabled",
 		},
 		"Codex HTTP": {
 			codexFile, "url = 'https://a.test/mcp'\nbearer_token_env_var = 'X'\nhttp_headers = {X-Team = 'core'}\nenv_http_headers = {X-Key = 'Y'}\nstartup_timeout_ms = 500",
@@ -110,6 +152,7 @@ func TestEntriesAreConverted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)
+			t.Setenv("APP_ID", "app")
 			entry := a.importEntry(c.file, c.entry)
 			a.wantIn(entry, `"outcome":"added"`, c.told)
 			a.wantServers(`{"s": ` + c.want + `}`)
@@ -129,12 +172,13 @@ func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
 		`{"command": "srv", "args": ["${SET_HERE:-x}"]}`:                                      "in args, where it has ${SET_HERE}",
 		`{"url": "https://${env:SET_HERE}/mcp"}`:                                              "in url, where it has ${SET_HERE}",
 		`{"command": "srv", "args": ["${input:db}"]}`:                                         "${input:db}",
-		`{"command": "srv", "args": ["${workspaceFolder}"]}`:                                  "needs a project",
+		`{"command": "srv", "args": ["${workspaceFolderBasename}"]}`:                          "needs a project",
 		`{"command": "cd /srv && srv"}`:                                                       "a line for a shell",
 		`{"command": "srv", "envFile": ".env"}`:                                               "envFile",
 		`{"url": "https://a.test/mcp", "headersHelper": "print hunter2"}`:                     "headersHelper",
 		`{"httpUrl": "https://a.test/mcp", "authProviderType": "google_credentials"}`:         "Google credentials",
-		`{"type": "ws", "url": "wss://a.test"}`:                                               "its type is not",
+		`{"type": "ws", "url": "wss://a.test"}`:                                               "ws",
+		`{"command": "/opt/bin/prime", "args": ["mcp", "serve", "--search"]}`:                 "it is prime itself",
 		`{"type": "http", "command": "srv"}`:                                                  "does not go with",
 		`{"command": "srv", "url": "https://a.test"}`:                                         "both a command and a url",
 		`{"command": "srv", "args": "hunter2"}`:                                               "args must be an array of strings",

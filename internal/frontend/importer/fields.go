@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,7 +35,7 @@ func (f fields) take(names ...string) (name string, value gjson.Result) {
 func (f fields) typed(want string, fits func(gjson.Result) bool, names []string) (string, gjson.Result) {
 	name, value := f.take(names...)
 	if name != "" && !fits(value) {
-		f.refuse(fmt.Sprintf("%s must be %s", name, want), "Mend the entry, and import it again.")
+		f.refuse(fmt.Sprintf("%s must be %s", name, want), mendEntry)
 		return "", gjson.Result{}
 	}
 	return name, value
@@ -77,6 +78,15 @@ func (f fields) list(names ...string) []string {
 func (f fields) object(names ...string) fields {
 	name, value := f.typed("an object", gjson.Result.IsObject, names)
 	return fields{left: members(value), prefix: name + ".", refuse: f.refuse}
+}
+
+// rawObject returns a member as it was written, or nil.
+func (f fields) rawObject(name string) json.RawMessage {
+	found, value := f.typed("an object", gjson.Result.IsObject, []string{name})
+	if found == "" {
+		return nil
+	}
+	return json.RawMessage(value.Raw)
 }
 
 // scalar returns a member that may be a number or a switch as well as text.

@@ -23,12 +23,13 @@ type account struct {
 	*testing.T
 	home string
 	host *host.Host
+	opts importer.Options
 }
 
 func newAccount(t *testing.T) *account {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	for _, name := range []string{"XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"} {
+	for _, name := range []string{"XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "COPILOT_HOME"} {
 		t.Setenv(name, "")
 	}
 	t.Chdir(t.TempDir())
@@ -36,7 +37,7 @@ func newAccount(t *testing.T) *account {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &account{t, home, h}
+	return &account{T: t, home: home, host: h}
 }
 
 // write takes a relative path from the home directory.
@@ -59,11 +60,33 @@ func (a *account) settings() string {
 	return string(data)
 }
 
-// run previews and saves, and checks what must hold of every import.
+// run imports the file at path, or if that is empty every client's.
 func (a *account) run(path string) *importer.Plan {
 	a.Helper()
+	if path == "" {
+		return a.take(importer.Find())
+	}
+	input, err := importer.Open(path)
+	if err != nil {
+		a.Fatal(err)
+	}
+	return a.take(input)
+}
+
+func (a *account) paste(text string) *importer.Plan {
+	a.Helper()
+	input, err := importer.Paste(text)
+	if err != nil {
+		a.Fatal(err)
+	}
+	return a.take(input)
+}
+
+// take plans and saves, and checks what must hold of every import.
+func (a *account) take(input *importer.Input) *importer.Plan {
+	a.Helper()
 	before := a.settings()
-	plan, err := importer.Preview(a.Context(), a.host, path)
+	plan, err := input.Plan(a.Context(), a.host, a.opts)
 	if err != nil {
 		a.Fatal(err)
 	}
@@ -73,12 +96,15 @@ func (a *account) run(path string) *importer.Plan {
 	if err := plan.Save(a.Context(), a.host); err != nil {
 		a.Fatal(err)
 	}
+	if stored := plan.ToStore(); len(stored) > 0 && !a.opts.StoreSecrets {
+		a.Errorf("stored without consent: %v", stored)
+	}
 	after := a.settings()
 	if shown := asJSON(plan) + after; strings.Contains(strings.ToLower(shown), planted) {
 		a.Errorf("a literal value was shown or saved:\n%s", shown)
 	}
 
-	again, err := importer.Preview(a.Context(), a.host, path)
+	again, err := input.Plan(a.Context(), a.host, a.opts)
 	if err != nil {
 		a.Fatal(err)
 	}
@@ -94,6 +120,22 @@ func (a *account) wantServers(want string) {
 	got := gjson.Get(strings.ReplaceAll(a.settings(), a.home, "~"), "mcpServers").Value()
 	if diff := cmp.Diff(gjson.Parse(want).Value(), got); diff != "" {
 		a.Errorf("mcpServers (-want +got):\n%s", diff)
+	}
+}
+
+// wantStored compares the whole secret store.
+func (a *account) wantStored(want map[string]string) {
+	a.Helper()
+	secrets, err := a.host.Secrets()
+	if err != nil {
+		a.Fatal(err)
+	}
+	got := map[string]string{}
+	for _, s := range secrets {
+		got[s.Name], _ = a.host.Variable(a.Context(), s.Name)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		a.Errorf("stored (-want +got):\n%s", diff)
 	}
 }
 

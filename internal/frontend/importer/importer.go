@@ -1,19 +1,15 @@
-// Package importer copies servers from other MCP clients' files into prime's
-// settings.
+// Package importer copies servers from other MCP clients into prime's settings,
+// and exports prime's own in a form that it reads back.
 //
-// [Preview] works out a [Plan], and [Plan.Save] carries it out. Neither starts
-// anything or replaces an entry, and a Plan holds no literal value of a variable
-// or of a secret header. What may be saved is for the host to say.
+// [Find], [Open] and [Paste] read an [Input]. [Input.Plan] works out what would
+// become of each entry, and [Plan.Save] carries that out. Nothing here starts a
+// server or replaces an entry, and no exported field of a Plan holds a secret.
 package importer
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/tilde"
@@ -31,9 +27,18 @@ const (
 	Exists Outcome = "exists"
 	// Duplicate is the same server as one in another file.
 	Duplicate Outcome = "duplicate"
-	// Skipped cannot be converted, or holds a secret.
+	// Skipped cannot be converted, or needs consent to save a secret.
 	Skipped Outcome = "skipped"
 )
+
+// Options are the user's choices.
+type Options struct {
+	// StoreSecrets is consent to copy secrets. One in env or a header goes to
+	// the store. One in a URL or command line is saved as written.
+	StoreSecrets bool
+	// KeepAlive sets keepAlive on each local server.
+	KeepAlive bool
+}
 
 // A Plan is the files that were found, and what becomes of their entries.
 type Plan struct {
@@ -43,7 +48,7 @@ type Plan struct {
 // A File is one client's file.
 type File struct {
 	Client string `json:"client,omitempty"`
-	// Path has the home directory as ~.
+	// Path has the home directory as ~. It is "-" for pasted text.
 	Path string `json:"path"`
 	// Error is why the file could not be read.
 	Error   string   `json:"error,omitempty"`
@@ -62,62 +67,73 @@ type Entry struct {
 	// Reason is why the entry is not saved, and Hint what to do about it.
 	Reason string `json:"reason,omitempty"`
 	Hint   string `json:"hint,omitempty"`
-	// Server, Variables and Notes are set for an entry that is New or Added.
+	// Server, redacted, and Notes are set for an entry that is New or Added. So
+	// are Variables, which for one that Exists are the secrets that it still lacks.
 	Server    *host.Server `json:"server,omitempty"`
 	Variables []Variable   `json:"variables,omitempty"`
 	Notes     []string     `json:"notes,omitempty"`
 
 	draft *draft
+	// server is what to save, and secrets what to store.
+	server  host.Server
+	secrets map[string]string
+	// needsConsent is set if only a secret in the endpoint keeps the entry out.
+	needsConsent bool
+	// reserved is set if the name belongs to a built-in service.
+	reserved bool
 }
 
-// A Variable is one that a server needs.
-type Variable struct {
-	Name string `json:"name"`
-	// From is where in the entry its value is. It is empty if the entry itself
-	// refers to the variable.
-	From string `json:"from,omitempty"`
-	// Set reports whether it has a value now.
-	Set bool `json:"set"`
-}
-
-// Preview plans the import of the file at path, or if that is empty of every
-// client's user-level file. Only a named file that cannot be read is an error.
-func Preview(ctx context.Context, h *host.Host, path string) (*Plan, error) {
-	sources := slices.DeleteFunc(userFiles(), func(s source) bool { return !s.exists() })
-	if path != "" {
-		expanded, _ := tilde.Expand(path)
-		absolute, err := filepath.Abs(expanded)
-		if err != nil {
-			return nil, err
-		}
-		sources = []source{namedFile(absolute)}
-	}
+// Plan works out what an import would do. It changes nothing, so it can be
+// called again with other options.
+func (in *Input) Plan(ctx context.Context, h *host.Host, opts Options) (*Plan, error) {
 	p := &Plan{Files: []*File{}}
-	for _, s := range sources {
-		entries, note, err := s.read()
-		file := &File{Client: s.client, Path: tilde.Shorten(s.path), Note: note, Entries: []*Entry{}}
-		if err != nil && s.named {
-			return nil, &host.Error{Code: host.CodeInvalidSettings, Message: fmt.Sprintf("%s: %v", file.Path, err), Hint: "Nothing was imported."}
-		} else if err != nil {
-			file.Error = err.Error()
-		}
-		for _, e := range entries {
-			file.Entries = append(file.Entries, &Entry{Name: e.name, Outcome: New, draft: convert(e)})
+	for _, f := range in.files {
+		file := &File{Client: f.client, Path: tilde.Shorten(f.path), Note: f.note, Entries: []*Entry{}}
+		if f.err != nil {
+			file.Error = f.err.Error()
+		} else {
+			for _, raw := range f.entries {
+				file.Entries = append(file.Entries, newEntry(raw, opts))
+			}
 		}
 		p.Files = append(p.Files, file)
 	}
-	if err := p.screen(ctx, h); err != nil {
+	if err := p.skipRefused(ctx, h); err != nil {
 		return nil, err
 	}
-	p.name()
-	return p, p.fit(ctx, h)
+	p.assignNames()
+	if err := p.bindVariables(ctx, h, opts); err != nil {
+		return nil, err
+	}
+	return p, add(ctx, h, p.Entries(New), &host.AddOptions{DryRun: true})
 }
 
-// Entries returns the entries that have an outcome, in order.
-func (p *Plan) Entries(outcome Outcome) (entries []*Entry) {
+func newEntry(raw rawEntry, opts Options) *Entry {
+	d := convert(raw)
+	if opts.KeepAlive && d.server.Command != "" {
+		d.server.KeepAlive = true
+	}
+	e := &Entry{Name: raw.name, Outcome: New, draft: d}
+	if d.exposed {
+		e.Endpoint = d.secrets.Text(d.endpoint())
+	}
+	e.needsConsent = d.exposed && !opts.StoreSecrets
+	if d.reason != "" {
+		e.skip(d.reason, d.hint)
+	}
+	return e
+}
+
+func (e *Entry) skip(reason, hint string) {
+	e.Outcome, e.Reason, e.Hint = Skipped, reason, hint
+	e.Server, e.Variables, e.Notes, e.secrets, e.needsConsent = nil, nil, nil, nil, false
+}
+
+// Entries returns the entries that have one of the outcomes, in order.
+func (p *Plan) Entries(outcomes ...Outcome) (entries []*Entry) {
 	for _, file := range p.Files {
 		for _, e := range file.Entries {
-			if e.Outcome == outcome {
+			if slices.Contains(outcomes, e.Outcome) {
 				entries = append(entries, e)
 			}
 		}
@@ -125,124 +141,45 @@ func (p *Plan) Entries(outcome Outcome) (entries []*Entry) {
 	return entries
 }
 
-// screen sets aside the entries that cannot be saved, before they take a name
-// that a sound one could have had.
-func (p *Plan) screen(ctx context.Context, h *host.Host) error {
-	for _, e := range p.Entries(New) {
-		d := e.draft
-		if d.reason != "" {
-			e.Outcome, e.Reason, e.Hint = Skipped, d.reason, d.hint
-			if d.exposed {
-				e.Endpoint = d.secrets.Text(d.endpoint())
+// Secrets says where the secrets are that only [Options.StoreSecrets] would
+// bring along, as in "db: env.API_KEY".
+func (p *Plan) Secrets() (places []string) {
+	for _, e := range p.Entries(New, Added, Exists, Skipped) {
+		if e.needsConsent {
+			places = append(places, e.Name+": its "+e.draft.endpointKind())
+		}
+		for _, v := range e.Variables {
+			if v.From != "" && !v.Stored {
+				places = append(places, e.Name+": "+v.From)
 			}
-			continue
-		}
-		trial := &Entry{Name: mend(e.Name), draft: d}
-		trial.bindVariables(variableNames{})
-		if err := trial.add(ctx, h, &host.AddOptions{DryRun: true, Force: true}); err != nil {
-			return err
-		}
-		if trial.Outcome == Skipped {
-			e.Outcome, e.Reason, e.Hint = Skipped, trial.Reason, trial.Hint
 		}
 	}
-	return nil
+	return places
 }
 
-// name gives each entry its name in prime, and finds the duplicates.
-func (p *Plan) name() {
-	var good, mended []*Entry // A name that needs mending must not take another's.
-	for _, e := range p.Entries(New) {
-		if mend(e.Name) == e.Name {
-			good = append(good, e)
-		} else {
-			mended = append(mended, e)
-		}
+// ToStore returns the secrets that [Plan.Save] stores, by name only.
+func (p *Plan) ToStore() []string { return slices.Sorted(maps.Keys(p.secrets())) }
+
+func (p *Plan) secrets() map[string]string {
+	all := map[string]string{}
+	for _, e := range p.Entries(New, Added, Exists) {
+		maps.Copy(all, e.secrets)
 	}
-	names := serverNames{}
-	for _, e := range slices.Concat(good, mended) {
-		name, holder := names.claim(e.draft)
-		if name != e.Name {
-			e.Name, e.OriginalName = name, e.Name
-		}
-		if holder != e.draft {
-			e.Outcome, e.Reason = Duplicate, "the same as in "+tilde.Shorten(holder.path)
-		}
-	}
+	return all
 }
 
-// fit leaves alone what prime already has, and gives the rest their variables.
-func (p *Plan) fit(ctx context.Context, h *host.Host) error {
-	connections, err := h.Connections()
-	if err != nil {
-		return err
-	}
-	inUse, taken := map[string]bool{}, variableNames{}
-	for _, c := range connections {
-		s, err := h.Server(c.ID)
-		if err != nil {
-			return err
-		}
-		inUse[c.ID] = true
-		taken.avoid(s)
-	}
-	// Someone who has added a skipped entry by hand need not be told to again.
-	for _, e := range slices.Concat(p.Entries(New), p.Entries(Skipped)) {
-		for _, slot := range e.draft.slots {
-			taken[slot.variable] = true
-		}
-		if inUse[e.Name] {
-			*e = Entry{Name: e.Name, OriginalName: e.OriginalName, Outcome: Exists, Reason: "prime already has this name, and keeps what it has"}
-		}
-	}
-	for _, e := range p.Entries(New) {
-		e.bindVariables(taken)
-		if err := e.add(ctx, h, &host.AddOptions{DryRun: true}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *Entry) bindVariables(taken variableNames) {
-	for _, slot := range e.draft.slots {
-		v := Variable{Name: slot.variable}
-		if v.Name == "" {
-			v = Variable{Name: taken.invent(e.Name, slot.suffix), From: slot.origin}
-		}
-		slot.fill(v.Name)
-		if v.Set = os.Getenv(v.Name) != ""; !slices.Contains(e.Variables, v) {
-			e.Variables = append(e.Variables, v)
-		}
-	}
-}
-
-// add offers the entry to the host. An entry that the host refuses is skipped;
-// any other failure would befall the rest too.
-func (e *Entry) add(ctx context.Context, h *host.Host, opts *host.AddOptions) error {
-	d := e.draft
-	notes, err := h.For(host.Caller{Dir: d.project}).AddServer(ctx, e.Name, d.server, opts)
-	if refusal, ok := errors.AsType[*host.Error](err); ok && refusal.Code == host.CodeUsage {
-		reason := d.secrets.Text(strings.TrimPrefix(refusal.Message, e.Name+": "))
-		*e = Entry{Name: e.Name, OriginalName: e.OriginalName, Outcome: Skipped, Reason: reason, Hint: refusal.Hint}
-		return nil
-	} else if err != nil {
-		return err
-	}
-	e.Server, e.Endpoint, e.Notes = &d.server, d.endpoint(), slices.Concat(d.notes, notes)
-	if !opts.DryRun {
-		e.Outcome = Added
-	}
-	return nil
-}
-
-// Save adds the entries that are [New]. After an error, those that were saved
-// are [Added], and importing again adds the rest.
+// Save stores the secrets that the user agreed to, and then adds the entries
+// that are [New], in one write. After an error, importing again does the rest.
 func (p *Plan) Save(ctx context.Context, h *host.Host) error {
-	for _, e := range p.Entries(New) {
-		if err := e.add(ctx, h, &host.AddOptions{}); err != nil {
+	if secrets := p.secrets(); len(secrets) > 0 {
+		if err := h.AddSecrets(ctx, secrets); err != nil {
 			return err
 		}
 	}
-	return nil
+	for _, e := range p.Entries(New, Exists) {
+		for i, v := range e.Variables {
+			e.Variables[i].Set = v.Set || v.Stored
+		}
+	}
+	return add(ctx, h, p.Entries(New), &host.AddOptions{})
 }

@@ -47,12 +47,19 @@ func TestEveryClientIsFoundAndNoProject(t *testing.T) {
 	a.write(codexFile, "model = 'm'\n[mcp_servers.codex]\ncommand = 'e'\n")
 	a.write(geminiFile, commandsFile("gemini", "f"))
 	a.write(".codeium/windsurf/mcp_config.json", commandsFile("windsurf", "g"))
+	a.write(config+"/Code/User/profiles/-5f3a/mcp.json", `{"servers": {"profile": {"command": "h"}}}`)
+	a.write(".copilot/mcp-config.json", `{"mcpServers": {"copilot": {"type": "local", "command": "i", "tools": ["*"]}}}`)
+	a.write(".config/opencode/opencode.jsonc", `{"mcp": {"opencode": {"type": "local", "command": ["j"]}}}`)
+	a.write(".config/zed/settings.json", `{"theme": "One", "context_servers": {"zed": {"source": "custom", "command": "k"}}}`)
 	for _, project := range []string{".mcp.json", cursorFile, ".vscode/mcp.json", geminiFile} {
 		a.write(filepath.Join(here, project), commandsFile("project", "x"))
 	}
 
 	plan := a.run("")
-	a.wantAdded(plan, map[string]string{"code": "a", "desktop": "b", "cursor": "c", "vscode": "d", "codex": "e", "gemini": "f", "windsurf": "g"})
+	a.wantAdded(plan, map[string]string{
+		"code": "a", "desktop": "b", "cursor": "c", "vscode": "d", "codex": "e", "gemini": "f", "windsurf": "g",
+		"profile": "h", "copilot": "i", "opencode": "j", "zed": "k",
+	})
 	a.wantIn(plan.Files[0].Note, here, "prime mcp import ~/.claude.json")
 
 	t.Chdir(filepath.Join(here, ".cursor"))
@@ -63,9 +70,11 @@ func TestAClientsOwnDirectoryIsFollowedUnlessRelative(t *testing.T) {
 	a := newAccount(t)
 	here, _ := os.Getwd()
 	t.Setenv("CODEX_HOME", filepath.Dir(a.write("elsewhere/config.toml", "[mcp_servers.codex]\ncommand = 'a'")))
+	t.Setenv("GEMINI_CLI_HOME", filepath.Join(a.home, "other"))
+	a.write("other/"+geminiFile, commandsFile("gemini", "b"))
 	t.Setenv("CLAUDE_CONFIG_DIR", ".")
 	a.write(here+"/.claude.json", commandsFile("project", "x"))
-	a.wantAdded(a.run(""), map[string]string{"codex": "a"})
+	a.wantAdded(a.run(""), map[string]string{"codex": "a", "gemini": "b"})
 }
 
 func TestNames(t *testing.T) {
@@ -77,11 +86,14 @@ func TestNames(t *testing.T) {
 	a.wantAdded(plan, map[string]string{
 		"db": "a", "db-cursor": "i", "same": "b", "my-db": "j", "my-db-claude-code": "c", "Cafe-Senor": "e", "server": "f",
 		long: "g", long[:57] + "-cursor": "l", "io-example-wiki": "h", "sound": "m",
+		"linear-claude-code": "d", "linear-cursor": "k",
 	})
 	a.wantIn(plan.Entries(importer.Duplicate), `"name":"same"`, "the same as in ~/.claude.json")
 	for _, file := range plan.Files {
-		a.wantIn(file, "linear is a reserved name", "prime mcp login linear")
+		a.wantIn(file, "linear is a reserved name")
 	}
+	service := a.paste(`"linear": {"command": "npx", "args": ["mcp-remote", "https://mcp.linear.app/sse"]}`)
+	a.wantIn(service.Entries(importer.Skipped), "prime mcp login linear")
 }
 
 func TestNothingIsOverwritten(t *testing.T) {
@@ -124,6 +136,27 @@ func TestGeminisListsDisable(t *testing.T) {
 	a.write(geminiFile, `{"mcp": {"allowed": ["a", "b"], "excluded": ["b"]}, "mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}, "c": {"command": "x"}}}`)
 	a.run("")
 	a.wantServers(`{"a": {"type": "stdio", "command": "x"}, "b": {"type": "stdio", "command": "x", "enabled": false}, "c": {"type": "stdio", "command": "x", "enabled": false}}`)
+}
+
+func TestGeminisEnablementFileDisables(t *testing.T) {
+	for states, want := range map[string]string{
+		`{"big": {"enabled": false}}`: `{"Big": {"type": "stdio", "command": "x", "enabled": false}, "b": {"type": "stdio", "command": "y"}}`,
+		`{"big": `:                    `{"Big": {"type": "stdio", "command": "x", "enabled": false}, "b": {"type": "stdio", "command": "y", "enabled": false}}`,
+	} {
+		a := newAccount(t)
+		a.write(geminiFile, commandsFile("Big", "x", "b", "y"))
+		a.write(".gemini/mcp-server-enablement.json", states)
+		a.run("")
+		a.wantServers(want)
+	}
+}
+
+func TestOpenCodesToolRulesCarryOver(t *testing.T) {
+	a := newAccount(t)
+	a.paste(`{"mcp": {"a": {"command": ["x"]}, "b": {"command": ["x"]}, "c": {"command": ["x"]}},
+		"tools": {"a_write*": false, "b*": false, "bash": false}, "permission": {"c_drop": "deny", "c_read": "allow"}}`)
+	a.wantServers(`{"a": {"type": "stdio", "command": "x", "disabledTools": ["write*"]},
+		"b": {"type": "stdio", "command": "x", "enabled": false}, "c": {"type": "stdio", "command": "x", "disabledTools": ["drop"]}}`)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -177,7 +210,7 @@ func TestABadFileIsReportedUnquotedAndTheRestGoOn(t *testing.T) {
 			a.wantIn(plan.Files[0].Error, c.told)
 			a.wantAdded(plan, map[string]string{"good": "srv"})
 
-			_, err := importer.Preview(t.Context(), a.host, plan.Files[0].Path)
+			_, err := importer.Open(plan.Files[0].Path)
 			a.wantIn(err, "invalid_settings", plan.Files[0].Path, c.told)
 		})
 	}
@@ -190,6 +223,6 @@ func TestAFileWithNoServersIsAnErrorOnlyIfNamed(t *testing.T) {
 	if got := asJSON(a.run("")); strings.Contains(got, "error") {
 		t.Errorf("got %s", got)
 	}
-	_, err := importer.Preview(t.Context(), a.host, path)
+	_, err := importer.Open(path)
 	a.wantIn(err, "no mcpServers")
 }

@@ -2,14 +2,11 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/prime-mcp/prime/host"
 )
 
 const maxName = 64
@@ -31,56 +28,52 @@ func mend(name string) string {
 	return name[:min(len(name), maxName)]
 }
 
-// serverNames maps each name given out to the draft that has it. Names follow
-// from the files alone, so that a second import picks the same ones.
-type serverNames map[string]*draft
+// serverNames gives out names. They follow from the files alone, so that a
+// second import picks the same ones.
+type serverNames struct {
+	taken map[string]bool
+	// byIdentity holds the entries that have a name, by their first choice of
+	// name and by what they are.
+	byIdentity map[[2]string]*Entry
+	// tries counts the names tried for each first choice.
+	tries map[string]int
+}
 
-// claim returns d's name, and the draft that has it, which is d unless an
+func newServerNames() *serverNames {
+	return &serverNames{taken: map[string]bool{}, byIdentity: map[[2]string]*Entry{}, tries: map[string]int{}}
+}
+
+// claim returns a name for e, and the entry that has it. That is e, unless an
 // earlier one is the same server.
-func (names serverNames) claim(d *draft) (string, *draft) {
-	base := mend(d.name)
-	for n := 0; ; n++ {
-		suffix := ""
-		if n == 1 && d.client != "" {
-			suffix = "-" + strings.ToLower(strings.ReplaceAll(d.client, " ", "-"))
-		} else if n > 1 {
-			suffix = fmt.Sprint("-", n)
-		}
-		name := base[:min(len(base), maxName-len(suffix))] + suffix
-		if names[name] == nil {
-			names[name] = d
-		}
-		if holder := names[name]; holder == d || holder.identity() == d.identity() {
-			return name, holder
-		}
+func (n *serverNames) claim(e *Entry) (string, *Entry) {
+	base := mend(e.draft.name)
+	key := [2]string{base, e.draft.identity()}
+	if holder := n.byIdentity[key]; holder != nil {
+		return holder.Name, holder
 	}
+	name := base
+	if n.taken[name] && e.draft.client != "" {
+		name = withSuffix(base, strings.ToLower(strings.ReplaceAll(e.draft.client, " ", "-")))
+	}
+	for n.taken[name] {
+		n.tries[base]++
+		name = withSuffix(base, fmt.Sprint(n.tries[base]+1))
+	}
+	n.taken[name], n.byIdentity[key] = true, e
+	return name, e
 }
 
-// variableNames is the set of names that a new variable must not have.
-type variableNames map[string]bool
-
-// avoid adds every word of a saved entry, which covers the variables in any
-// plugin's options without knowing which those are.
-func (taken variableNames) avoid(s host.Server) {
-	entry, _ := json.Marshal(s)
-	for word := range strings.FieldsFuncSeq(string(entry), func(r rune) bool { return !isASCIIWord(r) }) {
-		taken[word] = true
-	}
+func withSuffix(name, suffix string) string {
+	return name[:min(len(name), maxName-len(suffix)-1)] + "-" + suffix
 }
 
-// invent names a variable for one server. Without the prefix, TOKEN of a server
-// called github would pick up a GITHUB_TOKEN that was never meant for it.
-func (taken variableNames) invent(server, suffix string) string {
-	base := strings.Map(func(r rune) rune {
+// variableName makes up a variable for one server. Without the prefix, TOKEN of
+// a server called github would pick up a GITHUB_TOKEN that was never meant for it.
+func variableName(server, suffix string) string {
+	return strings.Map(func(r rune) rune {
 		if isASCIIWord(r) {
 			return unicode.ToUpper(r)
 		}
 		return '_'
 	}, "MCP_"+server+"_"+suffix)
-	name := base
-	for n := 2; taken[name]; n++ {
-		name = fmt.Sprint(base, "_", n)
-	}
-	taken[name] = true
-	return name
 }

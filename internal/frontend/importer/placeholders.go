@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,33 +14,47 @@ import (
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
-var placeholderPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]+\}|\$[A-Za-z_]\w*`) })
+var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{(?:[^{}]|\$\{[^{}]+\})+\}|\$[A-Za-z_]\w*|\{(?:env|file):[^{}]+\}`)
+})
 
-// A placeholder is $NAME, ${NAME}, ${env:NAME}, ${NAME:-default}, or one that
-// only its client can fill, such as ${input:id}.
+// A placeholder is $NAME, ${NAME}, ${env:NAME}, OpenCode's {env:NAME},
+// ${NAME:-default}, or one that only its client can fill, such as ${input:id}.
 type placeholder struct {
 	name, fallback    string
 	bare, hasFallback bool
 }
 
-func parsePlaceholder(text string) (p placeholder) {
-	inner, braced := strings.CutPrefix(text, "${")
-	if !braced {
-		return placeholder{name: text[1:], bare: true}
+// placeholder reads a match of placeholderPattern. It returns false if the
+// entry's client would take the match for plain text.
+func (d *draft) placeholder(match string) (p placeholder, ok bool) {
+	if !strings.HasSuffix(match, "}") {
+		p = placeholder{name: match[1:], bare: true}
+		return p, !d.literal && d.expandsBare(p.name)
 	}
-	p.name, p.fallback, p.hasFallback = strings.Cut(strings.TrimPrefix(strings.TrimSuffix(inner, "}"), "env:"), ":-")
-	return p
+	_, inner, _ := strings.Cut(strings.TrimSuffix(match, "}"), "{")
+	p.name, p.fallback, p.hasFallback = strings.Cut(strings.TrimPrefix(inner, "env:"), ":-")
+	if id, isInput := strings.CutPrefix(p.name, "input:"); isInput {
+		p.fallback, p.hasFallback = d.inputs[id]
+	}
+	return p, !d.literal || p.name == "userHome"
 }
 
-// place returns the value of a placeholder that stands for a fixed place.
+func (d *draft) expandsBare(name string) bool {
+	return (d.client == gemini || d.fromShell) && name == strings.ToUpper(name)
+}
+
+// place returns the value of a placeholder that stands for a directory or the like.
 func (d *draft) place(name string) (value string, isPlace bool) {
 	switch name {
 	case "userHome", "HOME":
 		value, _ = os.UserHomeDir()
-	case "workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR":
-		value = d.project
+	case "workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR", "PWD":
+		value = d.workspace()
 	case "workspaceFolderBasename":
-		_, value = filepath.Split(d.project)
+		if d.workspace() != "." {
+			value = filepath.Base(d.workspace())
+		}
 	case "pathSeparator", "/":
 		value = "/"
 	default:
@@ -48,24 +63,29 @@ func (d *draft) place(name string) (value string, isPlace bool) {
 	return value, true
 }
 
-// reference returns the variable that the whole of value refers to, or "".
-// key is the name that the value is given under.
-func (d *draft) reference(value, key string) string {
-	if value == "" || placeholderPattern().FindString(value) != value {
-		return ""
+// workspace is the project that the entry is for. A user-level entry is for
+// whichever project is open, which in prime is where the server runs.
+func (d *draft) workspace() string {
+	if d.project != "" || d.userLevel {
+		return cmp.Or(d.project, ".")
 	}
-	p := parsePlaceholder(value)
-	if _, isPlace := d.place(p.name); isPlace && p.name != "HOME" || !secret.IsVariableName(p.name) || looksSecret(p.name) {
-		return ""
+	dir, _ := os.Getwd()
+	return cmp.Or(dir, ".")
+}
+
+// reference returns the placeholder that the whole of value is, if it names a
+// variable. key is the name that the value is given under.
+func (d *draft) reference(value, key string) (placeholder, bool) {
+	if value == "" || d.literal && d.client != codex || placeholderPattern().FindString(value) != value {
+		return placeholder{}, false
+	}
+	p, expands := d.placeholder(value)
+	_, isPlace := d.place(p.name)
+	if isPlace && p.name != "HOME" || !secret.IsVariableName(p.name) || secret.LooksLikeValue(p.name) {
+		return p, false
 	}
 	// A password can begin with a dollar sign, and must not be shown as a name.
-	if p.bare && p.name != key && !d.expandsBare(p.name) && !isConventional(p.name) && os.Getenv(p.name) == "" {
-		return ""
-	}
-	if p.hasFallback {
-		d.notef("The default for %s is not carried over, so it has to be set.", p.name)
-	}
-	return p.name
+	return p, !p.bare || expands || p.name == key || isConventional(p.name) || os.Getenv(p.name) != ""
 }
 
 // isConventional matches names such as GITHUB_TOKEN, which no password looks like.
@@ -73,56 +93,97 @@ func isConventional(name string) bool {
 	return strings.Contains(name, "_") && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsUpper(r) })
 }
 
-func (d *draft) expandsBare(name string) bool {
-	return d.client == gemini && name == strings.ToUpper(name)
-}
-
-// expand fills in the placeholders of a field in which prime expands nothing.
-// It never uses a variable's present value, which may be a secret.
-func (d *draft) expand(text, field string) string {
-	return placeholderPattern().ReplaceAllStringFunc(text, func(match string) string {
-		p := parsePlaceholder(match)
-		value, isPlace := d.place(p.name)
+// settle fills in the placeholders whose values are safe to save. It returns
+// the others' names. It never uses a variable that may hold a secret.
+func (d *draft) settle(text, field string) (settled string, unsettled []string) {
+	settled = placeholderPattern().ReplaceAllStringFunc(text, func(match string) string {
+		p, ok := d.placeholder(match)
+		value, _ := d.place(p.name)
 		switch {
-		case p.bare && !d.expandsBare(p.name), d.client == codex:
+		case !ok:
 			return match
 		case value != "":
 			return value
-		case field == "args" && match == "${"+p.name+"}" && d.passes(p.name):
-			d.notef("%s stays in args as it is, for the server to expand.", match)
-			return match
-		case p.hasFallback && os.Getenv(p.name) == "" && !secret.IsName(p.name):
+		case slices.Contains([]string{"PATH", "USER", "TMPDIR"}, p.name) && os.Getenv(p.name) != "":
+			d.notef("The present value of %s is saved in %s.", p.name, field)
+			return os.Getenv(p.name)
+		case p.hasFallback && os.Getenv(p.name) == "" && len(secret.InValue(p.name, p.fallback)) == 0:
 			d.notef("%s is unset, so its default is saved in %s.", p.name, field)
-			return p.fallback
-		case isPlace:
-			d.refuse(fmt.Sprintf("${%s} in its %s needs a project, and the file belongs to none", p.name, field), addByHand)
-		default:
-			d.refuse(fmt.Sprintf("prime expands no variables in %s, where it has ${%s}", field, p.name), addByHand)
+			fallback, inFallback := d.settle(p.fallback, field)
+			unsettled = append(unsettled, inFallback...)
+			return fallback
 		}
+		unsettled = append(unsettled, p.name)
 		return "${" + p.name + "}"
 	})
+	return settled, unsettled
+}
+
+// withEnvironment is text as its client would expand it now, or "" if a variable
+// is unset. The result may be a secret.
+func (d *draft) withEnvironment(text string) string {
+	complete := true
+	expanded := placeholderPattern().ReplaceAllStringFunc(text, func(match string) string {
+		p, ok := d.placeholder(match)
+		if !ok {
+			return match
+		}
+		place, _ := d.place(p.name)
+		value := cmp.Or(place, os.Getenv(p.name), p.fallback)
+		complete = complete && (value != "" || p.hasFallback)
+		return value
+	})
+	if !complete {
+		return ""
+	}
+	return expanded
+}
+
+// expand settles a field in which prime expands nothing, or refuses the entry.
+func (d *draft) expand(text, field string) string {
+	settled, unsettled := d.settle(text, field)
+	for _, name := range unsettled {
+		_, isPlace := d.place(name)
+		switch {
+		case field == "args" && d.passes(name):
+			d.notef("${%s} stays in args as it is, for the server to expand.", name)
+		case isPlace:
+			d.refuse(fmt.Sprintf("${%s} in its %s needs a project, and the file belongs to none", name, field), addByHand)
+		case field == "args":
+			d.refuse(fmt.Sprintf("prime expands no variables in args, where it has ${%s}", name),
+				`Let a shell do it: prime mcp add NAME --env KEY -- sh -c 'exec COMMAND "$KEY"'`)
+		default:
+			d.refuse(fmt.Sprintf("prime expands no variables in %s, where it has ${%s}", field, name), `Add it with "prime mcp add" and the value itself.`)
+		}
+	}
+	return settled
 }
 
 // expandScript is expand for the script of sh -c. The shell can expand a
 // variable itself, once it is passed on.
 func (d *draft) expandScript(script string) string {
 	return placeholderPattern().ReplaceAllStringFunc(script, func(match string) string {
-		p := parsePlaceholder(match)
+		p, ok := d.placeholder(match)
 		_, isPlace := d.place(p.name)
 		switch {
-		case d.client == codex, p.bare && !d.expandsBare(p.name):
+		case !ok:
 			return match
 		case isPlace || p.hasFallback || !secret.IsVariableName(p.name):
 			return d.expand(match, "args")
-		case !d.passes(p.name):
-			d.refer("args", p.name, p.name, d.setEnv(p.name))
+		case !d.setsEnv(p.name):
+			d.refer(slot{kind: envSlot, key: p.name, origin: "args"}, p.name)
 		}
 		return "${" + p.name + "}"
 	})
 }
 
+func (d *draft) setsEnv(name string) bool {
+	_, isPlain := d.server.Env[name]
+	return isPlain || slices.ContainsFunc(d.slots, func(s slot) bool { return s.kind == envSlot && s.key == name })
+}
+
 // passes reports whether the entry gives its server a value for name that the
 // client itself would not have had.
 func (d *draft) passes(name string) bool {
-	return slices.ContainsFunc(d.slots, func(s slot) bool { return s.suffix == name && s.variable != name })
+	return d.setsEnv(name) && !slices.ContainsFunc(d.slots, func(s slot) bool { return s.key == name && s.variable == name })
 }

@@ -2,117 +2,225 @@ package importer
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/prime-mcp/prime/internal/base/jsonc"
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
-// maxSize is above the limit for settings, as Claude Code keeps history in its file.
-const maxSize = 64 << 20
+// An Input is the text of some clients' servers, read once.
+type Input struct{ files []inputFile }
+
+type inputFile struct {
+	source
+	entries []rawEntry
+	// note is something that the user should know of the file.
+	note string
+	// err never quotes the file, which may hold secrets.
+	err error
+}
 
 // A rawEntry is one server as its client has it.
 type rawEntry struct {
 	source
 	name   string
 	fields gjson.Result
-	// switchedOff is set if something outside the entry disables it.
+	// inputs are the defaults of VS Code's prompts, by id.
+	inputs map[string]string
+	// fromShell is set for a command line, in which a shell would expand $NAME.
+	// literal is set if the client expands nothing.
+	fromShell, literal bool
+	// switchedOff and deniedTools come from settings outside the entry.
 	switchedOff bool
+	deniedTools []string
 }
 
-// read returns the file's entries, and anything that the user should know of it.
-// No error quotes the file, which may hold secrets.
-func (s source) read() (entries []rawEntry, note string, err error) {
+// Find reads every client's user-level file. The plan reports one that cannot be read.
+func Find() *Input {
+	in := &Input{}
+	for _, s := range userFiles() {
+		if s.exists() {
+			in.files = append(in.files, s.read())
+		}
+	}
+	return in
+}
+
+// Open reads one file, which may be a project's.
+func Open(path string) (*Input, error) {
+	expanded, _ := tilde.Expand(path) // With no home directory, ~ names no file.
+	absolute, err := filepath.Abs(expanded)
+	if err != nil {
+		return nil, err
+	}
+	return onlyFile(namedFile(absolute).read(), tilde.Shorten(absolute))
+}
+
+// Paste reads what a server's instructions tell people to copy: a client's
+// file, a part of one, or a command such as "claude mcp add".
+func Paste(text string) (*Input, error) {
+	return onlyFile(source{path: "-", named: true}.parse([]byte(text)), "the pasted text")
+}
+
+// IsSnippet reports whether text is for [Paste], and not the words of "add".
+func IsSnippet(text string) bool {
+	unfenced := withoutFences([]byte(text))
+	line := firstLine(unfenced)
+	afterName, _ := bytes.CutPrefix(line, []byte(`"`))
+	_, afterName, _ = bytes.Cut(afterName, []byte(`"`))
+	isMember := bytes.HasPrefix(line, []byte(`"`)) && bytes.HasPrefix(bytes.TrimSpace(afterName), []byte(":"))
+	return bytes.HasPrefix(line, []byte("{")) || isMember || hasCodexTable(unfenced) || isAddCommand(string(line))
+}
+
+func onlyFile(file inputFile, label string) (*Input, error) {
+	if file.err != nil {
+		return nil, &host.Error{Code: host.CodeInvalidSettings, Message: fmt.Sprintf("%s: %v", label, file.err), Hint: "Nothing was imported."}
+	}
+	return &Input{files: []inputFile{file}}, nil
+}
+
+func (s source) read() inputFile {
 	text, err := readText(s.path)
 	if err != nil {
-		return nil, "", err
+		return inputFile{source: s, err: err}
 	}
-	if s.named && len(bytes.TrimSpace(text)) == 0 {
-		return nil, "", errors.New("the file is empty")
-	}
-	parse := parseJSON
-	if s.isTOML() {
-		parse = parseTOML
-	}
-	root, err := parse(text)
-	if err != nil {
-		return nil, "", err
-	}
-
-	// A project's own servers come first, as they do in Claude Code.
-	entries, note = s.projectEntries(root.Get("projects"))
-	found := len(entries) > 0 || note != ""
-	for _, key := range []string{"mcpServers", "servers", "mcp.servers", "mcp_servers"} {
-		servers := root.Get(key)
-		if servers.Type != gjson.Null && !servers.IsObject() {
-			return nil, "", fmt.Errorf("%s must be an object with a member for each server", key)
-		}
-		found = found || servers.Exists()
-		entries = append(entries, s.entries(servers)...)
-	}
-	if !found && s.named {
-		return nil, "", errors.New("it has no mcpServers, servers or mcp_servers section")
-	}
-	for i, e := range entries {
-		allowed, excluded := root.Get("mcp.allowed"), root.Get("mcp.excluded")
-		entries[i].switchedOff = e.switchedOff || holds(excluded, e.name) || len(allowed.Array()) > 0 && !holds(allowed, e.name)
-	}
-	return entries, note, nil
+	return s.parse(text)
 }
 
-func (s source) entries(servers gjson.Result) (entries []rawEntry) {
-	byName := members(servers)
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		entries = append(entries, rawEntry{source: s, name: name, fields: byName[name]})
+func (s source) parse(text []byte) inputFile {
+	file := inputFile{source: s}
+	if file.err = checkText(text); file.err != nil {
+		return file
+	}
+	text = withoutFences(text)
+	var root gjson.Result
+	switch {
+	case s.named && len(bytes.TrimSpace(text)) == 0:
+		file.err = errors.New("it is empty")
+	case isAddCommand(string(firstLine(text))):
+		file.entries, file.err = s.readCommands(string(text))
+		return file
+	case s.isTOML() || hasCodexTable(text):
+		file.client = codex
+		root, file.err = parseTOML(text)
+	default:
+		root, file.err = parseJSON(text)
+	}
+	if file.err == nil {
+		file.err = file.findEntries(root)
+	}
+	return file
+}
+
+// findEntries looks in every place where some client keeps its servers.
+func (f *inputFile) findEntries(root gjson.Result) error {
+	// A project's own servers come first, as they do in Claude Code.
+	f.findProjectEntries(root.Get("projects"))
+	found := len(f.entries) > 0 || f.note != ""
+	for _, key := range []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers"} {
+		servers := root.Get(key)
+		if servers.Type != gjson.Null && !servers.IsObject() {
+			return fmt.Errorf("%s must be an object with a member for each server", key)
+		}
+		if key == "context_servers" && servers.Exists() {
+			f.client = cmp.Or(f.client, zed)
+		}
+		found = found || servers.Exists()
+		f.entries = append(f.entries, f.source.entries(members(servers))...)
+	}
+	// OpenCode keeps its servers under mcp, where other clients keep settings.
+	if servers := serverMembers(root.Get("mcp")); len(servers) > 0 && !isServer(root.Get("mcp")) {
+		f.client = cmp.Or(f.client, openCode)
+		f.entries = append(f.entries, f.source.entries(servers)...)
+	}
+	found = found || len(f.entries) > 0 || f.client == openCode && root.Get("mcp").Exists()
+	if !found && f.named {
+		if err := f.findBareEntries(root); err != nil {
+			return err
+		}
+	}
+	f.applyFileSettings(root)
+	return nil
+}
+
+// findBareEntries reads servers that are in no section.
+func (f *inputFile) findBareEntries(root gjson.Result) error {
+	servers := serverMembers(root)
+	name := root.Get("name").Str
+	switch {
+	case isServer(root) && name != "":
+		servers = map[string]gjson.Result{name: root}
+	case len(servers) > 0:
+	case isServer(root):
+		return errors.New(`the server has no name; put "NAME": before its opening brace`)
+	default:
+		return errors.New("it has no mcpServers, servers, mcp_servers, context_servers or mcp section, and is not a server")
+	}
+	f.entries = f.source.entries(servers)
+	return nil
+}
+
+func isServer(value gjson.Result) bool {
+	fields := members(value)
+	command := fields["command"]
+	hasCommand := command.Type == gjson.String || command.IsArray() || command.Get("path").Exists()
+	return hasCommand || fields["url"].Str != "" || fields["serverUrl"].Str != "" || fields["httpUrl"].Str != ""
+}
+
+func serverMembers(object gjson.Result) map[string]gjson.Result {
+	servers := members(object)
+	maps.DeleteFunc(servers, func(_ string, value gjson.Result) bool { return !isServer(value) })
+	return servers
+}
+
+func (s source) entries(servers map[string]gjson.Result) (entries []rawEntry) {
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		entries = append(entries, rawEntry{source: s, name: name, fields: servers[name]})
 	}
 	return entries
 }
 
-// projectEntries returns the servers that Claude Code keeps for the current
-// project, but only if the file was named. The note is about those left behind.
-func (s source) projectEntries(projects gjson.Result) (entries []rawEntry, note string) {
+// findProjectEntries takes the servers that Claude Code keeps for the current
+// project, but only if the file was named. It notes those left behind.
+func (f *inputFile) findProjectEntries(projects gjson.Result) {
 	byDir := members(projects)
 	maps.DeleteFunc(byDir, func(_ string, project gjson.Result) bool { return len(members(project.Get("mcpServers"))) == 0 })
-	for dir, _ := os.Getwd(); s.named && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if project, ok := byDir[dir]; ok {
-			s.project = dir
-			entries = s.entries(project.Get("mcpServers"))
-			for i, e := range entries {
-				entries[i].switchedOff = holds(project.Get("disabledMcpServers"), e.name)
-			}
-			delete(byDir, dir)
-			break
+	for dir, _ := os.Getwd(); f.named && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		project, ok := byDir[dir]
+		if !ok {
+			continue
 		}
-	}
-	if len(byDir) == 0 {
-		return entries, ""
+		inProject := f.source
+		inProject.project = dir
+		disabled := nameSet(project.Get("disabledMcpServers"))
+		for _, e := range inProject.entries(members(project.Get("mcpServers"))) {
+			e.switchedOff = disabled[foldName(e.name)]
+			f.entries = append(f.entries, e)
+		}
+		delete(byDir, dir)
+		break
 	}
 	var dirs []string
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
 		dirs = append(dirs, tilde.Shorten(dir))
 	}
-	return entries, fmt.Sprintf(`It also has servers meant for one project only (%s). To take those for every project, run "prime mcp import %s" in that project.`,
-		strings.Join(dirs, ", "), tilde.Shorten(s.path))
+	if len(dirs) > 0 {
+		f.note = fmt.Sprintf(`It also has servers meant for one project only (%s). To take those, run "prime mcp import %s" in that project.`,
+			strings.Join(dirs, ", "), tilde.Shorten(f.path))
+	}
 }
 
 // members returns an object's members. Of two with one name the last counts,
-// as it does for the clients, which are written in JavaScript.
+// as it does for the clients that are written in JavaScript.
 func members(object gjson.Result) map[string]gjson.Result {
 	byName := map[string]gjson.Result{}
 	if object.IsObject() {
@@ -121,80 +229,4 @@ func members(object gjson.Result) map[string]gjson.Result {
 		}
 	}
 	return byName
-}
-
-func holds(list gjson.Result, name string) bool {
-	return slices.ContainsFunc(list.Array(), func(item gjson.Result) bool { return item.Str == name })
-}
-
-// readText returns a file as UTF-8 with no byte-order mark.
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
-	switch {
-	case err != nil:
-		return nil, withoutPath(err)
-	case len(text) > maxSize:
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
-	}
-	for line, content := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", line+1)
-		}
-	}
-	return text, nil
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-func parseJSON(text []byte) (gjson.Result, error) {
-	root, err := jsonc.Parse("", text, true)
-	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
-		return gjson.Result{}, fmt.Errorf("line %d, column %d: %s", syntax.Line, syntax.Column, syntax.Reason)
-	} else if root == nil {
-		return gjson.Result{}, err
-	}
-	root.Minimize()
-	return gjson.ParseBytes(root.Pack()), nil
-}
-
-// parseTOML returns the servers of a Codex file, as JSON.
-func parseTOML(text []byte) (gjson.Result, error) {
-	var file struct {
-		Servers any `toml:"mcp_servers" json:"mcp_servers,omitempty"`
-	}
-	if err := toml.Unmarshal(text, &file); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := syntax.Position()
-			return gjson.Result{}, fmt.Errorf("line %d, column %d: not valid TOML%s", line, column, invisibleAt(text, line, column))
-		}
-		return gjson.Result{}, errors.New("not valid TOML")
-	}
-	asJSON, err := json.Marshal(file)
-	if err != nil {
-		return gjson.Result{}, errors.New("mcp_servers holds inf or nan, which no setting can be")
-	}
-	return gjson.ParseBytes(asJSON), nil
-}
-
-// invisibleAt names the character at a position if an editor would not show it.
-func invisibleAt(text []byte, line, column int) string {
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
-		return ""
-	}
-	rest := lines[line-1][column-1:]
-	if r, _ := utf8.DecodeRune(rest); !strconv.IsPrint(r) && r != '\t' && r != '\n' && !bytes.HasPrefix(rest, []byte("\r\n")) {
-		return fmt.Sprintf(", because of the invisible character %U", r)
-	}
-	return ""
 }

@@ -1,0 +1,201 @@
+package addform
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/params"
+	"github.com/prime-mcp/prime/internal/base/rank"
+)
+
+// A Change is what a person asked to be different about a server.
+type Change struct {
+	// Unset names the fields to remove first, as the settings or the flags spell
+	// them. After a dot comes one member of a field, as in "env.LOG_LEVEL".
+	Unset []string
+	// Set holds the fields to change, and its zero fields change nothing. A map
+	// or TLS adds to the server's own. A list replaces it, and so do the
+	// arguments of a new command.
+	Set host.Server
+	// Defaults and Optional apply to the references in env, by the names that
+	// the server sees. A name with no reference gets one to the variable of that name.
+	Defaults map[string]string
+	Optional []string
+	// Options and AuthOptions get their types from the plugins' schemas.
+	Options, AuthOptions []params.Word
+}
+
+// Apply makes the change to s. An error is a [*host.Error].
+func (c Change) Apply(h *host.Host, s *host.Server) error {
+	return usageError("set", c.apply(h, s))
+}
+
+func (c Change) apply(h *host.Host, s *host.Server) error {
+	for _, field := range c.Unset {
+		if err := unset(s, field); err != nil {
+			return err
+		}
+	}
+	setEndpoint(s, c.Set)
+	setSignIn(s, c.Set)
+	setPolicy(s, c.Set)
+	setTLS(s, c.Set.TLS)
+	for name, text := range c.Defaults {
+		ref := host.EnvRef{Env: cmp.Or(s.Env[name].Env, name), Default: &text}
+		s.Env = merged(s.Env, map[string]host.EnvRef{name: ref})
+	}
+	for _, name := range c.Optional {
+		ref := host.EnvRef{Env: cmp.Or(s.Env[name].Env, name), Optional: true}
+		s.Env = merged(s.Env, map[string]host.EnvRef{name: ref})
+	}
+	return c.setOptions(h, s)
+}
+
+func setEndpoint(s *host.Server, to host.Server) {
+	s.URL = cmp.Or(to.URL, s.URL)
+	if to.Command != "" {
+		s.Command, s.Args = to.Command, to.Args
+	}
+	s.Cwd = cmp.Or(to.Cwd, s.Cwd)
+	s.Env = merged(s.Env, to.Env)
+	s.ProtocolVersion = cmp.Or(to.ProtocolVersion, s.ProtocolVersion)
+
+	// The type follows a server that moves between a command and a URL.
+	nowRemote := s.Type == "stdio" && s.Command == "" && s.URL != ""
+	nowLocal := (s.Type == "http" || s.Type == "sse") && s.URL == "" && s.Command != ""
+	switch {
+	case to.Type != "":
+		s.Type = to.Type
+	case nowRemote:
+		s.Type = "http"
+	case nowLocal:
+		s.Type = "stdio"
+	}
+}
+
+func setSignIn(s *host.Server, to host.Server) {
+	s.Headers = merged(s.Headers, to.Headers)
+	s.HeadersFromEnv = merged(s.HeadersFromEnv, to.HeadersFromEnv)
+	s.BearerTokenEnvVar = cmp.Or(to.BearerTokenEnvVar, s.BearerTokenEnvVar)
+	s.Auth = cmp.Or(to.Auth, s.Auth)
+	s.OAuth = s.OAuth || to.OAuth
+	s.OAuthClientID = cmp.Or(to.OAuthClientID, s.OAuthClientID)
+	s.OAuthClientSecretEnvVar = cmp.Or(to.OAuthClientSecretEnvVar, s.OAuthClientSecretEnvVar)
+	s.OAuthClientMetadataURL = cmp.Or(to.OAuthClientMetadataURL, s.OAuthClientMetadataURL)
+	replace(&s.OAuthScopes, to.OAuthScopes)
+}
+
+func setPolicy(s *host.Server, to host.Server) {
+	s.Enabled = cmp.Or(to.Enabled, s.Enabled)
+	s.KeepAlive = s.KeepAlive || to.KeepAlive
+	s.ReadOnly = s.ReadOnly || to.ReadOnly
+	s.StartupTimeoutMs = cmp.Or(to.StartupTimeoutMs, s.StartupTimeoutMs)
+	s.CallTimeoutMs = cmp.Or(to.CallTimeoutMs, s.CallTimeoutMs)
+	replace(&s.EnabledTools, to.EnabledTools)
+	replace(&s.DisabledTools, to.DisabledTools)
+	replace(&s.Roots, to.Roots)
+}
+
+func setTLS(s *host.Server, to *host.TLS) {
+	if to == nil {
+		return
+	}
+	old := cmp.Or(s.TLS, &host.TLS{})
+	s.TLS = &host.TLS{
+		ClientCert: cmp.Or(to.ClientCert, old.ClientCert),
+		ClientKey:  cmp.Or(to.ClientKey, old.ClientKey),
+		CA:         cmp.Or(to.CA, old.CA),
+		ServerName: cmp.Or(to.ServerName, old.ServerName),
+	}
+}
+
+// replace tells nil from empty, as an empty allow-list allows nothing.
+func replace(list *[]string, with []string) {
+	if with != nil {
+		*list = with
+	}
+}
+
+func merged[V any](old, added map[string]V) map[string]V {
+	if len(added) == 0 {
+		return old
+	}
+	all := map[string]V{}
+	maps.Copy(all, old)
+	maps.Copy(all, added)
+	return all
+}
+
+// unset removes a field, or one member of it. It works on the server's JSON, so
+// that it knows every field by the name that the settings give it.
+func unset(s *host.Server, field string) error {
+	name, member, hasMember := strings.Cut(settingsName(field), ".")
+	known := fieldNames()
+	if !slices.Contains(known, name) {
+		if near := rank.Nearest(name, known); near != "" {
+			return fmt.Errorf("--unset names no field of a server; did you mean %s?", near)
+		}
+		return fmt.Errorf("--unset takes one of these fields: %s", strings.Join(known, ", "))
+	}
+	entry, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	rest := without(gjson.ParseBytes(entry), name)
+	if hasMember {
+		value := gjson.GetBytes(entry, name)
+		if _, found := value.Map()[member]; !found {
+			return fmt.Errorf("%s has no member of the name that --unset gives", name)
+		}
+		if others := without(value, member); len(others.Names()) > 0 {
+			rest.Set(name, others.JSON())
+		}
+	}
+	*s = host.Server{}
+	return json.Unmarshal(rest.JSON(), s)
+}
+
+func without(object gjson.Result, name string) (rest params.Object) {
+	for key, value := range object.ForEach {
+		if key.Str != name {
+			rest.Set(key.Str, json.RawMessage(value.Raw))
+		}
+	}
+	return rest
+}
+
+func fieldNames() (names []string) {
+	for field := range reflect.TypeFor[host.Server]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		names = append(names, name)
+	}
+	return names
+}
+
+// settingsName returns the field that a flag sets, and any other name unchanged.
+func settingsName(field string) string {
+	name, member, hasMember := strings.Cut(field, ".")
+	renamed := map[string]string{
+		"transport": "type", "header": "headers", "header-env": "headersFromEnv", "env-value": "env",
+		"oauth-scope": "oauthScopes", "option": "options", "auth-option": "authOptions", "root": "roots",
+		"client-cert": "tls.clientCert", "client-key": "tls.clientKey", "ca-file": "tls.ca", "tls-server-name": "tls.serverName",
+	}
+	name = cmp.Or(renamed[name], name)
+	for _, known := range fieldNames() {
+		if strings.EqualFold(known, strings.ReplaceAll(name, "-", "")) {
+			name = known
+		}
+	}
+	if hasMember {
+		return name + "." + member
+	}
+	return name
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
+)
+
+func secretCommand() *command {
+	set := &command{
+		name:         "set",
+		args:         "VARIABLE",
+		takesCommand: true,
+		summary:      "Store a value, or a command that prints one",
+		details: "Reads the value from a hidden prompt, or from stdin without its last newline. It never takes the value as an argument.\n\n" +
+			"With a command after --, it stores the command. prime runs that when a server needs the value, and keeps the output only in memory.",
+		examples: []string{
+			"prime mcp secret set API_TOKEN",
+			"pbpaste | prime mcp secret set API_TOKEN",
+			"prime mcp secret set GITHUB_TOKEN -- gh auth token",
+		},
+		run: runSecretSet,
+	}
+	list := &command{
+		name:     "list",
+		summary:  "List the stored names, and the connections that use them",
+		examples: []string{"prime mcp secret list"},
+		run:      runSecretList,
+	}
+	remove := &command{
+		name:     "remove",
+		args:     "VARIABLE",
+		summary:  "Delete a stored value or command",
+		examples: []string{"prime mcp secret remove API_TOKEN"},
+		run:      runSecretRemove,
+	}
+	return &command{
+		name:        "secret",
+		summary:     "Store the values of variables",
+		details:     "Wherever the settings name a variable, prime takes its value from the environment, and failing that from the store.",
+		examples:    []string{"prime mcp secret set API_TOKEN", "prime mcp secret list"},
+		subcommands: []*command{set, list, remove},
+	}
+}
+
+func runSecretSet(inv *invocation) error {
+	args, program := inv.line.Args, inv.line.Rest
+	switch {
+	case len(args) == 0:
+		return inv.path.usageError("secret set needs the name of a VARIABLE")
+	case len(args) > 1 || !secret.IsVariableName(args[0]) || secret.LooksLikeValue(args[0]):
+		return usageError("secret set takes only the name of a variable, of letters, digits and _, and never the value as an argument",
+			`Run "prime mcp secret set VARIABLE" and type the value, or pipe it to stdin.`)
+	case program != nil && cmp.Or(program...) == "":
+		return inv.path.usageError("a command must follow --")
+	}
+	name := args[0]
+	var err error
+	if program != nil {
+		err = inv.host.SetSecretCommand(inv.ctx, name, program)
+	} else {
+		err = storeValue(inv.ctx, inv.host, inv.prompter, name)
+	}
+	if err != nil {
+		return err
+	}
+	if os.Getenv(name) != "" {
+		inv.notes.notef("%s is also set in this environment, and here that value wins.", name)
+	}
+	if inv.out.json {
+		return inv.out.printJSON(map[string]string{"stored": name})
+	}
+	inv.out.printf("Stored %s.\n", name)
+	return nil
+}
+
+func storeValue(ctx context.Context, h *host.Host, prompter *prompter, name string) error {
+	value, err := readSecret(ctx, prompter, name)
+	if err != nil {
+		return err
+	}
+	if value == "" {
+		return usagef("the value is empty, so %s was not stored", name)
+	}
+	return h.SetSecret(ctx, name, value)
+}
+
+func readSecret(ctx context.Context, prompter *prompter, name string) (string, error) {
+	if prompter.tty {
+		value, err := prompter.askHidden(ctx, "Value of "+name+": ")
+		if errors.Is(err, io.EOF) {
+			return "", nil
+		}
+		return value, err
+	}
+	// The input may have no end. The host refuses much less than this, and names its limit.
+	const pastAnySecret = 1 << 20
+	data, err := abandonable(ctx, 0, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, pastAnySecret)) })
+	value, hasNewline := strings.CutSuffix(string(data), "\n")
+	if hasNewline {
+		value = strings.TrimSuffix(value, "\r")
+	}
+	return value, err
+}
+
+// offerToStore asks for each key that a saved server lacks. An empty reply skips it.
+func offerToStore(ctx context.Context, h *host.Host, prompter *prompter, id string) error {
+	for _, name := range addform.MissingVariables(h, id) {
+		value, err := prompter.askHidden(ctx, id+" needs "+name+". Paste it to store it, or press Enter to skip: ")
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if value = strings.TrimSpace(value); err == nil && value != "" {
+			err = h.SetSecret(ctx, name, value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runSecretList(inv *invocation) error {
+	secrets, err := inv.host.Secrets()
+	if err != nil {
+		return err
+	}
+	if inv.out.json {
+		return inv.out.printJSON(append([]host.Secret{}, secrets...))
+	}
+	if len(secrets) == 0 {
+		inv.notes.notef(`No secret is stored. Run "%s" to store one.`, commandLine("secret", "set", "VARIABLE"))
+		return nil
+	}
+	var rows [][]cell
+	for _, s := range secrets {
+		rows = append(rows, []cell{{s.Name, sgrBold}, {text: s.Kind}, {text: strings.Join(s.UsedBy, ", ")}})
+	}
+	inv.out.table([]string{"VARIABLE", "KIND", "USED BY"}, rows)
+	return nil
+}
+
+func runSecretRemove(inv *invocation) error {
+	name := inv.args[0]
+	if err := inv.host.RemoveSecret(inv.ctx, name); err != nil {
+		return err
+	}
+	if inv.out.json {
+		return inv.out.printJSON(map[string]string{"removed": name})
+	}
+	inv.out.printf("Removed %s.\n", termtext.Line(name))
+	return nil
+}

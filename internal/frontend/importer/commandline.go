@@ -1,0 +1,217 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/tidwall/gjson"
+)
+
+// maxCommandSize bounds the search for the end of a quote.
+const maxCommandSize = 64 << 10
+
+// isAddCommand recognises "claude mcp add", the same command of other clients,
+// and "code --add-mcp".
+func isAddCommand(line string) bool {
+	words := strings.Fields(strings.TrimPrefix(line, "$ "))
+	if len(words) < 3 || words[0] == "prime" {
+		return false
+	}
+	return words[1] == "--add-mcp" || words[1] == "mcp" && (words[2] == "add" || words[2] == "add-json")
+}
+
+// readCommands reads one entry from each command in text. It runs nothing.
+func (s source) readCommands(text string) (entries []rawEntry, err error) {
+	text = strings.NewReplacer("\r\n", "\n", "$(pwd)", "${PWD}", "`pwd`", "${PWD}").Replace(text)
+	command, number := "", 0
+	for line := range strings.Lines(text) {
+		number++
+		trimmed := strings.TrimSpace(line)
+		if command == "" && (trimmed == "" || trimmed[0] == '#') {
+			continue
+		}
+		// A copied line often has spaces after the backslash that continues it.
+		if continued, ok := strings.CutSuffix(trimmed, `\`); ok {
+			command += continued + " "
+			continue
+		}
+		command += line
+		if len(command) > maxCommandSize {
+			return nil, fmt.Errorf("line %d: the command is longer than the limit of %d KiB", number, maxCommandSize>>10)
+		}
+		words, err := shellquote.Split(strings.TrimPrefix(strings.TrimSpace(command), "$ "))
+		if err != nil {
+			continue // The quote may close on a later line.
+		}
+		e, err := s.readCommand(words)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		entries, command = append(entries, e), ""
+	}
+	if command != "" {
+		return nil, fmt.Errorf("line %d: the command ends inside a quote or after a backslash", number)
+	}
+	return entries, nil
+}
+
+func (s source) readCommand(words []string) (rawEntry, error) {
+	if comment := slices.Index(words, "#"); comment >= 0 {
+		words = words[:comment]
+	}
+	switch {
+	case !isAddCommand(strings.Join(words, " ")) || len(words) < 3:
+		return rawEntry{}, errors.New(`this is not a command such as "claude mcp add"`)
+	case slices.ContainsFunc(words, needsShell):
+		return rawEntry{}, errors.New("the command needs a shell to run another; put that command's output, or a variable, in its place")
+	case words[1] == "--add-mcp":
+		fields, err := parseEntry(words[2])
+		return rawEntry{source: s, name: fields.Get("name").Str, fields: fields}, err
+	}
+	c := addCommand{fields: map[string]any{}}
+	if err := c.read(words[3:]); err != nil {
+		return rawEntry{}, err
+	}
+	if len(c.args) == 0 {
+		return rawEntry{}, errors.New("the command gives no name")
+	}
+	e := rawEntry{source: s, name: c.args[0], fromShell: true}
+	if words[2] != "add-json" {
+		e.fields = c.entry()
+		return e, nil
+	}
+	if len(c.args) != 2 {
+		return e, errors.New("add-json takes a name and one JSON object in quotes")
+	}
+	var err error
+	e.fields, err = parseEntry(c.args[1])
+	return e, err
+}
+
+func needsShell(word string) bool {
+	return slices.Contains([]string{"&&", "||", "|", ";"}, word) || strings.Contains(word, "$(") || strings.Contains(word, "`")
+}
+
+func parseEntry(text string) (gjson.Result, error) {
+	fields, err := parseJSON([]byte(text))
+	if err != nil {
+		return fields, fmt.Errorf("in its JSON, %w", err)
+	}
+	return fields, nil
+}
+
+// An addCommand is the words after "mcp add", with the flags as fields of an entry.
+type addCommand struct {
+	args   []string
+	fields map[string]any
+}
+
+// read takes the clients' own flags from anywhere before "--", as the clients do.
+// After the command has begun, any other flag is the command's.
+func (c *addCommand) read(words []string) error {
+	for len(words) > 0 {
+		word := words[0]
+		words = words[1:]
+		flag, value, hasValue := strings.Cut(word, "=")
+		set := c.setter(flag)
+		switch {
+		case word == "--":
+			c.args = append(c.args, words...)
+			return nil
+		case slices.Contains([]string{"--trust", "--client-secret", "--global", "--web"}, word):
+		case set == nil && strings.HasPrefix(word, "-") && len(c.args) < 2:
+			return errors.New("the command has a flag that import does not know")
+		case set == nil:
+			c.args = append(c.args, word)
+		case hasValue:
+			set(value)
+		case len(words) == 0:
+			return fmt.Errorf("%s needs a value", flag)
+		default:
+			set(words[0])
+			words = words[1:]
+			// In Claude Code, one -e takes several pairs.
+			for (flag == "-e" || flag == "--env") && len(words) > 0 && isAssignment(words[0]) {
+				set(words[0])
+				words = words[1:]
+			}
+		}
+	}
+	return nil
+}
+
+// setter returns what takes the value of a flag, or nil for an unknown flag.
+func (c *addCommand) setter(flag string) func(value string) {
+	text := func(field string) func(string) {
+		return func(value string) { c.fields[field] = value }
+	}
+	list := func(field string) func(string) {
+		return func(value string) { c.fields[field] = strings.Fields(strings.ReplaceAll(value, ",", " ")) }
+	}
+	switch flag {
+	case "-s", "--scope", "--description":
+		return func(string) {}
+	case "-t", "--transport", "--type":
+		return text("type")
+	case "--url":
+		return text("url")
+	case "--timeout":
+		return text("timeout")
+	case "--bearer-token-env-var":
+		return text("bearer_token_env_var")
+	case "--oauth-resource":
+		return text("oauth_resource")
+	case "--include-tools", "--tools":
+		return list("enabledTools")
+	case "--exclude-tools":
+		return list("disabledTools")
+	case "--client-id", "--oauth-client-id":
+		return func(value string) { c.setMember("oauth", "clientId", value) }
+	case "--oauth-client-secret":
+		return func(value string) { c.setMember("oauth", "clientSecret", value) }
+	case "--callback-port":
+		return func(value string) { c.setMember("oauth", "callbackPort", value) }
+	case "-H", "--header":
+		return func(header string) {
+			name, value, _ := strings.Cut(header, ":")
+			c.setMember("headers", name, value)
+		}
+	case "-e", "--env":
+		return func(pair string) {
+			name, value, hasValue := strings.Cut(pair, "=")
+			if !hasValue {
+				value = "${" + name + "}"
+			}
+			c.setMember("env", name, value)
+		}
+	}
+	return nil
+}
+
+func (c *addCommand) setMember(field, name, value string) {
+	object, _ := c.fields[field].(map[string]string)
+	put(&object, name, value)
+	c.fields[field] = object
+}
+
+// entry returns the command as a client would have saved it.
+func (c *addCommand) entry() gjson.Result {
+	target := c.args[1:]
+	switch {
+	case len(target) == 0:
+	case strings.Contains(target[0], "://") || slices.Contains([]any{"http", "sse"}, c.fields["type"]):
+		c.fields["url"] = target[0]
+		c.fields["args"] = target[1:] // The preview names any as not carried over.
+	default:
+		c.fields["command"] = target[0]
+		c.fields["args"] = target[1:]
+		c.fields["type"] = cmp.Or[any](c.fields["type"], "stdio")
+	}
+	entry, _ := json.Marshal(c.fields) // It holds only text.
+	return gjson.ParseBytes(entry)
+}

@@ -1,0 +1,189 @@
+package importer
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/tilde"
+)
+
+// commandWords takes the command and its arguments out of f.
+func (d *draft) commandWords(f fields) []string {
+	// Zed once kept the program, arguments and variables under command.
+	if f.left["command"].IsObject() {
+		for name, value := range f.object("command").left {
+			f.left[strings.Replace(name, "path", "command", 1)] = value
+		}
+	}
+	if f.left["command"].IsArray() { // OpenCode's form.
+		return append(f.list("command"), f.list("args")...)
+	}
+	command := strings.TrimSpace(f.text("command"))
+	if command == "" {
+		return nil
+	}
+	return append(d.splitCommand(command), f.list("args")...)
+}
+
+// splitCommand takes apart a whole command line given as the command, which
+// Cursor accepts. A path may have spaces of its own.
+func (d *draft) splitCommand(command string) []string {
+	words := strings.Fields(command)
+	if len(words) == 1 || strings.Contains(words[0], "/") && !isFile(words[0]) {
+		return []string{command}
+	}
+	if strings.ContainsAny(command, `"'\|&;<>()`) || strings.Contains(words[0], "=") {
+		d.refuse("its command is a line for a shell", "Split it into command and args, and import it again.")
+	}
+	return words
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func (d *draft) convertCommand(words []string, f fields) {
+	s := &d.server
+	d.convertEnv(f)
+	program := words[0]
+	if rest, ok := strings.CutPrefix(program, "$HOME/"); ok {
+		program = "~/" + rest
+	}
+	s.Command = d.expandPath(program, "command")
+	for i, arg := range words[1:] {
+		previous := words[i]
+		switch {
+		case isShell(s.Command) && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c"):
+			arg = d.expandScript(arg)
+		case isContainerTool(s.Command) && (previous == "-e" || previous == "--env") && isAssignment(arg):
+			arg = d.convertContainerVariable(arg)
+		default:
+			arg = d.expandPath(arg, "args")
+		}
+		s.Args = append(s.Args, arg)
+	}
+	s.Cwd = d.expandPath(f.text("cwd"), "cwd")
+	switch {
+	case d.project != "" && !filepath.IsAbs(s.Cwd):
+		s.Cwd = filepath.Join(d.project, s.Cwd)
+	case d.userLevel && s.Cwd == ".":
+		s.Cwd = ""
+	}
+	if servesPrime(append([]string{s.Command}, s.Args...)) {
+		d.reason, d.hint = "it is prime itself, serving the connections that it already has", ""
+	}
+}
+
+// expandPath also writes out a leading ~, which Prime Agent would not understand.
+func (d *draft) expandPath(text, field string) string { return withHome(d.expand(text, field)) }
+
+func withHome(text string) string {
+	expanded, _ := tilde.Expand(text) // The host reports an unknown home directory.
+	return expanded
+}
+
+func isShell(command string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh"}, path.Base(command))
+}
+
+func isContainerTool(command string) bool {
+	return slices.Contains([]string{"docker", "podman"}, path.Base(command))
+}
+
+func isAssignment(word string) bool {
+	name, _, found := strings.Cut(word, "=")
+	return found && secret.IsVariableName(name)
+}
+
+// convertContainerVariable moves a secret or a reference out of docker's
+// "-e NAME=VALUE". Given "-e NAME", docker takes the value from its environment.
+func (d *draft) convertContainerVariable(assignment string) string {
+	name, value, _ := strings.Cut(assignment, "=")
+	settled, unsettled := d.settle(value, "args")
+	if d.setsEnv(name) || len(unsettled) == 0 && !isSecretValue(name, settled) {
+		return d.expand(assignment, "args")
+	}
+	d.want(slot{kind: envSlot, key: name, origin: "-e " + name}, value)
+	return name
+}
+
+// servesPrime recognises "prime mcp serve", also behind a launcher or a shell.
+func servesPrime(words []string) bool {
+	self, _ := os.Executable()
+	words = strings.Fields(strings.Join(words, " "))
+	program := slices.IndexFunc(words, func(word string) bool {
+		name := path.Base(strings.Trim(word, `"'`))
+		return name == "prime" || name == path.Base(self)
+	})
+	mcp := slices.Index(words[program+1:], "mcp")
+	return program >= 0 && mcp >= 0 && slices.Contains(words[program+1+mcp:], "serve")
+}
+
+func (d *draft) convertEnv(f fields) {
+	env := f.object("env", "environment")
+	for _, name := range forwardedNames(f) {
+		if _, overridden := env.left[name]; !overridden {
+			// Codex passes on only those that are set.
+			d.refer(slot{kind: envSlot, key: name, origin: "env_vars", optional: true}, name)
+		}
+	}
+	for _, name := range env.names() {
+		s := slot{kind: envSlot, key: name, origin: env.prefix + name}
+		switch {
+		case !secret.IsVariableName(name):
+			d.refuse("a name in env is not a variable's name", mendEntry)
+		case env.left[name].Type == gjson.Null:
+		case env.left[name].Get("env").Type == gjson.String:
+			d.convertOwnReference(s, env.object(name))
+		default:
+			d.convertEnvValue(s, env.scalar(name))
+		}
+	}
+}
+
+// forwardedNames reads Codex's env_vars, whose items are names or {name, source}.
+func forwardedNames(f fields) (names []string) {
+	_, list := f.typed("an array", gjson.Result.IsArray, []string{"env_vars"})
+	for _, item := range list.Array() {
+		if item.IsObject() {
+			item = item.Get("name")
+		}
+		if !secret.IsVariableName(item.Str) {
+			f.refuse("an item of env_vars is not a variable's name", mendEntry)
+			continue
+		}
+		names = append(names, item.Str)
+	}
+	return names
+}
+
+// convertOwnReference reads prime's own form, as export writes it.
+func (d *draft) convertOwnReference(s slot, ref fields) {
+	variable := ref.text("env")
+	s.optional = ref.is("optional", true)
+	if ref.left["default"].Type != gjson.Null {
+		d.takeDefault(&s, placeholder{name: variable, fallback: withHome(ref.scalar("default")), hasFallback: true})
+	}
+	d.refer(s, variable)
+}
+
+func (d *draft) convertEnvValue(s slot, value string) {
+	if _, isReference := d.reference(value, s.key); isReference {
+		d.want(s, value)
+		return
+	}
+	settled, unsettled := d.settle(value, s.origin)
+	if len(unsettled) > 0 || isSecretValue(s.key, settled) || isExample(settled) {
+		d.want(s, value)
+		return
+	}
+	put(&d.server.Env, s.key, host.EnvRef{Value: withHome(settled)})
+}

@@ -1,0 +1,153 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/tilde"
+)
+
+// skipRefused sets aside the entries that the host would refuse, before they
+// take a name that a sound one could have had.
+func (p *Plan) skipRefused(ctx context.Context, h *host.Host) error {
+	entries := p.Entries(New)
+	var servers []host.NamedServer
+	for _, e := range entries {
+		variables := slices.Repeat([]string{"VARIABLE"}, len(e.draft.slots))
+		servers = append(servers, host.NamedServer{Name: mend(e.Name), Server: e.draft.withVariables(variables)})
+	}
+	results, err := h.AddServers(ctx, servers, &host.AddOptions{DryRun: true, Force: true})
+	for i, result := range results {
+		e := entries[i]
+		switch {
+		case remedy(result.Err) == host.RemedyLogin && !isService(h, mend(e.Name), e.draft):
+			e.reserved = true
+			e.draft.notef("%s is a reserved name, so this server gets another.", mend(e.Name))
+		case result.Err != nil:
+			e.refuse(result.Err)
+		}
+	}
+	return err
+}
+
+// isService reports whether d reaches the catalog's service, directly or through a proxy.
+func isService(h *host.Host, id string, d *draft) bool {
+	service, err := h.ServerFromService(id, nil)
+	origin, _, _ := strings.Cut(strings.TrimPrefix(service.URL, "https://"), "/")
+	return err == nil && strings.Contains(d.endpoint(), "://"+origin) && len(d.slots) == 0
+}
+
+func remedy(err error) host.RemedyKind {
+	if refusal, ok := errors.AsType[*host.Error](err); ok && refusal.Remedy != nil {
+		return refusal.Remedy.Kind
+	}
+	return ""
+}
+
+func (e *Entry) refuse(err error) {
+	reason, hint := err.Error(), ""
+	if refusal, ok := errors.AsType[*host.Error](err); ok {
+		reason, hint = refusal.Message, refusal.Hint
+	}
+	e.skip(e.draft.secrets.Text(reason), e.draft.secrets.Text(hint))
+}
+
+// assignNames gives each entry its name in prime, and finds the duplicates.
+// An entry that lacks consent takes part, so that consent changes no name.
+func (p *Plan) assignNames() {
+	names := newServerNames()
+	var good, mended []*Entry // A name that needs mending must not take another's.
+	for _, e := range p.Entries(New) {
+		if e.reserved {
+			names.taken[mend(e.Name)] = true
+		}
+		if mend(e.Name) == e.Name {
+			good = append(good, e)
+		} else {
+			mended = append(mended, e)
+		}
+	}
+	for _, e := range slices.Concat(good, mended) {
+		name, holder := names.claim(e)
+		if name != e.Name {
+			e.Name, e.OriginalName = name, e.Name
+		}
+		if holder != e {
+			e.Outcome, e.Reason = Duplicate, "the same as in "+tilde.Shorten(holder.draft.path)
+		}
+	}
+}
+
+// bindVariables leaves alone what prime already has, and gives the rest their variables.
+func (p *Plan) bindVariables(ctx context.Context, h *host.Host, opts Options) error {
+	b, err := newBinder(h, opts.StoreSecrets)
+	if err != nil {
+		return err
+	}
+	connections, err := h.Connections()
+	if err != nil {
+		return err
+	}
+	saved := map[string]host.Server{}
+	for _, c := range connections {
+		saved[c.ID], _ = h.Server(c.ID) // A broken entry still has its name.
+		b.avoid(saved[c.ID])
+	}
+	// Someone who has added a skipped entry by hand need not be told to again.
+	for _, e := range p.Entries(New, Skipped) {
+		for _, s := range e.draft.slots {
+			b.taken[s.variable] = true
+		}
+		server, exists := saved[e.Name]
+		switch {
+		case exists:
+			e.keep()
+			b.complete(e, server)
+		case e.needsConsent && e.Outcome == New:
+			e.Outcome, e.Reason = Skipped, "its "+e.draft.endpointKind()+" holds what looks like a secret"
+			e.Hint = "With --store-secrets, it is saved in the settings as written."
+		}
+	}
+	for _, e := range p.Entries(New) {
+		b.bind(ctx, e)
+	}
+	return nil
+}
+
+func (e *Entry) keep() {
+	e.skip("prime already has this name, and keeps what it has", "")
+	e.Outcome, e.Endpoint = Exists, ""
+}
+
+// add offers the entries to the host at once. An entry that the host refuses is
+// skipped. An error is one that stopped them all.
+func add(ctx context.Context, h *host.Host, entries []*Entry, opts *host.AddOptions) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var servers []host.NamedServer
+	for _, e := range entries {
+		servers = append(servers, host.NamedServer{Name: e.Name, Server: e.server})
+	}
+	results, err := h.AddServers(ctx, servers, opts)
+	if err != nil {
+		return err
+	}
+	for i, result := range results {
+		e := entries[i]
+		if result.Err != nil {
+			e.refuse(result.Err)
+			continue
+		}
+		e.Server, e.Notes = e.draft.redact(result.Server), slices.Concat(e.draft.notes, result.Notes)
+		e.Endpoint = cmp.Or(e.Endpoint, e.draft.endpoint())
+		if !opts.DryRun {
+			e.Outcome = Added
+		}
+	}
+	return nil
+}
