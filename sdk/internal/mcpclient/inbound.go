@@ -2,17 +2,13 @@ package mcpclient
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 	"github.com/prime-mcp/prime/sdk/internal/rawjson"
@@ -144,6 +140,9 @@ func (s *session) respond(ctx context.Context, p *peer, req *jsonrpc.Request, ow
 	if ctx.Err() != nil || s.ctx.Err() != nil {
 		return nil
 	}
+	if req.Method == methodListRoots {
+		defer s.roots.markSent()
+	}
 	return p.send(ctx, reply, owner)
 }
 
@@ -177,15 +176,6 @@ func (s *session) answer(ctx context.Context, method string, params []byte, owne
 		e.Hint = "Set roots in the server's settings to offer it some directories."
 	}
 	return nil, notOfferedError{e}
-}
-
-func (s *session) listRoots() ([]byte, error) {
-	var roots []mcp.Root
-	for _, dir := range s.config.Roots {
-		uri := url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}
-		roots = append(roots, mcp.Root{URI: uri.String(), Name: filepath.Base(dir)})
-	}
-	return json.Marshal(map[string]any{"roots": roots})
 }
 
 func (s *session) elicit(ctx context.Context, params []byte, owner *call) ([]byte, error) {

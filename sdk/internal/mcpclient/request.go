@@ -70,7 +70,7 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 	defer context.AfterFunc(s.ctx, cancel)()
 
 	hclog.Default().Trace("request", "id", req.Id, "method", req.Method, "bytes", len(req.ParamsJson))
-	s.awaitListeners(c)
+	s.prepareLegacyServer(c)
 	result, err := s.perform(ctx, c, rawjson.ParseObject(compact(c.ParamsJson)))
 	if err != nil {
 		return &pb.Reply{Error: s.failure(err)}
@@ -94,8 +94,9 @@ func compact(params []byte) []byte {
 	return compacted.Bytes()
 }
 
-// awaitListeners waits, briefly, until all that the server says about c will be heard.
-func (s *session) awaitListeners(c *call) {
+// prepareLegacyServer waits, briefly, until the server has its roots, and all
+// that it says about c will be heard. A modern request needs no such preparing.
+func (s *session) prepareLegacyServer(c *call) {
 	if s.peer.modern {
 		return
 	}
@@ -104,6 +105,7 @@ func (s *session) awaitListeners(c *call) {
 		<-link.listener.opened.Done()
 	}
 	if c.Method != methodListTools {
+		s.roots.await(s)
 		<-levelSet
 	}
 }

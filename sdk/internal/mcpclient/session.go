@@ -40,6 +40,7 @@ type session struct {
 	tools    toolTable
 	asked    *openRequests
 	logs     legacyLogs
+	roots    *rootsDelivery
 	// tracers counts the calls that are tracing, and the handshake if it is.
 	tracers atomic.Int32
 
@@ -56,6 +57,7 @@ func newSession(server *Server, config *pb.Connect, stream pb.Transport_OpenServ
 		finished: make(chan struct{}),
 		ready:    make(chan struct{}),
 		asked:    newOpenRequests(),
+		roots:    newRootsDelivery(),
 	}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
 	s.target = s.newTarget()
