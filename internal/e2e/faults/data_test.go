@@ -35,9 +35,9 @@ func TestDataIsExact(t *testing.T) {
 	on(t, everyWire, func(t *testing.T, s *scene) {
 		server := s.serve(script{NoStockTools: true, Tools: []string{exactTool, testserver.Tool("raw", "")}})
 		line := func(args ...string) string { return strings.TrimSpace(s.Run(args...).OK().Stdout) }
-		wantEqual(t, "arguments", line("mcp", "call", name, "exact", "--args", exactValue), exactValue)
-		wantEqual(t, "schema", line("mcp", "describe", name, "exact", "--json"), exactTool)
-		wantEqual(t, "result", line("mcp", "call", name, "raw", "--json", "--args", rawArguments(exactResult)), exactResult)
+		primetest.WantEqual(t, "arguments", line("mcp", "call", name, "exact", "--args", exactValue), exactValue)
+		primetest.WantEqual(t, "schema", line("mcp", "describe", name, "exact", "--json"), exactTool)
+		primetest.WantEqual(t, "result", line("mcp", "call", name, "raw", "--json", "--args", rawArguments(exactResult)), exactResult)
 		server.WantCount("resources/read", 0)
 	})
 }
@@ -46,14 +46,14 @@ func TestShorthandArgumentsKeepEveryDigit(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	result := s.call("echo", "n=9007199254740993", "message=9007199254740993", "deep:=[9007199254740993]").OK()
-	wantEqual(t, "arguments", result.Stdout, `{"n":9007199254740993,"message":"9007199254740993","deep":[9007199254740993]}`+"\n")
+	primetest.WantEqual(t, "arguments", result.Stdout, `{"n":9007199254740993,"message":"9007199254740993","deep":[9007199254740993]}`+"\n")
 }
 
 func TestRequestIDsAreSmall(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	var id uint8
-	decode(t, s.live().report().RequestID, &id)
+	primetest.Decode(t, s.live().report().RequestID, &id)
 }
 
 func TestOddSuccessIsNotTurnedIntoAFailure(t *testing.T) {
@@ -65,7 +65,7 @@ func TestOddSuccessIsNotTurnedIntoAFailure(t *testing.T) {
 			`{"content":[],"_meta":7}`, `{"content":[],"resultType":"complete"}`, `{"content":[],"isError":false,"a":1,"a":2}`,
 			`{"structuredContent":` + strings.Repeat("[", 2000) + strings.Repeat("]", 2000) + `}`,
 		} {
-			wantEqual(t, "result", string(h.call("raw", rawArguments(result))), result)
+			primetest.WantEqual(t, "result", string(h.call("raw", rawArguments(result))), result)
 		}
 	})
 }
@@ -74,7 +74,7 @@ func TestArgumentsWithLineBreaksStayOneMessage(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	result := s.RunInput("{\n  \"n\": 1,\r\n  \"message\": \"a\\nb\"\n}\n", "mcp", "call", name, "echo", "--args", "-").OK()
-	wantEqual(t, "arguments", result.Stdout, `{"n":1,"message":"a\nb"}`+"\n")
+	primetest.WantEqual(t, "arguments", result.Stdout, `{"n":1,"message":"a\nb"}`+"\n")
 }
 
 func TestBadArgumentsAreNotSent(t *testing.T) {
@@ -84,7 +84,7 @@ func TestBadArgumentsAreNotSent(t *testing.T) {
 		{"--args", `{"n":`}, {"--args", `[1]`}, {"--args", `{} {}`}, {"--args", "@missing.json"},
 		{"n=seven"}, {"n:=seven"}, {"message@=missing.txt"}, {"no-equals-sign"},
 	} {
-		s.call(append([]string{"echo"}, args...)...).WantExit(exitUsage)
+		s.call(append([]string{"echo"}, args...)...).WantExit(primetest.ExitUsage)
 	}
 	server.WantCount("tools/call", 0)
 }
@@ -98,11 +98,11 @@ func TestPipedCallPrefersStructuredContent(t *testing.T) {
 		`{"content":[],"structuredContent":{"only":true}}`:                                `{"only":true}`,
 		`{"content":[{"type":"text","text":"one"},{"type":"text","text":"two"}]}`:         "one\ntwo",
 	} {
-		wantEqual(t, result, s.call("raw", "--args", rawArguments(result)).OK().Stdout, want+"\n")
+		primetest.WantEqual(t, result, s.call("raw", "--args", rawArguments(result)).OK().Stdout, want+"\n")
 	}
 	failure := `{"content":[],"structuredContent":{"reason":"over quota"},"isError":true}`
-	s.call("raw", "--args", rawArguments(failure)).WantExit(exitToolError).WantStderr("over quota")
-	s.call("raw", "--json", "--args", rawArguments(failure)).WantExit(exitToolError).WantStdout(failure)
+	s.call("raw", "--args", rawArguments(failure)).WantExit(primetest.ExitToolError).WantStderr("over quota")
+	s.call("raw", "--json", "--args", rawArguments(failure)).WantExit(primetest.ExitToolError).WantStdout(failure)
 }
 
 // The large messages take turns, to bound the memory that the tests need.
@@ -114,19 +114,19 @@ func TestLargeMessages(t *testing.T) {
 			s := &scene{World: primetest.New(t), t: t, wire: v}
 			server := s.serve(script{IDLast: true})
 			large := arguments(20 << 20)
-			wantEqual(t, "echo of 20 MiB", s.call("echo", "--args", "@"+s.WriteFile("large.json", large)).OK().Stdout, large+"\n")
+			primetest.WantEqual(t, "echo of 20 MiB", s.call("echo", "--args", "@"+s.WriteFile("large.json", large)).OK().Stdout, large+"\n")
 
 			h := s.live()
 			wantError(t, h.try("write", arguments(65<<20)), host.CodeUsage, "64 MiB")
 			server.WantCount(testserver.Write, 0)
-			wantEqual(t, "size", len(h.call("big", `{"bytes":102400}`).Text()), 102400)
+			primetest.WantEqual(t, "size", len(h.call("big", `{"bytes":102400}`).Text()), 102400)
 
 			bystander := h.start("barrier", `{"n":2}`)
 			server.Await(testserver.Waiting, 1)
 			failure := wantError(t, h.try("big", fmt.Sprintf(`{"bytes":%d}`, 65<<20)), host.CodeOutcomeUnknown, "64 MiB")
-			wantEqual(t, "waited for the deadline", failure.Timeout, false)
+			primetest.WantEqual(t, "waited for the deadline", failure.Timeout, false)
 			h.call("barrier", `{"n":2}`)
-			wantEqual(t, "error of the other call", <-bystander, nil)
+			primetest.WantEqual(t, "error of the other call", <-bystander, nil)
 		})
 	}
 }
@@ -135,22 +135,22 @@ func TestMessageJustUnderTheLimitCrossesEveryHop(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	arguments := `{"message":"` + strings.Repeat("x", 64<<20-4096) + `"}`
-	wantEqual(t, "size", len(s.call("echo", "--args", "@"+s.WriteFile("large.json", arguments)).OK().Stdout), len(arguments)+1)
+	primetest.WantEqual(t, "size", len(s.call("echo", "--args", "@"+s.WriteFile("large.json", arguments)).OK().Stdout), len(arguments)+1)
 }
 
 func TestMessageOverTheLimitSaysWhetherTheCallRan(t *testing.T) {
 	s := newScene(t, stdio2025)
 	server := s.serve(script{})
-	s.call("echo", "message@="+s.WriteFile("large.txt", strings.Repeat("x", 65<<20))).WantExit(exitUsage).WantStderr("64 MiB")
+	s.call("echo", "message@="+s.WriteFile("large.txt", strings.Repeat("x", 65<<20))).WantExit(primetest.ExitUsage).WantStderr("64 MiB")
 	server.WantCount("tools/call", 0)
-	s.call("big", fmt.Sprint("bytes=", 65<<20)).WantExit(exitUnknown).WantStderr("64 MiB")
+	s.call("big", fmt.Sprint("bytes=", 65<<20)).WantExit(primetest.ExitUnknown).WantStderr("64 MiB")
 }
 
 func TestReplyOverSeveralLinesIsRead(t *testing.T) {
 	on(t, []wire{json2026, events2025, olderSSE}, func(t *testing.T, s *scene) {
 		const result = "{\n  \"content\": [],\n  \"structuredContent\": {\n    \"n\": 9007199254740993\n  }\n}"
 		s.serve(script{})
-		wantEqual(t, "result", string(s.live().call("raw", rawArguments(result))), result)
+		primetest.WantEqual(t, "result", string(s.live().call("raw", rawArguments(result))), result)
 	})
 }
 
@@ -159,7 +159,7 @@ func TestBytesThatAreNotUTF8DoNotFailACall(t *testing.T) {
 		s.serve(script{})
 		const arguments = "{\"message\":\"caf\xe9\"}"
 		h := s.live()
-		wantEqual(t, "arguments", string(h.call("echo", arguments).Structured()), arguments)
+		primetest.WantEqual(t, "arguments", string(h.call("echo", arguments).Structured()), arguments)
 		wantError(t, h.try("rpc_error", arguments), host.CodeRPC, "caf")
 	})
 }
@@ -171,12 +171,12 @@ func TestBlocksBesideTextAreSavedAndNotLost(t *testing.T) {
 		`{"type":"image","mimeType":"image/png","data":"cGl4ZWxz"},`+
 		`{"type":"resource","resource":{"uri":"file:///../../notes.txt","text":"embedded"}},`+
 		`{"type":"hologram","frames":9007199254740993}]}`)).OK()
-	wantEqual(t, "stdout", result.Stdout, `{"ok":true}`+"\n")
+	primetest.WantEqual(t, "stdout", result.Stdout, `{"ok":true}`+"\n")
 	var saved string
 	for word := range strings.FieldsSeq(result.Stderr) {
 		if strings.HasPrefix(word, s.TempDir) || strings.HasPrefix(word, s.Home) {
 			saved += s.ReadFile(word)
 		}
 	}
-	wantContains(t, saved, "pixels", "embedded", "9007199254740993")
+	primetest.WantContains(t, saved, "pixels", "embedded", "9007199254740993")
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -33,8 +34,8 @@ func TestWriteWhoseStreamIsResetRunsOnce(t *testing.T) {
 	s.Env["PRIME_MCP_CA_FILE"] = s.WriteFile("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})))
 	s.SetServer(name, fields{"url": web.URL + "/mcp"})
 
-	s.call("write").WantExit(exitUnknown)
-	wantEqual(t, "writes", journal.Count(testserver.Write), 1)
+	s.call("write").WantExit(primetest.ExitUnknown)
+	primetest.WantEqual(t, "writes", journal.Count(testserver.Write), 1)
 }
 
 // resetToolCalls serves HTTP/2 by hand, as no handler can choose the code of a reset.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -37,9 +38,9 @@ func TestSameOriginRedirectKeepsBodyAndCredentials(t *testing.T) {
 		})
 		s.SetServer(name, server.Fields(), s.withCredentials())
 		report := s.live().report()
-		wantEqual(t, "path", report.URL, "/mcp/")
-		wantEqual(t, "Authorization", report.Headers["Authorization"], "Bearer "+secretValue)
-		wantEqual(t, "X-Api-Key", report.Headers["X-Api-Key"], secretValue)
+		primetest.WantEqual(t, "path", report.URL, "/mcp/")
+		primetest.WantEqual(t, "Authorization", report.Headers["Authorization"], "Bearer "+secretValue)
+		primetest.WantEqual(t, "X-Api-Key", report.Headers["X-Api-Key"], secretValue)
 		server.WantCount("tools/call", 1)
 	})
 }
@@ -49,7 +50,7 @@ func TestRedirectToAnotherOriginIsRefused(t *testing.T) {
 		other := s.HTTP(script{})
 		s.serve(redirect(http.StatusTemporaryRedirect, 0, other.URL), s.withCredentials())
 		wantError(t, s.live().try("echo", "{}"), host.CodeStartup, other.URL)
-		wantEqual(t, "requests to the other origin", len(other.Entries()), 0)
+		primetest.WantEqual(t, "requests to the other origin", len(other.Entries()), 0)
 	})
 }
 
@@ -124,7 +125,7 @@ func TestProxyVariableIsHonoured(t *testing.T) {
 		proxy := s.HTTP(script{})
 		s.Env[variable] = strings.TrimSuffix(proxy.URL, "/mcp")
 		s.SetServer(name, fields{"url": proxiedURL})
-		wantContains(t, s.live().report().Headers["User-Agent"], "prime", host.Version)
+		primetest.WantContains(t, s.live().report().Headers["User-Agent"], "prime", host.Version)
 	})
 }
 
@@ -161,7 +162,7 @@ func TestServerThatHangsUpIsUnreachable(t *testing.T) {
 		}
 	}()
 	s.SetServer(name, fields{"url": "http://" + listener.Addr().String() + "/mcp"})
-	s.call("write").WantExit(exitUnreachable).WantStderr(name)
+	s.call("write").WantExit(primetest.ExitUnreachable).WantStderr(name)
 	s.wantStatus(host.StatusPending)
 }
 
@@ -169,7 +170,7 @@ func TestOlderTransportIsFoundByItself(t *testing.T) {
 	s := newScene(t, json2025)
 	server := s.serve(staticAuths["bearer"].accepting(secretValue))
 	s.set(fields{"url": server.SSEURL}, s.withCredentials())
-	wantContains(t, s.live().report().URL, "/sse/messages")
+	primetest.WantContains(t, s.live().report().URL, "/sse/messages")
 }
 
 func TestOlderTransportDoesNotPostToAnotherOrigin(t *testing.T) {
@@ -184,5 +185,5 @@ func TestOlderTransportDoesNotPostToAnotherOrigin(t *testing.T) {
 	t.Cleanup(web.Close)
 	s.SetServer(name, fields{"type": "sse", "url": web.URL}, s.withCredentials())
 	wantError(t, s.live().try("echo", "{}"), host.CodeStartup, "origin")
-	wantEqual(t, "requests to the other origin", len(other.Entries()), 0)
+	primetest.WantEqual(t, "requests to the other origin", len(other.Entries()), 0)
 }

@@ -23,7 +23,7 @@ func TestListingIsCompleteAndHasNoDuplicates(t *testing.T) {
 	}, func(t *testing.T, sc script) {
 		on(t, []wire{stdio2025, json2026}, func(t *testing.T, s *scene) {
 			s.serve(sc)
-			wantEqual(t, "tools", s.toolNames(), "tool_0000 tool_0001 tool_0002 tool_0003 tool_0004")
+			primetest.WantEqual(t, "tools", s.toolNames(), "tool_0000 tool_0001 tool_0002 tool_0003 tool_0004")
 		})
 	})
 }
@@ -43,7 +43,7 @@ func TestListingThatCannotBeCompletedIsAnError(t *testing.T) {
 	}, func(t *testing.T, c failure) {
 		s := newScene(t, stdio2025)
 		s.serve(c.script)
-		wantEqual(t, "stdout", s.tools().WantExit(exitUnreachable).WantStderr(c.want).Stdout, "")
+		primetest.WantEqual(t, "stdout", s.tools().WantExit(primetest.ExitUnreachable).WantStderr(c.want).Stdout, "")
 		s.wantStatus(host.StatusPending)
 	})
 }
@@ -51,7 +51,7 @@ func TestListingThatCannotBeCompletedIsAnError(t *testing.T) {
 func TestListingAtBothLimitsPasses(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(paged(10_000, 10, ""))
-	wantEqual(t, "tools", len(strings.Fields(s.toolNames())), 10_000)
+	primetest.WantEqual(t, "tools", len(strings.Fields(s.toolNames())), 10_000)
 }
 
 func TestFailureOnALaterPagePublishesNothing(t *testing.T) {
@@ -59,7 +59,7 @@ func TestFailureOnALaterPagePublishesNothing(t *testing.T) {
 	sc := paged(6, 2, "")
 	sc.HTTP.Faults = []testserver.Fault{{On: "tools/list", Skip: 1, Response: testserver.Response{Status: 502}}}
 	s.serve(sc)
-	wantEqual(t, "stdout", s.tools().WantExit(exitUnreachable).Stdout, "")
+	primetest.WantEqual(t, "stdout", s.tools().WantExit(primetest.ExitUnreachable).Stdout, "")
 }
 
 func TestBadToolDoesNotHideTheOthers(t *testing.T) {
@@ -76,12 +76,12 @@ func TestBadToolDoesNotHideTheOthers(t *testing.T) {
 			`{"description":"no name"}`,
 		}})
 		const want = "union null absent dialect circular remote mistyped tool_0000"
-		wantEqual(t, "tools", s.toolNames(), want)
+		primetest.WantEqual(t, "tools", s.toolNames(), want)
 		s.Run("mcp", "tools", name).OK().WantStdout(strings.Fields(want)...)
 		for tool := range strings.FieldsSeq(want) {
 			s.call(tool, "a=text").OK().WantStdout(`{"a":"text"}`)
 		}
-		wantEqual(t, "requests for a remote schema", len(remote.Entries()), 0)
+		primetest.WantEqual(t, "requests for a remote schema", len(remote.Entries()), 0)
 	})
 }
 
@@ -89,7 +89,7 @@ func TestListingFollowsChangeNotices(t *testing.T) {
 	on(t, everyWire, func(t *testing.T, s *scene) {
 		server := s.serve(script{TTLMs: 600_000})
 		h := s.live()
-		wantEqual(t, "listed early", h.lists("fresh"), false)
+		primetest.WantEqual(t, "listed early", h.lists("fresh"), false)
 		server.Await(testserver.Listening, 1)
 		h.call("add_tool", `{"name":"fresh","notices":50}`)
 		primetest.Eventually(t, "the new tool", func() bool { return h.lists("fresh") })
@@ -101,7 +101,7 @@ func TestNoticesAloneCauseNoListing(t *testing.T) {
 	server := s.serve(script{})
 	h := s.live()
 	h.call("add_tool", `{"name":"fresh","notices":50}`)
-	wantEqual(t, "listed", h.lists("fresh"), true)
+	primetest.WantEqual(t, "listed", h.lists("fresh"), true)
 	h.call("fresh", "{}")
 	if n := server.Count("tools/list"); n > 3 {
 		t.Errorf("a burst of notices led to %d listings", n)
@@ -139,29 +139,29 @@ func TestListingExpiresWithItsHint(t *testing.T) {
 func TestPolicyAppliesToEveryWayIn(t *testing.T) {
 	s := newScene(t, stdio2025)
 	server := s.serve(script{}, fields{"enabledTools": []string{"echo", "write"}, "disabledTools": []string{"write"}})
-	wantEqual(t, "tools", s.toolNames(), "echo")
+	primetest.WantEqual(t, "tools", s.toolNames(), "echo")
 	for _, tool := range []string{"write", "crash"} {
-		s.call(tool).WantExit(exitExcluded)
-		s.Run("mcp", "describe", name, tool).WantExit(exitExcluded)
+		s.call(tool).WantExit(primetest.ExitExcluded)
+		s.Run("mcp", "describe", name, tool).WantExit(primetest.ExitExcluded)
 	}
 	s.set(fields{"enabledTools": []string{}})
-	wantEqual(t, "tools", s.toolNames(), "")
-	s.call("echo").WantExit(exitExcluded)
+	primetest.WantEqual(t, "tools", s.toolNames(), "")
+	s.call("echo").WantExit(primetest.ExitExcluded)
 	server.WantCount("tools/call", 0)
 }
 
 func TestNearNamesAreSuggestedAndNotRun(t *testing.T) {
 	s := newScene(t, stdio2025)
 	server := s.serve(script{})
-	s.call("wrte").WantExit(exitNotFound).WantStderr("write")
-	s.Run("mcp", "call", name+"x", "write").WantExit(exitNotFound).WantStderr(name)
+	s.call("wrte").WantExit(primetest.ExitNotFound).WantStderr("write")
+	s.Run("mcp", "call", name+"x", "write").WantExit(primetest.ExitNotFound).WantStderr(name)
 	server.WantCount("tools/call", 0)
 }
 
 func TestListingThatNeverComesTimesOutBeforeAnyCall(t *testing.T) {
 	s := newScene(t, json2026)
 	server := s.serve(script{Ignore: []string{"tools/list"}}, fields{"startupTimeoutMs": 2000, "callTimeoutMs": 2000})
-	s.call("write").WantExit(exitUnreachable).WantStderr("TimeoutMs")
+	s.call("write").WantExit(primetest.ExitUnreachable).WantStderr("TimeoutMs")
 	server.WantCount("tools/call", 0)
 }
 
@@ -169,8 +169,8 @@ func TestToolWithABadHeaderMarkIsLeftOutOnlyWhereItCannotBeCalled(t *testing.T) 
 	on(t, []wire{stdio2026, json2025, json2026}, func(t *testing.T, s *scene) {
 		s.serve(script{Tools: []string{`{"name":"marked","inputSchema":{"type":"object","properties":{"a":{"type":"string","x-mcp-header":"not a name"}}}}`}})
 		h := s.live()
-		wantEqual(t, "the bad tool is listed", h.lists("marked"), s.wire != json2026)
-		wantEqual(t, "the others are listed", h.lists("regional"), true)
+		primetest.WantEqual(t, "the bad tool is listed", h.lists("marked"), s.wire != json2026)
+		primetest.WantEqual(t, "the others are listed", h.lists("regional"), true)
 	})
 }
 

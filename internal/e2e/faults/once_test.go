@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 func TestWriteThatLosesItsConnectionRunsOnce(t *testing.T) {
 	on(t, everyWire, func(_ *testing.T, s *scene) {
 		server := s.serve(script{})
-		s.call("write", "then=drop").WantExit(exitUnknown).WantStderr(name)
+		s.call("write", "then=drop").WantExit(primetest.ExitUnknown).WantStderr(name)
 		server.WantCount(testserver.Write, 1)
 	})
 }
@@ -35,7 +36,7 @@ func TestNextCallWorksAfterALostConnection(t *testing.T) {
 func TestToolErrorIsNotRetried(t *testing.T) {
 	on(t, readers, func(_ *testing.T, s *scene) {
 		server := s.serve(script{})
-		s.call("write", "then=fail").WantExit(exitToolError).WantStderr("written, but badly")
+		s.call("write", "then=fail").WantExit(primetest.ExitToolError).WantStderr("written, but badly")
 		server.WantCount(testserver.Write, 1)
 	})
 }
@@ -47,7 +48,7 @@ func TestStreamThatEndsWithoutAReplyIsAnUnknownOutcome(t *testing.T) {
 			server := s.serve(script{})
 			h := s.live()
 			failure := wantError(t, h.try("write", `{"then":"`+how+`"}`), host.CodeOutcomeUnknown)
-			wantEqual(t, "waited for the deadline", failure.Timeout, false)
+			primetest.WantEqual(t, "waited for the deadline", failure.Timeout, false)
 			server.WantCount(testserver.Write, 1)
 			h.call("echo", "{}")
 		})
@@ -57,7 +58,7 @@ func TestStreamThatEndsWithoutAReplyIsAnUnknownOutcome(t *testing.T) {
 func TestBrokenStreamIsResumedFromItsLastEvent(t *testing.T) {
 	s := newScene(t, events2025)
 	server := s.serve(script{})
-	wantEqual(t, "result", s.live().call("write", `{"then":"resume"}`).Text(), "written")
+	primetest.WantEqual(t, "result", s.live().call("write", `{"then":"resume"}`).Text(), "written")
 	server.WantCount(testserver.Write, 1)
 	server.WantCount(testserver.Resumed, 1)
 }
@@ -106,7 +107,7 @@ func TestReplyThatIsNotMCPIsAnUnknownOutcome(t *testing.T) {
 			server := s.serve(faults(testserver.Fault{On: "tools/call", Times: 1, AfterRunning: true, Response: reply}))
 			h := s.live()
 			failure := wantError(t, h.try("write", "{}"), host.CodeOutcomeUnknown)
-			wantEqual(t, "waited for the deadline", failure.Timeout, false)
+			primetest.WantEqual(t, "waited for the deadline", failure.Timeout, false)
 			server.WantCount(testserver.Write, 1)
 			h.call("echo", "{}")
 		})
@@ -138,7 +139,7 @@ func TestLongRateLimitIsReportedAtOnce(t *testing.T) {
 		server := s.serve(rateLimit(1, "3600"))
 		h := s.live()
 		failure := wantError(t, h.try("write", "{}"), host.CodeStartup, "429", "3600")
-		wantEqual(t, "waited for the deadline", failure.Timeout, false)
+		primetest.WantEqual(t, "waited for the deadline", failure.Timeout, false)
 		server.WantCount("tools/call", 1)
 		h.wantCount(1)
 	})
@@ -159,7 +160,7 @@ func TestWaitingOutARateLimitCanBeInterrupted(t *testing.T) {
 	prime := s.startCall("write")
 	server.Await("tools/call", 1)
 	prime.SignalGroup(syscall.SIGINT)
-	prime.Wait().WantExit(exitInterrupted)
+	prime.Wait().WantExit(primetest.ExitInterrupted)
 	server.WantCount("tools/call", 1)
 }
 

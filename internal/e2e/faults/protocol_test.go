@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -17,7 +18,7 @@ func TestEveryRevisionIsSpoken(t *testing.T) {
 	each(t, revisions, func(t *testing.T, revision string) {
 		on(t, []wire{stdio2025, json2025}, func(t *testing.T, s *scene) {
 			s.serve(script{Version: revision})
-			wantEqual(t, "version", s.live().report().Version, revision)
+			primetest.WantEqual(t, "version", s.live().report().Version, revision)
 		})
 	})
 }
@@ -37,7 +38,7 @@ func TestRejectedProbeFallsBackToInitialize(t *testing.T) {
 	}, func(t *testing.T, sc script) {
 		s := newScene(t, json2025)
 		s.serve(sc)
-		wantEqual(t, "version", s.live().report().Version, "2025-11-25")
+		primetest.WantEqual(t, "version", s.live().report().Version, "2025-11-25")
 	})
 }
 
@@ -57,7 +58,7 @@ func TestStdioServerIsNotProbed(t *testing.T) {
 func TestPinnedVersionReachesAServerThatWillNotNegotiate(t *testing.T) {
 	on(t, []wire{stdio2025, json2025}, func(t *testing.T, s *scene) {
 		server := s.serve(script{Version: "2025-06-18", RefuseOtherVersions: true}, fields{"protocolVersion": "2025-06-18"})
-		wantEqual(t, "version", s.live().report().Version, "2025-06-18")
+		primetest.WantEqual(t, "version", s.live().report().Version, "2025-06-18")
 		server.WantCount("server/discover", 0)
 	})
 }
@@ -65,7 +66,7 @@ func TestPinnedVersionReachesAServerThatWillNotNegotiate(t *testing.T) {
 func TestPinningTheNewEraSkipsInitialize(t *testing.T) {
 	s := newScene(t, stdio2026)
 	server := s.serve(script{}, fields{"protocolVersion": "2026-07-28"})
-	wantEqual(t, "version", s.live().report().Version, "2026-07-28")
+	primetest.WantEqual(t, "version", s.live().report().Version, "2026-07-28")
 	server.WantCount("initialize", 0)
 }
 
@@ -82,7 +83,7 @@ func TestMarkedArgumentsAreMirroredInHeaders(t *testing.T) {
 	regions := []string{"eu-west", "Zürich", " padded ", "a\r\nX-Injected: 1", "=?base64?eA==?="}
 	for _, region := range regions {
 		arguments, _ := json.Marshal(map[string]string{"region": region})
-		wantEqual(t, "arguments", string(h.call("regional", string(arguments)).Structured()), string(arguments))
+		primetest.WantEqual(t, "arguments", string(h.call("regional", string(arguments)).Structured()), string(arguments))
 	}
 	server.WantCount("tools/call", len(regions))
 }
@@ -115,7 +116,7 @@ func TestOnlyImplementedCapabilitiesAreAdvertised(t *testing.T) {
 		if s.wire.era == testserver.Modern {
 			want = `{"extensions":{"io.modelcontextprotocol/tasks":{}}}`
 		}
-		wantEqual(t, "capabilities", string(s.live().report().Capabilities), want)
+		primetest.WantEqual(t, "capabilities", string(s.live().report().Capabilities), want)
 	})
 }
 
@@ -125,7 +126,7 @@ func TestServersOwnRequestsAreAnswered(t *testing.T) {
 		h := s.live()
 		h.wantCount(1)
 		for method, want := range map[string]string{"ping": `"result":{}`, "roots/list": `"code":-32601`, "made/up": `"code":-32601`} {
-			wantContains(t, string(h.call("ask", `{"method":"`+method+`"}`).Structured()), want)
+			primetest.WantContains(t, string(h.call("ask", `{"method":"`+method+`"}`).Structured()), want)
 		}
 		h.wantCount(2)
 	})
@@ -140,8 +141,8 @@ func TestRPCErrorKeepsItsCodeAndData(t *testing.T) {
 		for _, code := range []int64{-32603, -32000, -32001, -32003, -32004, -32005} {
 			arguments := fmt.Sprintf(`{"code":%d,"message":"no such row","data":{"id":9007199254740993}}`, code)
 			failure := wantError(t, h.try("rpc_error", arguments), host.CodeRPC, "no such row")
-			wantEqual(t, "code", failure.RPCCode, code)
-			wantEqual(t, "data", string(failure.RPCData), `{"id":9007199254740993}`)
+			primetest.WantEqual(t, "code", failure.RPCCode, code)
+			primetest.WantEqual(t, "data", string(failure.RPCData), `{"id":9007199254740993}`)
 		}
 		h.wantCount(2)
 	})
@@ -150,7 +151,7 @@ func TestRPCErrorKeepsItsCodeAndData(t *testing.T) {
 func TestTimeoutCancelsAtTheServerAndNamesItsSetting(t *testing.T) {
 	on(t, []wire{stdio2025, json2025, json2026, olderSSE}, func(_ *testing.T, s *scene) {
 		server := s.serve(script{}, fields{"callTimeoutMs": 1000})
-		s.call("slow").WantExit(exitUnknown).WantStderr("callTimeoutMs")
+		s.call("slow").WantExit(primetest.ExitUnknown).WantStderr("callTimeoutMs")
 		server.Await(testserver.Cancelled, 1)
 	})
 }
@@ -161,7 +162,7 @@ func TestInterruptCancelsAtTheServer(t *testing.T) {
 		prime := s.startCall("slow")
 		server.Await(testserver.Waiting, 1)
 		prime.SignalGroup(syscall.SIGINT)
-		prime.Wait().WantExit(exitInterrupted)
+		prime.Wait().WantExit(primetest.ExitInterrupted)
 		server.Await(testserver.Cancelled, 1)
 	})
 }
@@ -185,7 +186,7 @@ func TestCancellingKeepsTheConnectionAndDiscardsALateReply(t *testing.T) {
 
 		h.wantCount(2)
 		h.call("barrier", `{"n":2}`)
-		wantEqual(t, "error of the other call", <-bystander, nil)
+		primetest.WantEqual(t, "error of the other call", <-bystander, nil)
 	})
 }
 
@@ -197,8 +198,8 @@ func TestProgressArrivesInOrder(t *testing.T) {
 		_, err := h.Call(h.ctx, name, "slow", json.RawMessage(`{"ms":0,"steps":3}`), &host.CallOptions{
 			Progress: func(p host.Progress) { seen = append(seen, p.Message) },
 		})
-		wantEqual(t, "error", err, nil)
-		wantEqual(t, "progress", strings.Join(seen, ", "), "step 1 of 3, step 2 of 3, step 3 of 3")
+		primetest.WantEqual(t, "error", err, nil)
+		primetest.WantEqual(t, "progress", strings.Join(seen, ", "), "step 1 of 3, step 2 of 3, step 3 of 3")
 	})
 }
 
@@ -206,7 +207,7 @@ func TestSilentServerFailsAtTheStartupDeadline(t *testing.T) {
 	on(t, []wire{stdio2025, json2025, olderSSE}, func(t *testing.T, s *scene) {
 		s.serve(script{Ignore: []string{"initialize", "server/discover"}}, fields{"startupTimeoutMs": 300})
 		failure := wantError(t, s.live().try("write", "{}"), host.CodeStartup, "startupTimeoutMs")
-		wantEqual(t, "timeout", failure.Timeout, true)
+		primetest.WantEqual(t, "timeout", failure.Timeout, true)
 	})
 }
 

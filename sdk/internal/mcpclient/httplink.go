@@ -49,7 +49,7 @@ func (l *httpLink) request(ctx context.Context, r *request) error {
 	defer context.AfterFunc(l.peer.ctx, cancel)()
 	defer context.AfterFunc(r.answered, func() { time.AfterFunc(drainTime, cancel) })()
 
-	resp, err := l.post(ctx, &r.Request, r.header) //nolint:bodyclose // readBody closes it.
+	resp, err := l.post(ctx, &r.Request, r.header)
 	if refusal, ok := errors.AsType[*httpError](err); ok {
 		return l.explainRefusal(ctx, r, refusal)
 	}
@@ -113,7 +113,7 @@ func (l *httpLink) refusesPing(ctx context.Context) bool {
 
 // send ignores the response's body, in which some servers answer a notification.
 func (l *httpLink) send(ctx context.Context, msg jsonrpc.Message) error {
-	resp, err := l.post(ctx, msg, nil) //nolint:bodyclose // discard closes it.
+	resp, err := l.post(ctx, msg, nil)
 	if err == nil {
 		discard(resp)
 	}
@@ -145,7 +145,7 @@ func (l *httpLink) close() {
 	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), noRenewal{}, true), goodbyeTime)
 	defer cancel()
 	// If this fails, the server will expire the session anyway.
-	if resp, err := do(ctx, l.client, http.MethodDelete, l.endpoint, l.sessionHeaders(), nil); err == nil { //nolint:bodyclose // discard closes it.
+	if resp, err := do(ctx, l.client, http.MethodDelete, l.endpoint, l.sessionHeaders(), nil); err == nil {
 		discard(resp)
 	}
 }

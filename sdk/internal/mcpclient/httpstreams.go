@@ -33,7 +33,7 @@ func (l *httpLink) resume(ctx context.Context, r *request, position *streamPosit
 	ctx = context.WithValue(ctx, delivers{}, nil)
 	var pause backoff
 	for unreachable := 0; sleep(ctx, max(cmp.Or(position.retry, defaultRetry), pause.next())); {
-		resp, err := l.get(ctx, position) //nolint:bodyclose // readBody closes it.
+		resp, err := l.get(ctx, position)
 		if err != nil {
 			unreachable++
 			if httpStatus(err) != 0 {
@@ -134,7 +134,7 @@ func (l *listener) run() {
 
 // listen reads the stream once, to its end.
 func (l *listener) listen(ctx context.Context, position *streamPosition) (heard bool, err error) {
-	resp, err := l.link.get(ctx, position) //nolint:bodyclose // readBody closes it.
+	resp, err := l.link.get(ctx, position)
 	l.markOpened()
 	if err != nil {
 		return false, err

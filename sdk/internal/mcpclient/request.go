@@ -136,7 +136,7 @@ func (p *peer) newRequest(method string, params rawjson.Object, c *call) *reques
 			With(mcp.MetaKeyClientCapabilities, p.capabilities(c == nil || !c.Unattended))
 	}
 	if p.modern && c != nil {
-		meta = meta.With(mcp.MetaKeyLogLevel, rawjson.Quote(logLevel(c)))
+		meta = meta.With(mcp.MetaKeyLogLevel, rawjson.Quote(logLevel(c))) //nolint:staticcheck // Servers still log.
 	}
 	if len(meta) > 0 {
 		params = params.With("_meta", meta.Bytes())

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -20,10 +18,10 @@ const (
 )
 
 func (s *session) listRoots() ([]byte, error) {
-	var roots []mcp.Root
+	var roots []map[string]string
 	for _, dir := range s.config.Roots {
 		uri := url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}
-		roots = append(roots, mcp.Root{URI: uri.String(), Name: filepath.Base(dir)})
+		roots = append(roots, map[string]string{"uri": uri.String(), "name": filepath.Base(dir)})
 	}
 	return json.Marshal(map[string]any{"roots": roots})
 }

@@ -88,7 +88,7 @@ func (c *sseConn) readEvent() ([]jsonrpc.Message, error) {
 }
 
 func (c *sseConn) Write(ctx context.Context, msg jsonrpc.Message) error {
-	resp, err := post(ctx, c.client, c.postTo, http.Header{}, msg) //nolint:bodyclose // discard closes it.
+	resp, err := post(ctx, c.client, c.postTo, http.Header{}, msg)
 	if refusal, ok := errors.AsType[*httpError](err); ok && refusal.unknownSession {
 		refusal.wire.Kind = pb.Error_SESSION_LOST
 	}
