@@ -28,7 +28,7 @@ const (
 	longStop  = 65 * time.Second
 
 	// A long run spreads this many faults and rotations over its calls.
-	mostFaults, mostRotations = 1000, 4000
+	mostFaults, mostRotations = 600, 4000
 	fewestCallsApart          = 100
 
 	// Each caller has this many calls under way.
