@@ -68,24 +68,30 @@ func TestBadEventStreamNeitherEndsTheSessionNorSpins(t *testing.T) {
 		"500":              {Faults: refuse(0, 500)},
 		"sends no headers": {Stream: testserver.StreamWithholds},
 	}
+	primetest.Slow(t)
 	t.Parallel()
-	// The hosts share one wait: it gives a fault time to show, and orders nothing.
+	// All are checked once one stream has been reopened twice, after its pauses.
+	var closing *primetest.Server
 	var checks []func()
 	for label, stream := range streams {
 		s := &scene{World: primetest.New(t), t: t, wire: json2025}
 		server := s.serve(script{HTTP: stream})
+		start := time.Now()
 		h := s.live()
 		h.wantCount(1)
-		start := time.Now()
+		server.Await(http.MethodGet, 1)
+		if stream.Stream == testserver.StreamCloses {
+			closing = server
+		}
 		checks = append(checks, func() {
 			t.Log("stream:", label)
 			h.wantCount(2)
-			if gets := server.Count(http.MethodGet); gets == 0 || gets > 4+int(time.Since(start).Seconds()) {
+			if gets := server.Count(http.MethodGet); gets > 4+int(time.Since(start).Seconds()) {
 				t.Errorf("%d GETs in %v", gets, time.Since(start))
 			}
 		})
 	}
-	time.Sleep(2 * time.Second)
+	closing.Await(http.MethodGet, 3)
 	for _, check := range checks {
 		check()
 	}
