@@ -60,6 +60,17 @@ func TestCallOptions(t *testing.T) {
 		want("error.data.code", "outcome_unknown", "error.data.timeout", "true")
 }
 
+func TestACachedDescriptionNeedsNoNewListing(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	server := w.AddStdio("db", testserver.Script{Results: map[string]string{"tools/list": `{"tools":[{"name":"say"}],"ttlMs":0}`}})
+	p := start(t, w)
+	for _, cached := range []string{"true", "true", "false"} {
+		p.ask("describe", `{"connection":"db","tool":"say","cached":`+cached+`}`).want("result.name", "say")
+	}
+	server.WantCount("tools/list", 2)
+}
+
 func TestOnlyTheEventsThatWereAskedForAreSent(t *testing.T) {
 	_, _, p := withServer(t)
 	p.call("db", "say", "{}")

@@ -20,6 +20,9 @@ var (
 		return tools, err
 	})
 	Describe = declare("describe", needs{connection, tool}, func(in input) (host.Tool, error) {
+		if in.Cached {
+			return in.host.ToolForCall(in.ctx, in.Connection, in.Tool)
+		}
 		return in.host.Tool(in.ctx, in.Connection, in.Tool)
 	})
 	Search = declare("search", needs{query}, func(in input) (*host.ToolSearch, error) {
