@@ -55,12 +55,18 @@ func isDesktop(name string) bool {
 		"DESKTOP_SESSION", "PULSE_SERVER", "WSL_DISTRO_NAME", "WSL_INTEROP", "__CF_USER_TEXT_ENCODING",
 		"CHROME_PATH", "CHROME_BIN", "PUPPETEER_EXECUTABLE_PATH", "PUPPETEER_CACHE_DIR", "PLAYWRIGHT_BROWSERS_PATH":
 		return true
-	case "XDG_SESSION_COOKIE", "XDG_ACTIVATION_TOKEN":
-		return false
-	case "XDG_SESSION_ID", "XDG_VTNR": // They differ between terminals, whose servers could then not be shared.
-		return false
 	}
-	return strings.HasPrefix(name, "XDG_")
+	return strings.HasPrefix(name, "XDG_") && isXDGSetting(name)
+}
+
+// isXDGSetting leaves out XDG's tokens, and the numbers that differ between two
+// terminals, whose servers could then not be shared.
+func isXDGSetting(name string) bool {
+	switch name[strings.LastIndexByte(name, '_')+1:] {
+	case "HOME", "DIR", "DIRS", "DESKTOP", "TYPE", "PREFIX":
+		return true
+	}
+	return false
 }
 
 func isContainers(name string) bool {

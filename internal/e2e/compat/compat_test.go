@@ -35,12 +35,12 @@ func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
 // restore puts a sample in a world, with the modes that git does not keep.
 func restore(t *testing.T, w *primetest.World, release string, edit func(string) string) {
 	sample := os.DirFS(filepath.Join(release, "agent"))
-	check(t, fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
+	primetest.Check(t, fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := fs.ReadFile(sample, path)
-		check(t, err)
+		primetest.Check(t, err)
 		mode := fs.FileMode(0o600)
 		if filepath.Dir(path) == "mcp-host/plugins" {
 			mode = 0o700
@@ -61,10 +61,10 @@ func TestStatesAreAsTheReleaseLeftThem(t *testing.T) {
 		restore(t, w, release, unchanged)
 		var want, got []object
 		data, err := os.ReadFile(filepath.Join(release, "list.json"))
-		check(t, err)
-		check(t, json.Unmarshal(data, &want))
+		primetest.Check(t, err)
+		primetest.Check(t, json.Unmarshal(data, &want))
 
-		list := w.Run("mcp", "list", "--json").OK()
+		list := w.MCP("list", "--json").OK()
 		list.Decode(&got)
 		// Rows may gain members.
 		for i := range min(len(got), len(want)) {
@@ -77,8 +77,8 @@ func TestStatesAreAsTheReleaseLeftThem(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || list.Stderr != "" {
 			t.Errorf("the list differs (-then +now):\n%s%s", diff, list.Stderr)
 		}
-		w.Run("mcp", "plugin", "list").OK().WantStdout("ticket", "1.0.0")
-		w.Run("mcp", "catalog", "timber").OK().WantStdout("birch")
+		w.MCP("plugin", "list").OK().WantStdout("ticket", "1.0.0")
+		w.MCP("catalog", "timber").OK().WantStdout("birch")
 		w.Run("__complete", "--", "mcp", "call", "tracker-2", "add").OK().WantStdout("add_tool")
 	})
 }
@@ -87,10 +87,10 @@ func TestLocalServersRun(t *testing.T) {
 	eachRelease(t, func(t *testing.T, release string) {
 		w := primetest.New(t)
 		restore(t, w, release, unchanged)
-		w.Run("mcp", "call", "local", "report").OK().WantStdout("DATABASE", "sample-token")
-		w.Run("mcp", "call", "local", "crash").WantExit(5)
-		w.Run("mcp", "call", "desk", "report").OK().WantStdout("TICKET", "9007199254740993")
-		w.Run("mcp", "call", "paused", "echo").WantExit(5)
+		w.MCP("call", "local", "report").OK().WantStdout("DATABASE", "sample-token")
+		w.MCP("call", "local", "crash").WantExit(5)
+		w.MCP("call", "desk", "report").OK().WantStdout("TICKET", "9007199254740993")
+		w.MCP("call", "paused", "echo").WantExit(5)
 	})
 }
 
@@ -105,14 +105,14 @@ func TestLoginsStillWork(t *testing.T) {
 		restore(t, w, release, func(content string) string { return loopback.ReplaceAllString(content, origin) })
 		var stored map[string]struct{ Refresh, ClientID string }
 		authPath := filepath.Join(w.AgentDir, "auth.json")
-		check(t, json.Unmarshal([]byte(w.ReadFile(authPath)), &stored))
+		primetest.Check(t, json.Unmarshal([]byte(w.ReadFile(authPath)), &stored))
 
 		for _, id := range []string{"tracker", "tracker-2", "birch"} {
 			grant := stored["mcp:"+id]
-			w.Run("mcp", "call", id, "report").OK().WantStdout("Bearer " + renewed(grant.ClientID, grant.Refresh))
+			w.MCP("call", id, "report").OK().WantStdout("Bearer " + renewed(grant.ClientID, grant.Refresh))
 		}
-		w.Run("mcp", "call", "api", "report").OK().WantStdout("Bearer sample-token", "X-Api-Key", "blue")
-		w.Run("mcp", "call", "older", "report").OK().WantStdout("2024-11-05")
+		w.MCP("call", "api", "report").OK().WantStdout("Bearer sample-token", "X-Api-Key", "blue")
+		w.MCP("call", "older", "report").OK().WantStdout("2024-11-05")
 		if !strings.Contains(w.ReadFile(authPath), `"example-provider": {"type": "api_key", "key": "sample-key"}`) {
 			t.Error("another program's entry in auth.json has changed")
 		}
@@ -133,11 +133,4 @@ func renewingProvider(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -39,5 +39,5 @@ func (w world) installExample(name string, checkFlags ...string) {
 	}
 	w.run(dir, "go", "build", "-buildvcs=false", "-mod=readonly", "-o", program)
 	w.wantAllPass(program, checkFlags...)
-	w.mcp("plugin", "install", program).OK()
+	w.MCP("plugin", "install", program).OK()
 }

@@ -14,7 +14,7 @@ type verdict struct{ Check, Outcome, Detail string }
 func (w world) wantAllPass(program string, flags ...string) {
 	w.t.Helper()
 	var verdicts []verdict
-	w.mcp(append([]string{"plugin", "check", program, "--json"}, flags...)...).OK().WantNowhere(apiKey).Decode(&verdicts)
+	w.MCP(append([]string{"plugin", "check", program, "--json"}, flags...)...).OK().WantNowhere(apiKey).Decode(&verdicts)
 	if !slices.EqualFunc(verdicts, points, func(v verdict, point string) bool { return v.Check == point && v.Outcome == "passed" }) {
 		w.t.Errorf("want a pass on each of %q, got %+v", points, verdicts)
 	}
@@ -45,7 +45,7 @@ func TestCheckFailsAtThePointThatIsBroken(t *testing.T) {
 			w := newWorld(t)
 			w.setFault("acme", c.fault)
 			var verdicts []verdict
-			w.mcp(append([]string{"plugin", "check", w.fixture(c.sort, "acme"), "--json"}, c.flags...)...).WantExit(1).Decode(&verdicts)
+			w.MCP(append([]string{"plugin", "check", w.fixture(c.sort, "acme"), "--json"}, c.flags...)...).WantExit(1).Decode(&verdicts)
 			failed := slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return v.Outcome != "failed" })
 			if len(verdicts) != len(points) || len(failed) != 1 || failed[0].Check != c.point || !strings.Contains(failed[0].Detail, c.detail) {
 				t.Errorf("want only %q to fail, with %q; got %+v", c.point, c.detail, verdicts)
@@ -58,26 +58,26 @@ func TestCheckMakesARoundTripOnlyWithOptions(t *testing.T) {
 	w := newWorld(t)
 	program := w.fixture("tcp", "acme")
 	url, journal := w.tcpServer()
-	w.mcp("plugin", "check", program).OK().WantStdout(points...).WantStdout("skipped  round trip")
+	w.MCP("plugin", "check", program).OK().WantStdout(points...).WantStdout("skipped  round trip")
 	w.wantAllPass(program, "--option", "url="+url)
 	if lists, calls := journal.Count("tools/list"), journal.Count("tools/call"); lists != 1 || calls != 0 {
 		t.Errorf("the server saw %d listings and %d calls, want one listing alone", lists, calls)
 	}
-	w.mcp("plugin", "check", program, "--option", "url=ftp://x").WantExit(1).WantStdout("failed   round trip", "url")
+	w.MCP("plugin", "check", program, "--option", "url=ftp://x").WantExit(1).WantStdout("failed   round trip", "url")
 }
 
 func TestCheckTakesAPluginsName(t *testing.T) {
 	w := newWorld(t)
-	w.mcp("plugin", "install", w.fixture("ticket", "acme")).OK()
+	w.MCP("plugin", "install", w.fixture("ticket", "acme")).OK()
 	w.Dir = w.Home // Away from the file of that name.
 	w.wantAllPass("acme", "--option", "provider="+newProvider(w).URL)
 	w.wantAllPass("bearer-env", "--option", "variable=ACME_KEY")
-	w.mcp("plugin", "check", "acne").WantExit(3).WantStderr("acme")
-	w.mcp("plugin", "check", "./missing").WantExit(2).WantStderr("./missing")
+	w.MCP("plugin", "check", "acne").WantExit(3).WantStderr("acme")
+	w.MCP("plugin", "check", "./missing").WantExit(2).WantStderr("./missing")
 }
 
 func TestCheckDoesNotRepeatASecretGivenInPlaceOfItsVariable(t *testing.T) {
 	w := newWorld(t)
-	w.mcp("plugin", "check", w.fixture("key", "acme"), "--option", "key="+apiKey).
+	w.MCP("plugin", "check", w.fixture("key", "acme"), "--option", "key="+apiKey).
 		WantExit(1).WantStdout("must name an environment variable").WantNowhere(apiKey)
 }

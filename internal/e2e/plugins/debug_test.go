@@ -12,10 +12,10 @@ func TestPluginsLogIsNamedAndRedacted(t *testing.T) {
 	w := newWorld(t)
 	w.install("key", "acme")
 	w.addKeyed("api")
-	w.mcp("call", "api", "echo").OK().WantNowhere("resolving", "stray")
-	w.mcp("call", "api", "echo", "--log-level", "info").OK().
+	w.MCP("call", "api", "echo").OK().WantNowhere("resolving", "stray")
+	w.MCP("call", "api", "echo", "--log-level", "info").OK().
 		WantStderr("[INFO]", "api.acme: resolving", "[REDACTED]").WantNowhere(apiKey, "stray")
-	w.mcp("call", "api", "echo", "--log-level", "debug").OK().WantStderr(`api.acme: output: line="a stray print"`)
+	w.MCP("call", "api", "echo", "--log-level", "debug").OK().WantStderr(`api.acme: output: line="a stray print"`)
 }
 
 func TestPluginUnderADebuggerServesOneCommandAfterAnother(t *testing.T) {
@@ -27,7 +27,7 @@ func TestPluginUnderADebuggerServesOneCommandAfterAnother(t *testing.T) {
 				w.addKeyed("api")
 			} else {
 				url, _ := w.tcpServer()
-				w.mcp("add", "api", "--transport", "acme", "--option", "url="+url).OK()
+				w.MCP("add", "api", "--transport", "acme", "--option", "url="+url).OK()
 			}
 			plugin := w.StartCommand(w.Program("./acme", "--debug"))
 			primetest.Eventually(t, "the variable", func() bool { return strings.HasSuffix(plugin.Stdout(), "\n") })
@@ -35,16 +35,16 @@ func TestPluginUnderADebuggerServesOneCommandAfterAnother(t *testing.T) {
 			w.Env[variable] = value
 
 			starts := len(w.recorded("acme.starts"))
-			w.mcp("call", "api", "echo").OK()
-			w.mcp("call", "api", "echo").OK()
+			w.MCP("call", "api", "echo").OK()
+			w.MCP("call", "api", "echo").OK()
 			if len(w.recorded("acme.starts")) != starts {
 				t.Error("the host started a copy of its own")
 			}
 
 			plugin.Signal(syscall.SIGINT)
 			plugin.Wait().OK()
-			w.mcp("call", "api", "echo").WantExit(7).WantStderr("acme", variable)
-			w.mcp("plugin", "install", "./acme").OK()
+			w.MCP("call", "api", "echo").WantExit(7).WantStderr("acme", variable)
+			w.MCP("plugin", "install", "./acme").OK()
 		})
 	}
 }

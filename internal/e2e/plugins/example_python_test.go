@@ -21,13 +21,13 @@ func TestPythonExample(t *testing.T) {
 	w.run(w.Dir, filepath.Join(dir, "build.sh"), python, "keyfile")
 	token := w.WriteFile("token", apiKey+"\n")
 	w.wantAllPass("./keyfile", "--option", "path="+token)
-	w.mcp("plugin", "install", "./keyfile").OK()
+	w.MCP("plugin", "install", "./keyfile").OK()
 
 	server := w.HTTP(testserver.Script{HTTP: testserver.HTTP{Require: map[string]string{"Authorization": "Bearer " + apiKey}}})
-	w.mcp("add", "api", "--url", server.URL, "--auth", "keyfile", "--auth-option", "path="+token).OK()
-	w.mcp("call", "api", "say", "text=hello").OK().WantStdout("hello")
-	w.wantStatus("api", "connected")
+	w.MCP("add", "api", "--url", server.URL, "--auth", "keyfile", "--auth-option", "path="+token).OK()
+	w.MCP("call", "api", "say", "text=hello").OK().WantStdout("hello")
+	w.WantStatus("api", "connected")
 
-	w.check(os.Remove(token))
-	w.mcp("call", "api", "echo").WantExit(4).WantStderr("cannot read the token")
+	primetest.Check(w.t, os.Remove(token))
+	w.MCP("call", "api", "echo").WantExit(4).WantStderr("cannot read the token")
 }

@@ -61,8 +61,8 @@ func TestSigV4Example(t *testing.T) {
 	for _, era := range []testserver.Era{testserver.Modern, testserver.Legacy} {
 		server := w.HTTP(testserver.Script{Era: era}, requireSigV4)
 		name := string(era)
-		w.mcp("add", name, "--url", server.URL+"?stage=prod&a=1", "--auth", "aws-sigv4", "--auth-option", "service=execute-api").OK()
-		if token := w.report(name).Headers["X-Amz-Security-Token"]; token != "a-session-token" {
+		w.MCP("add", name, "--url", server.URL+"?stage=prod&a=1", "--auth", "aws-sigv4", "--auth-option", "service=execute-api").OK()
+		if token := w.Report(name).Headers["X-Amz-Security-Token"]; token != "a-session-token" {
 			t.Errorf("%s: the session token is %q", era, token)
 		}
 		if era == testserver.Legacy {
@@ -71,7 +71,7 @@ func TestSigV4Example(t *testing.T) {
 	}
 
 	w.Env["AWS_SECRET_ACCESS_KEY"] = "another-aws-secret"
-	w.mcp("call", "modern", "echo").WantExit(4).WantStderr("rejected the AWS signature").WantNowhere("another-aws-secret")
+	w.MCP("call", "modern", "echo").WantExit(4).WantStderr("rejected the AWS signature").WantNowhere("another-aws-secret")
 	delete(w.Env, "AWS_SECRET_ACCESS_KEY")
-	w.mcp("call", "modern", "echo").WantExit(4).WantStderr("AWS_SECRET_ACCESS_KEY")
+	w.MCP("call", "modern", "echo").WantExit(4).WantStderr("AWS_SECRET_ACCESS_KEY")
 }

@@ -43,18 +43,18 @@ func TestWebSocketExample(t *testing.T) {
 	w := newWorld(t)
 	url, journal := w.webSocketServer()
 	w.installExample("websocket", "--option", "url="+url)
-	w.mcp("add", "live", "--transport", "websocket", "--option", "url="+url+"/keyed", "--auth", "bearer-env", "--auth-option", "variable=ACME_KEY").OK()
+	w.MCP("add", "live", "--transport", "websocket", "--option", "url="+url+"/keyed", "--auth", "bearer-env", "--auth-option", "variable=ACME_KEY").OK()
 
 	const exact = `{"z":12345678901234567890123,"a":1.10}`
-	w.mcp("call", "live", "echo", "--args", exact).OK().WantStdout(exact)
-	if got := len(w.mcp("call", "live", "big", "bytes=2000000").OK().Stdout); got < 2000000 {
+	w.MCP("call", "live", "echo", "--args", exact).OK().WantStdout(exact)
+	if got := len(w.MCP("call", "live", "big", "bytes=2000000").OK().Stdout); got < 2000000 {
 		t.Errorf("a large result has %d bytes", got)
 	}
-	w.mcp("call", "live", "write", "then=drop").WantExit(8)
+	w.MCP("call", "live", "write", "then=drop").WantExit(8)
 	if n := journal.Count(testserver.Write); n != 1 {
 		t.Errorf("the write ran %d times", n)
 	}
 
 	w.Env["ACME_KEY"] = "another-key"
-	w.mcp("call", "live", "echo").WantExit(4).WantStderr("rejected")
+	w.MCP("call", "live", "echo").WantExit(4).WantStderr("rejected")
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 )
 
 type pluginRow struct {
@@ -23,7 +25,7 @@ func (w world) installedPath(name string) string {
 func (w world) wantInstalled(want ...pluginRow) {
 	w.t.Helper()
 	var rows []pluginRow
-	w.mcp("plugin", "list", "--json").OK().Decode(&rows)
+	w.MCP("plugin", "list", "--json").OK().Decode(&rows)
 	installed := slices.DeleteFunc(slices.Clone(rows), func(row pluginRow) bool { return row.Builtin })
 	files, _ := os.ReadDir(w.installedPath(""))
 	if !slices.Equal(installed, want) || len(rows) != 6+len(want) || len(files) != len(want) {
@@ -35,23 +37,23 @@ func TestInstallCopiesAndRemoveDeletes(t *testing.T) {
 	w := newWorld(t)
 	program := w.fixture("key", "acme")
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(w.ReadFile(program))))
-	w.mcp("plugin", "install", "./acme", "--sha256", strings.ToUpper(sum)).OK().WantStdout(sum).WantStderr("your rights", "FIXTURE_REGION")
-	w.check(os.Remove(program))
+	w.MCP("plugin", "install", "./acme", "--sha256", strings.ToUpper(sum)).OK().WantStdout(sum).WantStderr("your rights", "FIXTURE_REGION")
+	primetest.Check(w.t, os.Remove(program))
 	w.wantInstalled(pluginRow{"acme", "auth", "1.2.3", false})
 
 	w.addKeyed("api")
-	w.mcp("call", "api", "echo").OK()
-	w.mcp("remove", "api").OK()
-	w.mcp("plugin", "remove", "acme").OK()
+	w.MCP("call", "api", "echo").OK()
+	w.MCP("remove", "api").OK()
+	w.MCP("plugin", "remove", "acme").OK()
 	w.wantInstalled()
-	w.mcp("plugin", "remove", "acme").WantExit(3)
+	w.MCP("plugin", "remove", "acme").WantExit(3)
 }
 
 func TestProgramWithAnotherChecksumIsNeverRun(t *testing.T) {
 	w := newWorld(t)
 	program := w.fixture("key", "acme")
-	w.mcp("plugin", "install", program, "--sha256", strings.Repeat("0", 64)).WantExit(7).WantStderr("checksum")
-	w.mcp("plugin", "install", program, "--sha256", "").WantExit(2)
+	w.MCP("plugin", "install", program, "--sha256", strings.Repeat("0", 64)).WantExit(7).WantStderr("checksum")
+	w.MCP("plugin", "install", program, "--sha256", "").WantExit(2)
 	if starts := w.recorded("acme.starts"); starts != nil {
 		t.Errorf("it ran %d times", len(starts))
 	}
@@ -62,32 +64,32 @@ func TestChangedProgramIsRefusedUntilInstalledAgain(t *testing.T) {
 	w := newWorld(t)
 	w.install("key", "acme")
 	server := w.addKeyed("api")
-	w.script(w.installedPath("acme"), `echo ran >"$HOME/changed"`)
-	w.mcp("call", "api", "echo").WantExit(7).WantStderr("acme", "checksum", "plugin install")
+	w.WriteScript(w.installedPath("acme"), `echo ran >"$HOME/changed"`)
+	w.MCP("call", "api", "echo").WantExit(7).WantStderr("acme", "checksum", "plugin install")
 	if w.recorded("changed") != nil || len(server.Entries()) > 0 {
 		t.Error("the changed program ran, or the server was reached")
 	}
 	w.install("key", "acme")
-	w.mcp("call", "api", "echo").OK()
+	w.MCP("call", "api", "echo").OK()
 }
 
 func TestBuiltInNameCannotBeTakenOrRemoved(t *testing.T) {
 	w := newWorld(t)
 	for _, name := range []string{"oauth", "stdio", "http"} {
-		w.mcp("plugin", "install", w.fixture("key", name)).WantExit(2).WantStderr(name, "built-in")
+		w.MCP("plugin", "install", w.fixture("key", name)).WantExit(2).WantStderr(name, "built-in")
 	}
-	w.mcp("plugin", "remove", "oauth").WantExit(2).WantStderr("built in")
+	w.MCP("plugin", "remove", "oauth").WantExit(2).WantStderr("built in")
 	w.wantInstalled()
 }
 
 func TestInstallRefusesWhatIsNoPlugin(t *testing.T) {
 	w := newWorld(t)
-	w.mcp("plugin", "install", "missing").WantExit(2).WantStderr("missing")
-	w.mcp("plugin", "install", w.Dir).WantExit(2).WantStderr("not a file")
-	w.mcp("plugin", "install", w.WriteFile("main.go", "package main\n")).WantExit(7).WantStderr("main.go").WantNowhere(".installing")
+	w.MCP("plugin", "install", "missing").WantExit(2).WantStderr("missing")
+	w.MCP("plugin", "install", w.Dir).WantExit(2).WantStderr("not a file")
+	w.MCP("plugin", "install", w.WriteFile("main.go", "package main\n")).WantExit(7).WantStderr("main.go").WantNowhere(".installing")
 	for fault, message := range map[string]string{"bad-name": "cannot name a plugin", "bad-schema": "bad option schema"} {
 		w.setFault("acme", fault)
-		w.mcp("plugin", "install", w.fixture("key", "acme")).WantExit(2).WantStderr(message)
+		w.MCP("plugin", "install", w.fixture("key", "acme")).WantExit(2).WantStderr(message)
 	}
 	w.wantInstalled()
 }
@@ -99,23 +101,23 @@ func TestRemovalNamesTheConnectionsThatUseIt(t *testing.T) {
 	url, _ := w.tcpServer()
 	w.addKeyed("billing")
 	w.addKeyed("orders")
-	w.mcp("disable", "orders").OK()
-	w.mcp("add", "stock", "--transport", "wire", "--option", "url="+url).OK()
+	w.MCP("disable", "orders").OK()
+	w.MCP("add", "stock", "--transport", "wire", "--option", "url="+url).OK()
 
-	w.mcp("plugin", "remove", "acme").WantExit(2).WantStderr("billing, orders", "--force").WantNowhere("stock")
-	w.mcp("plugin", "remove", "wire").WantExit(2).WantStderr("stock").WantNowhere("billing")
-	w.mcp("call", "billing", "echo").OK()
-	w.mcp("plugin", "remove", "acme", "--force").OK().WantStderr("billing, orders")
-	w.wantStatus("billing", "error")
-	w.mcp("call", "billing", "echo").WantExit(2).WantStderr(`no auth plugin "acme"`)
-	w.mcp("call", "stock", "echo").OK()
+	w.MCP("plugin", "remove", "acme").WantExit(2).WantStderr("billing, orders", "--force").WantNowhere("stock")
+	w.MCP("plugin", "remove", "wire").WantExit(2).WantStderr("stock").WantNowhere("billing")
+	w.MCP("call", "billing", "echo").OK()
+	w.MCP("plugin", "remove", "acme", "--force").OK().WantStderr("billing, orders")
+	w.WantStatus("billing", "error")
+	w.MCP("call", "billing", "echo").WantExit(2).WantStderr(`no auth plugin "acme"`)
+	w.MCP("call", "stock", "echo").OK()
 }
 
 func TestPluginIsNotFoundThroughThePathOrTheDirectory(t *testing.T) {
 	w := newWorld(t)
 	w.fixture("key", "acme")
 	w.Env["PATH"] = w.Dir + ":" + w.Env["PATH"]
-	w.mcp("add", "api", "--url", w.keyedServer().URL, "--auth", "acme").WantExit(2).WantStderr("acme", "plugin install")
+	w.MCP("add", "api", "--url", w.keyedServer().URL, "--auth", "acme").WantExit(2).WantStderr("acme", "plugin install")
 }
 
 func TestOtherProtocolVersionIsExplained(t *testing.T) {
@@ -128,10 +130,10 @@ func TestOtherProtocolVersionIsExplained(t *testing.T) {
 			w := newWorld(t)
 			w.install("tcp", "acme")
 			url, _ := w.tcpServer()
-			w.mcp("add", "db", "--transport", "acme", "--option", "url="+url).OK()
+			w.MCP("add", "db", "--transport", "acme", "--option", "url="+url).OK()
 			w.setFault("acme", fault)
-			w.mcp("tools", "db").WantExit(7).WantStderr(message...)
-			w.mcp("plugin", "install", "./acme").WantExit(7).WantStderr(message...)
+			w.MCP("tools", "db").WantExit(7).WantStderr(message...)
+			w.MCP("plugin", "install", "./acme").WantExit(7).WantStderr(message...)
 		})
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 func (w world) addTicketed(name, plugin string, p *provider, flags ...string) {
 	w.t.Helper()
-	w.mcp(append([]string{"add", name, "--url", p.mcp.URL, "--auth", plugin, "--auth-option", "provider=" + p.URL}, flags...)...).OK()
+	w.MCP(append([]string{"add", name, "--url", p.mcp.URL, "--auth", plugin, "--auth-option", "provider=" + p.URL}, flags...)...).OK()
 }
 
 func (w world) login(name, code string) primetest.Result {
@@ -36,30 +36,30 @@ func ticketWorld(t *testing.T) (world, *provider) {
 
 func TestThirdPartyLoginGoesThroughTheStates(t *testing.T) {
 	w, p := ticketWorld(t)
-	w.wantStatus("api", "not_connected")
-	w.mcp("call", "api", "echo").WantExit(4).WantStderr("prime mcp login api")
+	w.WantStatus("api", "not_connected")
+	w.MCP("call", "api", "echo").WantExit(4).WantStderr("prime mcp login api")
 	w.login("api", "000000").WantExit(4).WantStderr("refused the code")
-	w.wantStatus("api", "not_connected")
+	w.WantStatus("api", "not_connected")
 
 	w.login("api", signInCode).OK().WantStderr(p.URL+"/sign-in", "Enter the code").WantNowhere("-ticket-")
 	starts := len(w.recorded("acme.starts"))
-	w.mcp("get", "api", "--json").OK().WantStdout(`"connected"`, "ada@example.com").WantNowhere("-ticket-")
+	w.MCP("get", "api", "--json").OK().WantStdout(`"connected"`, "ada@example.com").WantNowhere("-ticket-")
 	if len(w.recorded("acme.starts")) != starts {
 		t.Error("reading the state started the plugin")
 	}
 	if info, err := os.Stat(w.credentialsPath()); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the stored state: %v, %v", info, err)
 	}
-	w.mcp("call", "api", "fail", "message=${header:Authorization}").WantExit(6).WantNowhere("-ticket-")
+	w.MCP("call", "api", "fail", "message=${header:Authorization}").WantExit(6).WantNowhere("-ticket-")
 
 	p.locked(func() { clear(p.access); clear(p.refresh) })
-	w.mcp("call", "api", "echo").WantExit(4).WantStderr("prime mcp login api")
-	w.wantStatus("api", "error")
+	w.MCP("call", "api", "echo").WantExit(4).WantStderr("prime mcp login api")
+	w.WantStatus("api", "error")
 	w.login("api", signInCode).OK()
-	w.wantStatus("api", "connected")
+	w.WantStatus("api", "connected")
 
-	w.mcp("logout", "api").OK()
-	w.wantStatus("api", "not_connected")
+	w.MCP("logout", "api").OK()
+	w.WantStatus("api", "not_connected")
 	if stored := w.ReadFile(w.credentialsPath()); strings.Contains(stored, "-ticket-") {
 		t.Errorf("a logout left %s", stored)
 	}
@@ -69,8 +69,8 @@ func TestExpiredStateWithNoRefreshTokenNeedsALogin(t *testing.T) {
 	w, p := ticketWorld(t)
 	p.locked(func() { p.lifetime, p.noRefresh = -time.Hour, true })
 	w.login("api", signInCode)
-	w.wantStatus("api", "error")
-	w.mcp("call", "api", "echo").WantExit(4).WantStderr("prime mcp login api")
+	w.WantStatus("api", "error")
+	w.MCP("call", "api", "echo").WantExit(4).WantStderr("prime mcp login api")
 }
 
 func TestProcessesShareOneRefresh(t *testing.T) {
@@ -92,7 +92,7 @@ func TestProcessesShareOneRefresh(t *testing.T) {
 			}
 		})
 	}
-	w.wantStatus("api", "connected")
+	w.WantStatus("api", "connected")
 }
 
 func TestPluginSeesOnlyItsOwnStateAndNamedVariables(t *testing.T) {
@@ -105,7 +105,7 @@ func TestPluginSeesOnlyItsOwnStateAndNamedVariables(t *testing.T) {
 	wantSeen := func(connection, plugin, ticket string, env map[string]string) {
 		t.Helper()
 		before := len(w.recorded(plugin + ".seen"))
-		w.mcp("verify", connection)
+		w.MCP("verify", connection)
 		lines := w.recorded(plugin + ".seen")[before:]
 		if len(lines) == 0 {
 			t.Fatalf("%s was not asked about %s", plugin, connection)
@@ -116,7 +116,7 @@ func TestPluginSeesOnlyItsOwnStateAndNamedVariables(t *testing.T) {
 				Env     map[string]string
 				Environ []string
 			}
-			w.check(json.Unmarshal([]byte(line), &seen))
+			primetest.Check(w.t, json.Unmarshal([]byte(line), &seen))
 			if strings.Count(seen.State, "access-ticket") > 1 || !strings.Contains(seen.State, ticket) || ticket == "" && seen.State != "" {
 				t.Errorf("%s: want the state %q alone, got %s", connection, ticket, seen.State)
 			}
@@ -139,8 +139,8 @@ func TestStateIsNotSentToAnotherEndpoint(t *testing.T) {
 	w.login("api", signInCode).OK()
 	elsewhere := w.keyedServer()
 	w.SetServer("api", elsewhere.Fields(), primetest.Fields{"auth": "acme", "authOptions": primetest.Fields{"provider": p.URL}})
-	w.wantStatus("api", "error")
-	w.mcp("call", "api", "echo").WantExit(4).WantStderr("the saved login is for")
+	w.WantStatus("api", "error")
+	w.MCP("call", "api", "echo").WantExit(4).WantStderr("the saved login is for")
 	if entries := elsewhere.Entries(); len(entries) > 0 {
 		t.Errorf("the other server saw %v", entries)
 	}

@@ -20,13 +20,13 @@ func troubledWorld(t *testing.T, sort string, flags ...string) (world, testserve
 	if sort == "tcp" {
 		var url string
 		url, journal = w.tcpServer()
-		w.mcp(append([]string{"add", "db", "--transport", "acme", "--option", "url=" + url}, flags...)...).OK()
+		w.MCP(append([]string{"add", "db", "--transport", "acme", "--option", "url=" + url}, flags...)...).OK()
 	} else {
 		journal = w.addKeyed("db", flags...).Journal
 	}
 	w.AddStdio("bystander", testserver.Script{})
-	w.startSession()
-	w.mcp("call", "bystander", "count").OK()
+	w.StartSession()
+	w.MCP("call", "bystander", "count").OK()
 	return w, journal
 }
 
@@ -41,7 +41,7 @@ func (w world) wantBounded(result primetest.Result) {
 func (w world) wantBystanderUntouched() {
 	w.t.Helper()
 	var result struct{ Count int }
-	if w.mcp("call", "bystander", "count").OK().Decode(&result); result.Count != 2 {
+	if w.MCP("call", "bystander", "count").OK().Decode(&result); result.Count != 2 {
 		w.t.Errorf("the bystander counts %d, want 2", result.Count)
 	}
 }
@@ -66,7 +66,7 @@ func TestPluginThatFailsBeforeACallIsNamed(t *testing.T) {
 		t.Run(c.sort+"/"+c.fault, func(t *testing.T) {
 			w, journal := troubledWorld(t, c.sort, c.flags...)
 			w.setFault("acme", c.fault)
-			w.wantBounded(w.mcp("call", "db", "write").WantExit(7).WantStderr("db: ", "plugin acme", c.message))
+			w.wantBounded(w.MCP("call", "db", "write").WantExit(7).WantStderr("db: ", "plugin acme", c.message))
 			if n := journal.Count(testserver.Write); n != 0 {
 				t.Errorf("the write ran %d times", n)
 			}
@@ -87,13 +87,13 @@ func TestTransportThatFailsInACallDoesNotReplayIt(t *testing.T) {
 	} {
 		t.Run(c.fault, func(t *testing.T) {
 			w, journal := troubledWorld(t, "tcp", c.flags...)
-			w.mcp("tools", "db").OK() // A link that was already open is the one worth retrying.
+			w.MCP("tools", "db").OK() // A link that was already open is the one worth retrying.
 			w.setFault("acme", c.fault)
-			w.wantBounded(w.mcp("call", "db", "write", "then=hang").WantExit(8).WantStderr("plugin acme", c.message, "outcome is unknown"))
+			w.wantBounded(w.MCP("call", "db", "write", "then=hang").WantExit(8).WantStderr("plugin acme", c.message, "outcome is unknown"))
 			w.wantBystanderUntouched()
 
 			w.setFault("acme", "")
-			w.mcp("call", "db", "echo").OK()
+			w.MCP("call", "db", "echo").OK()
 			primetest.Eventually(t, "the write", func() bool { return journal.Count(testserver.Write) > 0 })
 			if n := journal.Count(testserver.Write); n != 1 {
 				t.Errorf("the write ran %d times", n)
@@ -104,12 +104,12 @@ func TestTransportThatFailsInACallDoesNotReplayIt(t *testing.T) {
 
 func TestAuthPluginThatPanicsInACallIsStartedAgain(t *testing.T) {
 	w, journal := troubledWorld(t, "key")
-	w.mcp("tools", "db").OK()
+	w.MCP("tools", "db").OK()
 	w.setFault("acme", "panics")
-	w.wantBounded(w.mcp("call", "db", "write").WantExit(7).WantStderr("plugin acme", "the fixture tripped"))
+	w.wantBounded(w.MCP("call", "db", "write").WantExit(7).WantStderr("plugin acme", "the fixture tripped"))
 	w.wantBystanderUntouched()
 	w.setFault("acme", "")
-	w.mcp("call", "db", "write").OK()
+	w.MCP("call", "db", "write").OK()
 	if n := journal.Count(testserver.Write); n != 1 {
 		t.Errorf("the write ran %d times, want only the second", n)
 	}
@@ -121,8 +121,8 @@ func TestNonsenseIsAnUnknownOutcome(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			w, _ := troubledWorld(t, "tcp")
 			w.setFault("acme", fault)
-			w.mcp("tools", "db").OK()
-			w.wantBounded(w.mcp("call", "db", "write").WantExit(8).WantStderr("plugin acme", "outcome is unknown"))
+			w.MCP("tools", "db").OK()
+			w.wantBounded(w.MCP("call", "db", "write").WantExit(8).WantStderr("plugin acme", "outcome is unknown"))
 			if calls := w.recorded("acme.calls"); len(calls) != 1 {
 				t.Errorf("the plugin got the call %d times", len(calls))
 			}
@@ -135,10 +135,10 @@ func TestFloodFailsNoCallAndIsThinnedInTheLog(t *testing.T) {
 	w := newWorld(t)
 	w.install("tcp", "acme")
 	url, _ := w.tcpServer()
-	w.mcp("add", "db", "--transport", "acme", "--option", "url="+url).OK()
+	w.MCP("add", "db", "--transport", "acme", "--option", "url="+url).OK()
 	w.setFault("acme", "floods")
-	w.mcp("call", "db", "echo").OK().WantNowhere("noise")
-	logged := w.mcp("call", "db", "echo", "--log-level", "debug").OK().WantStderr("db.acme: the plugin logs too much")
+	w.MCP("call", "db", "echo").OK().WantNowhere("noise")
+	logged := w.MCP("call", "db", "echo", "--log-level", "debug").OK().WantStderr("db.acme: the plugin logs too much")
 	if len(logged.Stderr) > 4<<20 {
 		t.Errorf("the log has %d bytes", len(logged.Stderr))
 	}
@@ -160,13 +160,13 @@ func TestCrashLoopBacksOff(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			w, _ := troubledWorld(t, c.sort)
 			if c.open {
-				w.mcp("tools", "db").OK()
+				w.MCP("tools", "db").OK()
 			}
 			w.setFault("acme", c.fault)
 			before := len(w.recorded("acme.starts"))
 			const crashes, pause = 5, time.Second
 			for range crashes {
-				w.mcp("call", "db", "write", "then=hang").WantExit(c.exit)
+				w.MCP("call", "db", "write", "then=hang").WantExit(c.exit)
 			}
 			if starts := len(w.recorded("acme.starts")) - before; starts > crashes {
 				t.Errorf("%d calls started the plugin %d times", crashes, starts)
@@ -175,7 +175,7 @@ func TestCrashLoopBacksOff(t *testing.T) {
 			// A lower bound, which a slow machine cannot miss.
 			w.setFault("acme", "")
 			began := time.Now()
-			w.mcp("call", "db", "echo").OK()
+			w.MCP("call", "db", "echo").OK()
 			if waited := time.Since(began); waited < pause {
 				t.Errorf("after %d crashes it was started again within %v", crashes, waited)
 			}

@@ -21,15 +21,15 @@ func TestBadOptionIsNamedAndNothingIsSaved(t *testing.T) {
 		"tier=gold":     "tier",
 		"key=" + apiKey: "key",
 	} {
-		w.mcp(append(add, option)...).WantExit(2).WantStderr(field).WantNowhere(apiKey)
+		w.MCP(append(add, option)...).WantExit(2).WantStderr(field).WantNowhere(apiKey)
 	}
-	w.mcp("add", "db", "--transport", "wire").WantExit(2).WantStderr(`"url"`)
-	w.mcp("add", "db", "--transport", "acme").WantExit(2).WantStderr("acme is for auth, not transport")
+	w.MCP("add", "db", "--transport", "wire").WantExit(2).WantStderr(`"url"`)
+	w.MCP("add", "db", "--transport", "acme").WantExit(2).WantStderr("acme is for auth, not transport")
 	if _, err := os.Stat(w.SettingsPath()); err == nil {
 		t.Fatalf("saved: %s", w.ReadFile(w.SettingsPath()))
 	}
 
-	w.mcp(append(add, "retries=3")...).OK()
+	w.MCP(append(add, "retries=3")...).OK()
 	if settings := w.ReadFile(w.SettingsPath()); !strings.Contains(settings, `"retries": 3`) {
 		t.Errorf("the option did not take its type from the schema: %s", settings)
 	}
@@ -40,8 +40,8 @@ func TestBadOptionWrittenByHandFailsAlone(t *testing.T) {
 	w.install("key", "acme")
 	server := w.addKeyed("good")
 	w.SetServer("bad", server.Fields(), primetest.Fields{"auth": "acme", "authOptions": primetest.Fields{"tier": "gold"}})
-	w.mcp("call", "bad", "echo").WantExit(2).WantStderr("tier")
-	w.mcp("call", "good", "echo").OK()
+	w.MCP("call", "bad", "echo").WantExit(2).WantStderr("tier")
+	w.MCP("call", "good", "echo").OK()
 }
 
 func TestCatalogEntriesBindInstalledPlugins(t *testing.T) {
@@ -56,14 +56,14 @@ func TestCatalogEntriesBindInstalledPlugins(t *testing.T) {
 	]}`, url, w.keyedServer().URL))
 	w.WriteFile(w.SettingsPath(), fmt.Sprintf(`{"mcpCatalogSources": [%q]}`, source))
 
-	w.mcp("login", "birch").WantExit(2).WantStderr(`no transport plugin "wire"`, "plugin install")
+	w.MCP("login", "birch").WantExit(2).WantStderr(`no transport plugin "wire"`, "plugin install")
 	w.install("tcp", "wire")
-	w.mcp("login", "birch").OK()
-	w.mcp("call", "birch", "say", "text=timber").OK().WantStdout("timber")
-	w.mcp("plugin", "remove", "wire").WantExit(2).WantStderr("birch")
+	w.MCP("login", "birch").OK()
+	w.MCP("call", "birch", "say", "text=timber").OK().WantStdout("timber")
+	w.MCP("plugin", "remove", "wire").WantExit(2).WantStderr("birch")
 
 	w.install("key", "acme")
-	w.mcp("add", "cedar", "--service", "cedar", "--set", "key=ACME_KEY").OK()
-	w.mcp("call", "cedar", "echo").OK()
-	w.wantStatus("cedar", "connected")
+	w.MCP("add", "cedar", "--service", "cedar", "--set", "key=ACME_KEY").OK()
+	w.MCP("call", "cedar", "echo").OK()
+	w.WantStatus("cedar", "connected")
 }

@@ -66,19 +66,19 @@ func TestTutorialRunsAsWritten(t *testing.T) {
 	// The page's two preconditions, and what go would have found in the real home.
 	w.Env["PRIME_SRC"] = root
 	w.Env["PATH"] = w.Home + ":" + w.Env["PATH"]
-	w.check(os.Symlink(primetest.Binary(t), filepath.Join(w.Home, "prime")))
+	primetest.Check(w.t, os.Symlink(primetest.Binary(t), filepath.Join(w.Home, "prime")))
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH", "GOENV"} {
 		w.Env[name] = strings.TrimSpace(w.run(root, "go", "env", name))
 	}
 
 	// A file, since a pipe would be held open by a server that a failure left running.
 	transcript, err := os.Create(filepath.Join(w.Home, "transcript"))
-	w.check(err)
+	primetest.Check(w.t, err)
 	defer transcript.Close()
 	shell := exec.CommandContext(t.Context(), "sh", "-c", script)
 	shell.Dir, shell.Env, shell.Stdout, shell.Stderr = w.Dir, append(os.Environ(), w.Environ()...), transcript, transcript
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	w.check(shell.Start())
+	primetest.Check(w.t, shell.Start())
 	err = shell.Wait()
 
 	outputs := strings.Split(w.ReadFile(transcript.Name()), separator+"\n")

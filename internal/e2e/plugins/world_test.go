@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
@@ -29,37 +28,15 @@ func newWorld(t *testing.T) world {
 	return w
 }
 
-func (w world) mcp(args ...string) primetest.Result {
-	w.t.Helper()
-	return w.Run(append([]string{"mcp"}, args...)...)
-}
-
-// startSession makes the commands that follow share one host.
-func (w world) startSession() {
-	w.t.Helper()
-	w.mcp("session", "start").OK()
-	w.t.Cleanup(func() { w.mcp("session", "stop").OK() })
-}
-
-func (w world) script(name, body string) string {
-	w.t.Helper()
-	// A file cannot be run while a child forked by another test holds it open.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	path := w.WriteFile(name, "#!/bin/sh\n"+body+"\n")
-	w.check(os.Chmod(path, 0o700))
-	return path
-}
-
 // fixture returns a program that is the fixture's plugin of that sort, under name.
 func (w world) fixture(sort, name string) string {
 	w.t.Helper()
-	return w.script(name, fmt.Sprintf(`exec '%s' %s %s "$@"`, primetest.Build(w.t, "./internal/e2e/plugins/fixture"), sort, name))
+	return w.WriteScript(name, fmt.Sprintf(`exec '%s' %s %s "$@"`, primetest.Build(w.t, "./internal/e2e/plugins/fixture"), sort, name))
 }
 
 func (w world) install(sort, name string) {
 	w.t.Helper()
-	w.mcp("plugin", "install", w.fixture(sort, name)).OK()
+	w.MCP("plugin", "install", w.fixture(sort, name)).OK()
 }
 
 func (w world) setFault(plugin, fault string) {
@@ -74,7 +51,7 @@ func (w world) recorded(file string) []string {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	w.check(err)
+	primetest.Check(w.t, err)
 	return strings.Split(strings.TrimSpace(string(data)), "\n")
 }
 
@@ -87,7 +64,7 @@ func (w world) keyedServer() *primetest.Server {
 func (w world) addKeyed(name string, flags ...string) *primetest.Server {
 	w.t.Helper()
 	server := w.keyedServer()
-	w.mcp(append([]string{"add", name, "--url", server.URL, "--auth", "acme", "--auth-option", "key=ACME_KEY"}, flags...)...).OK()
+	w.MCP(append([]string{"add", name, "--url", server.URL, "--auth", "acme", "--auth-option", "key=ACME_KEY"}, flags...)...).OK()
 	return server
 }
 
@@ -95,7 +72,7 @@ func (w world) addKeyed(name string, flags ...string) *primetest.Server {
 func (w world) tcpServer() (url string, journal testserver.Journal) {
 	w.t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	w.check(err)
+	primetest.Check(w.t, err)
 	journal = testserver.Journal(w.WriteFile("tcp.journal", ""))
 	server := testserver.New(testserver.Script{Journal: journal})
 	w.t.Cleanup(func() {
@@ -112,25 +89,4 @@ func (w world) tcpServer() (url string, journal testserver.Journal) {
 		}
 	}()
 	return "tcp://" + listener.Addr().String(), journal
-}
-
-func (w world) wantStatus(name, want string) {
-	w.t.Helper()
-	var row struct{ Status string }
-	if w.mcp("get", name, "--json").OK().Decode(&row); row.Status != want {
-		w.t.Errorf("%s is %s, want %s", name, row.Status, want)
-	}
-}
-
-func (w world) report(name string) (report testserver.Report) {
-	w.t.Helper()
-	w.mcp("call", name, "report").OK().Decode(&report)
-	return report
-}
-
-func (w world) check(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
 }

@@ -44,10 +44,12 @@ func (p Plugin) Write(dir string) error {
 		files[name] = strings.ReplaceAll(string(text), "{{name}}", p.Name)
 	}
 
-	if entries, err := os.ReadDir(dir); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty", dir)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty", dir)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -60,8 +62,9 @@ func (p Plugin) Write(dir string) error {
 	return nil
 }
 
-// moduleFiles borrows the checkout's requirements and checksums, so that the
-// module builds at once, with nothing to resolve.
+// moduleFiles returns go.mod, and go.sum if there is a checkout. They borrow from
+// an example plugin there that imports nothing but the sdk. So the module builds
+// at once, and requires none of the modules that only the host needs.
 func (p Plugin) moduleFiles() (map[string]string, error) {
 	heading := "module example.com/" + p.Name + "\n"
 	if p.Checkout == "" {
@@ -71,21 +74,24 @@ func (p Plugin) moduleFiles() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	mod, _ := os.ReadFile(filepath.Join(checkout, "go.mod"))
-	sum, err := os.ReadFile(filepath.Join(checkout, "go.sum"))
-	_, requirements, found := strings.Cut(string(mod), "module "+Module+"\n")
-	if !found || err != nil {
+	example := filepath.Join(checkout, "sdk", "examples", "command")
+	mod, modErr := os.ReadFile(filepath.Join(example, "go.mod"))
+	sum, sumErr := os.ReadFile(filepath.Join(example, "go.sum"))
+	_, body, _ := strings.Cut(string(mod), "\n")
+	requirements, _, found := strings.Cut(body, "replace "+Module+" =>")
+	if modErr != nil || sumErr != nil || !found {
 		return nil, fmt.Errorf("%s is not the top of a clone of %s", p.Checkout, Module)
 	}
 	return map[string]string{
-		"go.mod": heading + requirements + fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %s\n", Module, modPath(checkout)),
+		"go.mod": heading + requirements + fmt.Sprintf("replace %s => %s\n", Module, modPath(checkout)),
 		"go.sum": string(sum),
 	}, nil
 }
 
 // modPath writes a path as go.mod wants it: quoted only if it has to be.
 func modPath(path string) string {
-	if quoted := strconv.Quote(path); strings.ContainsAny(quoted[1:len(quoted)-1], " '`()[]{},*\\") {
+	quoted := strconv.Quote(path)
+	if strings.ContainsAny(quoted[1:len(quoted)-1], " '`()[]{},*\\") {
 		return quoted
 	}
 	return path

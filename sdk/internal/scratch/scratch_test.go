@@ -1,0 +1,35 @@
+package scratch
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+func TestOnlyAbandonedDirectoriesAreRemoved(t *testing.T) {
+	root := t.TempDir()
+	abandoned, foreign := filepath.Join(root, prefix+"123"), filepath.Join(root, prefix+"notes")
+	for _, path := range []string{abandoned, foreign} {
+		if err := os.Mkdir(path, 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var makers sync.WaitGroup
+	for range 32 {
+		makers.Go(func() {
+			dir, err := newIn(root)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			t.Cleanup(dir.Remove)
+		})
+	}
+	makers.Wait()
+
+	entries, _ := os.ReadDir(root)
+	if _, err := os.Stat(abandoned); err == nil || len(entries) != 33 {
+		t.Errorf("want the 32 in use and %s, got %v", foreign, entries)
+	}
+}
