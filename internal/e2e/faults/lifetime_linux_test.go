@@ -32,12 +32,16 @@ func TestServerDoesNotInheritThePipesToTheHost(t *testing.T) {
 	report := s.live().report()
 	descriptors, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", report.PID))
 	primetest.Check(t, err)
-	pipes := 0
+	var open []string
 	for _, descriptor := range descriptors {
 		target, _ := os.Readlink(descriptor)
-		if strings.HasPrefix(target, "pipe:") {
-			pipes++
-		}
+		open = append(open, target)
 	}
-	primetest.WantEqual(t, "the server's pipes", pipes, 3)
+	primetest.WantContains(t, strings.Join(open, " "), "pipe:")
+	for _, fd := range []int{3, 4} {
+		pipe, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", report.ParentPID, fd))
+		primetest.Check(t, err)
+		primetest.WantContains(t, pipe, "pipe:")
+		primetest.WantNone(t, strings.Join(open, " "), pipe)
+	}
 }

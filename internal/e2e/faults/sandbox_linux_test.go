@@ -120,5 +120,5 @@ func TestKeepAliveServerIsCalledDirectlyInASandbox(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{}, fields{"keepAlive": true})
 	call := s.Sandboxed(s.Command("mcp", "call", name, "say", "text=hello"))
-	s.StartCommand(call).Wait().OK().WantStdout("hello").WantStderr("warning", "session")
+	s.StartCommand(call).Wait().OK().WantStdout("hello").WantStderr("warning", "keepAlive")
 }
