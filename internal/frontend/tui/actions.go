@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"slices"
-
 	"github.com/prime-mcp/prime/host"
 )
 
@@ -25,17 +23,22 @@ func (s *screen) serviceAction(service host.Service) action {
 
 // accountAction is the next step for a connection in its state, if it has one.
 func (s *screen) accountAction(service host.Service, c host.Connection) (action, bool) {
-	fromCatalog := c.Source == host.SourceCatalog
+	if c.Remedy == host.RemedyLogin {
+		label := c.Status.Label()
+		if c.Status == host.StatusPending {
+			label = "Sign in"
+		}
+		return action{label, func() { s.review(service, c.ID, false) }}, true
+	}
+	if a, ok := s.remedyAction(c.Remedy, c); ok {
+		return a, true
+	}
 	switch {
-	case c.Status == host.StatusDisabled:
-		return action{"Enable", func() { s.setEnabled(c, true) }}, true
 	case c.SetupHint != "":
 		return action{}, false
 	case c.Status == host.StatusConnected:
 		// A server of the user's that has no login has nothing to disconnect.
-		return action{"Disconnect", func() { s.disconnect(service, c) }}, fromCatalog || service.AddAccountAllowed
-	case c.Status != host.StatusPending && (c.CanLogin || fromCatalog):
-		return action{c.Status.Label(), func() { s.review(service, c.ID, false) }}, true
+		return action{"Disconnect", func() { s.disconnect(service, c) }}, c.Source == host.SourceCatalog || service.AddAccountAllowed
 	}
 	return s.checkAction(c), true
 }
@@ -71,13 +74,13 @@ func (s *screen) addAccountAction(service host.Service) []action {
 func (s *screen) inspectAccount(service host.Service, c host.Connection) {
 	var actions []action
 	if c.Status == host.StatusConnected {
-		actions = []action{{"Tools", func() { s.listTools(c, slices.Clone(s.pages)) }}, s.checkAction(c)}
+		actions = []action{{"Tools", func() { s.openTools(c) }}, s.checkAction(c)}
 	}
 	if next, ok := s.accountAction(service, c); ok {
 		actions = append(actions, next)
 	}
 	// A login that is failing must be possible to replace or to forget.
-	if c.Status == host.StatusPending && c.CanLogin {
+	if c.Status == host.StatusPending && c.CanLogin && c.Remedy != host.RemedyLogin {
 		actions = append(actions, action{"Sign in", func() { s.review(service, c.ID, false) }})
 	}
 	if c.Status != host.StatusConnected && c.Status != host.StatusNotConnected && (c.Source == host.SourceCatalog || c.UsesOAuth) {
@@ -87,6 +90,10 @@ func (s *screen) inspectAccount(service host.Service, c host.Connection) {
 		actions = append(actions, s.addAccountAction(service)...)
 	}
 	hasNextStep := len(actions) > 0
+	if c.Remedy != host.RemedyEditSettings {
+		actions = append(actions, s.editAction(c))
+	}
+	actions = append(actions, s.replaceKeysActions(c)...)
 	if c.Status != host.StatusDisabled {
 		actions = append(actions, action{"Disable", func() { s.setEnabled(c, false) }})
 	}
@@ -98,7 +105,8 @@ func (s *screen) inspectAccount(service host.Service, c host.Connection) {
 	only := service
 	only.Status, only.Accounts = c.Status, []host.Connection{c}
 	d := s.show(c.Label+" · "+c.Status.Label(), func(out *sheet) {
-		if out.service(only); err != nil {
+		out.service(only)
+		if err != nil {
 			out.failure(err)
 		} else {
 			out.settings(server.Redacted())
@@ -140,12 +148,12 @@ func (s *screen) disconnect(service host.Service, c host.Connection) {
 		} else {
 			out.paragraph(out.plain, "It leaves your connections. You can connect it again at any time.")
 		}
-	}, action{"Disconnect", func() { s.edit("Disconnected "+c.Label+".", c.ID, s.host.Logout) }})
+	}, action{"Disconnect", func() { s.change("Disconnected "+c.Label+".", c.ID, s.host.Logout) }})
 }
 
 func (s *screen) remove(c host.Connection) {
 	s.confirm("Remove "+c.Label+"?", func(out *sheet) {
 		out.endpoint(c.Endpoint)
 		out.paragraph(out.plain, "Its entry is deleted from your settings, with any login that it has.")
-	}, action{"Remove", func() { s.edit("Removed "+c.Label+".", c.ID, s.host.Remove) }})
+	}, action{"Remove", func() { s.change("Removed "+c.Label+".", c.ID, s.host.Remove) }})
 }

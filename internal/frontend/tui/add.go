@@ -3,58 +3,87 @@ package tui
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
+	"github.com/prime-mcp/prime/internal/frontend/importer"
 )
 
 const addCommand = "prime mcp add"
 
-// addServer asks for the words that the shell command takes.
+// addServer takes the words that the shell command takes, or a pasted snippet.
 func (s *screen) addServer() {
 	s.open(&form{
-		panel: panel{screen: s, title: "Add a server"},
-		write: func(out *sheet) {
-			for _, example := range [][2]string{
-				{"A remote server that you sign in to", "tracker --url https://tracker.example/mcp --oauth"},
-				{"One that takes a token, kept in a variable", "api --url https://api.example/mcp --bearer-token-env-var API_TOKEN"},
-				{"A program on this machine", "files -- npx -y @modelcontextprotocol/server-filesystem ~/notes"},
-			} {
-				out.paragraph(out.muted, example[0])
-				out.text(out.plain, "  "+example[1])
+		panel:  panel{screen: s, title: "Add a server"},
+		write:  writeExamples,
+		inputs: []input{{label: addCommand, placeholder: "NAME URL, NAME COMMAND, or paste a snippet", required: true}},
+		verb:   "review",
+		submit: func(values []string) error { return s.reviewLine(values[0]) },
+		// A snippet needs its line breaks, and may hold secrets that must not be drawn.
+		takePaste: func(text string) (bool, error) {
+			if strings.HasPrefix(strings.TrimSpace(text), addCommand) || !importer.IsSnippet(text) {
+				return false, nil
 			}
-			out.paragraph(out.muted, "Every flag of the shell command works. Enter --help to list them.")
-		},
-		inputs: []input{{label: addCommand, placeholder: "NAME --url URL, or NAME -- COMMAND", required: true}},
-		submit: func(values []string) error {
-			words, err := splitWords(values[0])
-			if err != nil {
-				return err
-			}
-			if slices.Equal(words, []string{"--help"}) {
-				s.show(addCommand, writeFlags)
-				return nil
-			}
-			return s.reviewServer(words)
+			return true, s.reviewSnippet(text)
 		},
 	})
 }
 
-// splitWords reads quotes and ~ as a shell does. Nothing else is expanded.
-func splitWords(line string) ([]string, error) {
-	words, err := shellquote.Split(strings.TrimPrefix(strings.TrimSpace(line), addCommand+" "))
+func writeExamples(out *sheet) {
+	example := func(about, line string) {
+		out.paragraph(out.muted, about)
+		out.text(out.plain, "  "+line)
+	}
+	example("A remote server that you sign in to", "tracker --url https://tracker.example/mcp --oauth")
+	example("One that takes a token, kept in a variable", "api --url https://api.example/mcp --bearer-token-env-var API_TOKEN")
+	example("A program on this machine", "files -- npx -y @modelcontextprotocol/server-filesystem ~/notes")
+	out.paragraph(out.muted, `Or paste the JSON or the "claude mcp add" line from a server's README.`)
+	out.text(out.muted, "Every flag of the shell command works. Enter --help to list them.")
+}
+
+func (s *screen) reviewLine(line string) error {
+	line = strings.TrimPrefix(strings.TrimSpace(line), addCommand+" ")
+	if line == "--help" {
+		s.show(addCommand, writeFlags)
+		return nil
+	}
+	if importer.IsSnippet(line) {
+		return s.reviewSnippet(line)
+	}
+	words, err := splitWords(line)
+	if err != nil {
+		return err
+	}
+	added, err := addform.Parse(s.host, words)
+	if err != nil {
+		return err
+	}
+	return s.reviewServer(added)
+}
+
+// readWords reads quotes as a shell does, and expands nothing.
+func readWords(line string) ([]string, error) {
+	words, err := shellquote.Split(line)
 	if err != nil {
 		return nil, fmt.Errorf("the line cannot be read: %s", strings.ToLower(err.Error()))
 	}
+	return words, nil
+}
+
+// splitWords is readWords that also expands ~, as the shell does for its command.
+func splitWords(line string) ([]string, error) {
+	words, err := readWords(line)
+	if err != nil {
+		return nil, err
+	}
 	for i, word := range words {
-		if words[i], err = tilde.Expand(word); err != nil {
+		words[i], err = tilde.Expand(word)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -72,7 +101,7 @@ func writeFlags(out *sheet) {
 // setUp asks for what a catalog entry lacks.
 func (s *screen) setUp(service host.Service) {
 	setup := service.Setup()
-	f := &form{panel: panel{screen: s, title: "Set up " + service.Label}}
+	f := &form{panel: panel{screen: s, title: "Set up " + service.Label}, verb: "review"}
 	hasSecret := false
 	for _, field := range setup.Fields {
 		in := input{label: field.Label, required: !field.Optional}
@@ -92,7 +121,7 @@ func (s *screen) setUp(service host.Service) {
 	f.write = func(out *sheet) {
 		out.text(out.plain, setup.Reason)
 		if hasSecret {
-			out.paragraph(out.muted, "Keep a secret in an environment variable. Only the variable's name is saved.")
+			out.paragraph(out.muted, "The settings hold only the name of a secret's variable. If it is unset, you can store its value next.")
 		}
 		out.gap()
 		out.field("Docs", service.DocsURL)
@@ -100,27 +129,29 @@ func (s *screen) setUp(service host.Service) {
 		out.command(setup.Command)
 	}
 	f.submit = func(values []string) error {
-		words := []string{service.ID, "--service", service.ID}
-		for i, value := range values {
-			if value = strings.TrimSpace(value); value != "" {
-				words = append(words, "--set", setup.Fields[i].ID+"="+value)
+		given := map[string]string{}
+		for i, field := range setup.Fields {
+			if value := strings.TrimSpace(values[i]); value != "" {
+				given[field.ID] = value
 			}
 		}
-		return s.reviewServer(words)
+		added, err := addform.FromService(s.host, service.ID, service.ID, given)
+		if err != nil {
+			return err
+		}
+		return s.reviewServer(added)
 	}
 	if len(f.inputs) > 0 {
 		s.open(f)
-	} else if err := f.submit(nil); err != nil {
+		return
+	}
+	if err := f.submit(nil); err != nil {
 		s.show(f.title, func(out *sheet) { out.failure(err) })
 	}
 }
 
-// reviewServer shows what the words of add would save, and asks.
-func (s *screen) reviewServer(words []string) error {
-	added, err := addform.Parse(s.host, words)
-	if err != nil {
-		return err
-	}
+// reviewServer shows what would be saved, and asks.
+func (s *screen) reviewServer(added addform.Form) error {
 	notes, err := s.host.AddServer(s.ctx, added.Name, added.Server, &host.AddOptions{Force: added.Force, DryRun: true})
 	if err != nil {
 		return err
@@ -128,26 +159,19 @@ func (s *screen) reviewServer(words []string) error {
 	if added.Force {
 		notes = append(notes, "It replaces any server or account of this name.")
 	}
-	server := added.Server
 	write := func(out *sheet) {
-		if server.Command != "" {
-			out.text(out.warning, "Using it runs this command on your machine, with your rights:")
-			out.paragraph(out.strong, termtext.WholeCommand(server.Command, server.Args))
-		}
-		out.gap()
-		out.field("Endpoint", server.Redacted().URL)
-		out.field("Transport", server.Type)
-		out.settings(server.Redacted())
+		out.server(added.Server)
 		out.paragraph(out.warning, added.Caution)
-		for _, note := range append([]string{added.Note}, notes...) {
-			out.paragraph(out.plain, note)
-		}
+		out.paragraph(out.plain, added.Note)
+		out.notes(added.Notes)
+		out.notes(notes)
 	}
 	actions := []action{
 		{"Save and connect", func() { s.save(added, true) }},
 		{"Save only", func() { s.save(added, false) }},
 	}
-	if title := "Add " + added.Name + "?"; added.Command != "" {
+	title := "Add " + added.Name + "?"
+	if added.Command != "" {
 		s.confirm(title, write, actions...) // The user did not write this command.
 	} else {
 		s.ask(title, write, actions...)
@@ -157,27 +181,12 @@ func (s *screen) reviewServer(words []string) error {
 
 func (s *screen) save(added addform.Form, connect bool) {
 	s.start("Add "+added.Name, "Saving", func(ctx context.Context, _ *task) outcome {
-		if _, err := s.host.AddServer(ctx, added.Name, added.Server, &host.AddOptions{Force: added.Force}); err != nil {
-			return outcome{err: err, next: action{tryAgain, func() { s.save(added, connect) }}}
-		}
-		return outcome{success: "Added " + added.Name + ".", next: action{do: func() {
+		_, err := s.host.AddServer(ctx, added.Name, added.Server, &host.AddOptions{Force: added.Force})
+		return outcome{err: err, retry: func() { s.save(added, connect) }, success: "Added " + added.Name + ".", next: func() {
 			s.list.reveal(added.Name)
-			// If it cannot be read back, the list shows why.
-			if c, err := s.host.Connection(added.Name); err == nil && connect {
-				s.connectSaved(c)
+			if connect {
+				s.connect(added.Name)
 			}
-		}}}
+		}}
 	})
-}
-
-// connectSaved goes on from a review that has shown the endpoint already.
-func (s *screen) connectSaved(c host.Connection) {
-	switch {
-	case c.SetupHint != "":
-		s.notice = notice{s.theme.warning, "Added " + c.ID + ". " + c.SetupHint}
-	case wantsLogin(c):
-		s.login("Connect "+c.Label, c, false)
-	default:
-		s.verify(c)
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,43 +14,42 @@ import (
 )
 
 // connectBirch goes from the empty search to a connected card.
-func connectBirch(t *testing.T, term *terminal) {
+func connectBirch(t *testing.T, term terminal) {
 	t.Helper()
-	term.press("timber", enter).see("Connect Birch?").press(enter)
+	term.Press("timber", enter).See("Connect Birch?").Press(enter)
 	approve(t, term.address())
-	term.see("✓ Birch is connected, with 2 tools.")
+	term.See("✓ Birch is connected, with 2 tools.")
 }
 
 func TestFromSearchThroughLoginToDisconnect(t *testing.T) {
 	w := newWorld(t)
 	provider := offerBirch(t, w, testidp.Config{})
 	opened := w.WriteFile("opened", "")
-	w.Env["BROWSER"] = w.WriteFile("browser", "#!/bin/sh\necho \"$1\" > "+opened+"\n")
-	check(t, os.Chmod(w.Env["BROWSER"], 0o700))
+	w.Env["BROWSER"] = w.WriteScript("browser", `echo "$1" > `+opened)
 	term := open(t, w, "mcp")
 
-	term.press("timber").see("▌ Birch", "Look up timber orders.", "enter connect")
-	term.press(enter).see("Connect Birch?", provider.Endpoint)
+	term.Press("timber").See("▌ Birch", "Look up timber orders.", "enter connect")
+	term.Press(enter).See("Connect Birch?", provider.Endpoint)
 	if sent := provider.Requests(""); len(sent) > 0 {
 		t.Fatalf("%s was requested before the user agreed", sent[0].Path)
 	}
 
-	address := term.press(enter).address()
+	address := term.Press(enter).address()
 	primetest.Eventually(t, "the browser to get the address shown", func() bool { return w.ReadFile(opened) == address+"\n" })
 	approve(t, address)
-	term.see("✓ Birch is connected, with 2 tools.", "● Connected", "▌ 2 tools", "enter disconnect")
-	wantState(t, w, "birch", "connected")
+	term.See("✓ Birch is connected, with 2 tools.", "● Connected", "▌ 2 tools", "enter disconnect")
+	w.WantStatus("birch", "connected")
 
 	// One Enter too many loses nothing.
-	term.press(enter).see("Disconnect Birch?", "[ Cancel ]").press(enter).see("● Connected")
-	wantState(t, w, "birch", "connected")
+	term.Press(enter).See("Disconnect Birch?", "[ Cancel ]").Press(enter).See("● Connected")
+	w.WantStatus("birch", "connected")
 
-	term.press(enter, "y").see("✓ Disconnected Birch.", "enter connect")
+	term.Press(enter, "y").See("✓ Disconnected Birch.", "enter connect")
 	if strings.Contains(w.ReadFile(filepath.Join(w.AgentDir, "auth.json")), testidp.SecretPrefix) {
 		t.Error("the login is still stored")
 	}
-	term.press(esc).see("esc quit").press("\x1b").Wait().OK()
-	if strings.Contains(term.output(), testidp.SecretPrefix) {
+	term.Press(esc).See("esc quit").Press("\x1b").Wait().OK()
+	if strings.Contains(term.Raw(), testidp.SecretPrefix) {
 		t.Error("a credential reached the terminal")
 	}
 }
@@ -62,24 +60,24 @@ func TestALongAddressIsWholeAndARedirectCanBePasted(t *testing.T) {
 		doc["authorization_endpoint"] = p.URL + testidp.AuthorizePath + "?tenant=" + strings.Repeat("long-name.", 35)
 	}})
 	term := open(t, w, "plugins")
-	address := term.press("timber", enter).see("Connect Birch?").press(enter).address()
+	address := term.Press("timber", enter).See("Connect Birch?").Press(enter).address()
 	if len(address) < 600 {
 		t.Fatalf("only %d characters show: %s", len(address), address)
 	}
-	term.press(ctrlY)
+	term.Press(primetest.CtrlY)
 	primetest.Eventually(t, "the same address to be sent to the clipboard", func() bool {
-		return strings.Contains(term.output(), "]52;c;"+base64.StdEncoding.EncodeToString([]byte(address))+"\a")
+		return strings.Contains(term.Raw(), "]52;c;"+base64.StdEncoding.EncodeToString([]byte(address))+"\a")
 	})
 
-	term.press("nonsense", enter).see("That is not the answer to this login.")
+	term.Press("nonsense", enter).See("That is not the answer to this login.")
 	if term.address() != address {
 		t.Error("the message has displaced the address")
 	}
 	elsewhere := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := elsewhere.Get(address)
-	check(t, err)
+	primetest.Check(t, err)
 	response.Body.Close()
-	term.press(paste(response.Header.Get("Location")+"\n"), enter).see("✓ Birch is connected")
+	term.Press(primetest.Paste(response.Header.Get("Location")+"\n"), enter).See("✓ Birch is connected")
 	if n := len(provider.Requests(testidp.TokenPath)); n != 1 {
 		t.Errorf("the code was redeemed %d times", n)
 	}
@@ -89,32 +87,32 @@ func TestEscCancelsALogin(t *testing.T) {
 	w := newWorld(t)
 	offerBirch(t, w, testidp.Config{})
 	term := open(t, w, "mcp")
-	term.press("timber", enter).see("Connect Birch?").press(enter).address()
-	term.press(esc).see("Cancelled.", "enter connect")
+	term.Press("timber", enter).See("Connect Birch?").Press(enter).address()
+	term.Press(esc).See("Cancelled.", "enter connect")
 	primetest.Eventually(t, "the auth plugin to end", func() bool { return len(w.Processes()) == 1 })
-	wantState(t, w, "birch", "not_connected")
-	connectBirch(t, term.press(esc))
+	w.WantStatus("birch", "not_connected")
+	connectBirch(t, term.Press(esc))
 }
 
 func TestEscDuringTheCheckKeepsTheLogin(t *testing.T) {
 	w := newWorld(t)
 	offerScripted(t, w, testserver.Script{Ignore: []string{"tools/list"}}, testidp.Config{})
 	term := open(t, w, "mcp")
-	approve(t, term.press("timber", enter).see("Connect Birch?").press(enter).address())
-	term.see("✓ Signed in").press(esc).see("The new login is saved.", "○ Verifying", "enter check now")
-	wantState(t, w, "birch", "pending")
+	approve(t, term.Press("timber", enter).See("Connect Birch?").Press(enter).address())
+	term.See("✓ Signed in").Press(esc).See("The new login is saved.", "○ Verifying", "enter check now")
+	w.WantStatus("birch", "pending")
 }
 
 func TestARefusedLoginSaysWhyAndCanBeTriedAgain(t *testing.T) {
 	w := newWorld(t)
 	offerBirch(t, w, testidp.Config{})
 	term := open(t, w, "mcp")
-	address, err := url.Parse(term.press("timber", enter).see("Connect Birch?").press(enter).address())
-	check(t, err)
-	term.press("error=access_denied&iss=http://", address.Host, "&state=", address.Query().Get("state"), enter)
-	term.see("access_denied", "[ Try again ]").press(enter)
+	address, err := url.Parse(term.Press("timber", enter).See("Connect Birch?").Press(enter).address())
+	primetest.Check(t, err)
+	term.Press("error=access_denied&iss=http://", address.Host, "&state=", address.Query().Get("state"), enter)
+	term.See("access_denied", "[ Try again ]").Press(enter)
 	approve(t, term.address())
-	term.see("✓ Birch is connected")
+	term.See("✓ Birch is connected")
 }
 
 func TestReconnect(t *testing.T) {
@@ -125,10 +123,10 @@ func TestReconnect(t *testing.T) {
 
 	// Another process finds that the login is gone, and the screen follows.
 	provider.Revoke()
-	w.Run("mcp", "tools", "birch").WantExit(4)
-	term.see("! Reconnect", "The server refused its credentials.", "enter reconnect").press(enter).see(provider.Endpoint, "[ Connect ]").press(enter)
+	w.MCP("tools", "birch").WantExit(4)
+	term.See("! Reconnect", "The server refused its credentials.", "enter reconnect").Press(enter).See(provider.Endpoint, "[ Connect ]").Press(enter)
 	approve(t, term.address())
-	term.see("● Connected")
+	term.See("● Connected")
 }
 
 func TestASecondAccount(t *testing.T) {
@@ -137,34 +135,34 @@ func TestASecondAccount(t *testing.T) {
 	term := open(t, w, "mcp")
 	connectBirch(t, term)
 
-	term.press(tab).choose("Add account").see("Add an account to Birch?").press(enter)
+	term.Press(tab).choose("Add account").See("Add an account to Birch?").Press(enter)
 	approve(t, term.address())
-	term.see("Birch (birch-2) is connected", "▌ 2 tools · 2 accounts", "enter accounts")
+	term.See("Birch (birch-2) is connected", "▌ 2 tools · 2 accounts", "enter accounts")
 
-	term.press(enter).choose("birch-2").choose("Disconnect").see("Disconnect Birch (birch-2)?").press("y")
-	term.see("✓ Disconnected Birch (birch-2).", "enter disconnect")
-	wantState(t, w, "birch", "connected")
-	w.Run("mcp", "get", "birch-2").WantExit(3)
+	term.Press(enter).choose("birch-2").choose("Disconnect").See("Disconnect Birch (birch-2)?").Press("y")
+	term.See("✓ Disconnected Birch (birch-2).", "enter disconnect")
+	w.WantStatus("birch", "connected")
+	w.MCP("get", "birch-2").WantExit(3)
 }
 
 func TestAServiceWithNoSignInConnectsByVerifying(t *testing.T) {
 	w := newWorld(t)
 	offer(t, w, primetest.Fields{"id": "birch", "label": "Birch", "transport": binding("streamable-http", primetest.Fields{"url": w.HTTP(twoTools).URL})})
 	term := open(t, w, "mcp")
-	term.press("birch", enter).see("It needs no sign-in.").press(enter).see("✓ Birch is connected, with 2 tools.")
-	term.press(enter, "y").see("✓ Disconnected Birch.", "enter connect")
+	term.Press("birch", enter).See("It needs no sign-in.").Press(enter).See("✓ Birch is connected, with 2 tools.")
+	term.Press(enter, "y").See("✓ Disconnected Birch.", "enter connect")
 }
 
 func TestASilentServerDoesNotFreezeTheScreen(t *testing.T) {
 	w := newWorld(t)
 	server := w.AddStdio("mute", testserver.Script{Ignore: []string{"initialize"}})
 	term := open(t, w, "mcp")
-	term.see("○ Verifying").press(enter).see("Connecting and listing its tools")
+	term.See("○ Verifying").Press(enter).See("Connecting and listing its tools")
 	server.Await("initialize", 1)
-	term.press(esc, "jira").see("Atlassian")
+	term.Press(esc, "jira").See("Atlassian")
 
-	term.press(esc, enter)
+	term.Press(esc, enter)
 	server.Await("initialize", 2)
-	term.press(ctrlC).Wait().WantExit(130)
+	term.Press(primetest.CtrlC).Wait().WantExit(130)
 	w.WantNoProcesses()
 }

@@ -83,6 +83,9 @@ func (s *sheet) state(c host.Connection) {
 	if c.Status != host.StatusSetupRequired {
 		s.paragraph(s.warning, cmp.Or(c.SetupHint, explainState(c)))
 	}
+	if c.Hint != c.SetupHint {
+		s.paragraph(s.muted, c.Hint)
+	}
 	s.gap()
 	s.field("Name", c.ID)
 	s.field("Account", c.Account)
@@ -97,7 +100,7 @@ func (s *sheet) state(c host.Connection) {
 func explainState(c host.Connection) string {
 	switch {
 	case c.Status == host.StatusDisabled:
-		return "Switched off. Any login is kept."
+		return "It is disabled. Any login is kept."
 	case c.LoginPending:
 		return "A login is under way in another program."
 	case c.LastError != "":
@@ -144,13 +147,14 @@ func (s *sheet) settings(server host.Server) {
 	}
 }
 
-func (s *sheet) tools(tools []host.Tool) {
-	nameWidth := 0
-	for _, tool := range tools {
-		nameWidth = max(nameWidth, min(len(tool.Name()), s.width/2))
+// server writes a server that is about to be saved, with its command whole.
+func (s *sheet) server(server host.Server) {
+	if server.Command != "" {
+		s.text(s.warning, "Using it runs this command on your machine, with your rights:")
+		s.paragraph(s.strong, termtext.WholeCommand(server.Command, server.Args))
 	}
-	for _, tool := range tools {
-		about := termtext.Clip(termtext.Line(tool.Description()), s.width-nameWidth-2)
-		s.row(pad(termtext.Line(tool.Name()), nameWidth) + "  " + s.muted.Styled(about))
-	}
+	s.gap()
+	s.field("Endpoint", server.Redacted().URL)
+	s.field("Transport", server.Type)
+	s.settings(server.Redacted())
 }

@@ -25,7 +25,7 @@ type dialog struct {
 	// end of the text has been shown.
 	consent bool
 
-	// body is kept between draws, since a listing may have 10,000 lines.
+	// body is kept between draws, since a result may have 10,000 lines.
 	body    []string
 	bodyFor bodyKey
 }
@@ -45,21 +45,27 @@ func (s *screen) show(title string, write func(*sheet), actions ...action) *dial
 // ask is show for a question. Enter agrees.
 func (s *screen) ask(title string, write func(*sheet), actions ...action) *dialog {
 	d := s.show(title, write, actions...)
-	d.consent, d.actions[len(actions)].label = true, "Cancel"
+	d.consent, d.leave().label = true, "Cancel"
 	return d
 }
 
 // confirm is ask for what one Enter too many must not do.
-func (s *screen) confirm(title string, write func(*sheet), actions ...action) {
-	s.ask(title, write, actions...).chosen = len(actions)
+func (s *screen) confirm(title string, write func(*sheet), actions ...action) *dialog {
+	d := s.ask(title, write, actions...)
+	d.chosen = len(actions)
+	return d
 }
+
+// leave is the last action, which Esc takes.
+func (d *dialog) leave() *action { return &d.actions[len(d.actions)-1] }
 
 func (d *dialog) update(msg tea.Msg) tea.Cmd {
 	key := keyName(msg)
 	if d.scroll(key) {
 		return nil
 	}
-	switch n := len(d.actions); key {
+	n := len(d.actions)
+	switch key {
 	case "left", "up", "shift+tab":
 		d.chosen = (d.chosen + n - 1) % n
 	case "right", "down", "tab":
@@ -71,7 +77,7 @@ func (d *dialog) update(msg tea.Msg) tea.Cmd {
 			d.choose(0)
 		}
 	case "esc", "n", "N", "q":
-		d.back()
+		d.leave().do()
 	}
 	return nil
 }
@@ -87,23 +93,16 @@ func (d *dialog) choose(i int) {
 func (d *dialog) heldBack(i int) bool { return d.consent && d.unread() && i < len(d.actions)-1 }
 
 func (d *dialog) draw(width, height int) frame {
-	if key := (bodyKey{width, d.theme.background}); key != d.bodyFor {
+	key := bodyKey{width, d.theme.background}
+	if key != d.bodyFor {
 		s := d.sheet(width)
 		d.write(s)
 		d.body, d.bodyFor = s.lines, key
 	}
 	f := frame{lines: d.layout(d.body, d.buttons(width, max(1, height/3)), width, height)}
-	for _, i := range []int{d.chosen, 0} {
-		hint := keyHint{"enter", strings.ToLower(termtext.Line(d.actions[i].label))}
-		if d.heldBack(i) {
-			hint.does = "read on"
-		}
-		if i != d.chosen {
-			hint.key = "y"
-		}
-		if f.keys = append(f.keys, hint); !d.consent || d.chosen == 0 {
-			break
-		}
+	f.keys = []keyHint{d.hint("enter", d.chosen)}
+	if d.consent && d.chosen != 0 {
+		f.keys = append(f.keys, d.hint("y", 0))
 	}
 	f.keys = append(f.keys, keyHint{"esc", "back"})
 	if d.hidden > 0 {
@@ -113,6 +112,14 @@ func (d *dialog) draw(width, height int) frame {
 		f.keys = append(f.keys, keyHint{"←→", "choose"})
 	}
 	return f
+}
+
+// hint says what a key does that takes action i.
+func (d *dialog) hint(key string, i int) keyHint {
+	if d.heldBack(i) {
+		return keyHint{key, "read on"}
+	}
+	return keyHint{key, strings.ToLower(termtext.Line(d.actions[i].label))}
 }
 
 // buttons draws the actions in at most height rows, the chosen one among them.

@@ -10,18 +10,18 @@ import (
 )
 
 func TestTheScreenFollowsResizes(t *testing.T) {
-	term := open(t, newWorld(t), "mcp").press("stripe").see("▌ Stripe", "┬")
-	term.resize(140, 40)
-	term.see(strings.Repeat("─", 140))
-	term.resize(40, 12)
+	term := open(t, newWorld(t), "mcp").Press("stripe").See("▌ Stripe", "┬")
+	term.Resize(140, 40)
+	term.See(strings.Repeat("─", 140))
+	term.Resize(40, 12)
 	primetest.Eventually(t, "the detail pane to give way", func() bool {
-		text := term.text()
+		text := term.Screen()
 		return strings.Contains(text, "tab details") && !strings.Contains(text, "┬")
 	})
-	term.resize(20, 5)
-	term.see("Enlarge")
-	term.resize(80, 24)
-	term.see("▌ Stripe", "┬", "↑↓ move")
+	term.Resize(20, 5)
+	term.See("Enlarge")
+	term.Resize(80, 24)
+	term.See("▌ Stripe", "┬", "↑↓ move")
 }
 
 func TestNoColor(t *testing.T) {
@@ -30,8 +30,8 @@ func TestNoColor(t *testing.T) {
 		t.Run("NO_COLOR="+value, func(t *testing.T) {
 			w := newWorld(t)
 			w.Env["NO_COLOR"] = value
-			term := open(t, w, "mcp").press("payments", down).see("2/", "▌ ")
-			if got := colour.MatchString(term.output()); got != want {
+			term := open(t, w, "mcp").Press("payments", down).See("2/", "▌ ")
+			if got := colour.MatchString(term.Raw()); got != want {
 				t.Errorf("coloured: %v, want %v", got, want)
 			}
 		})
@@ -39,8 +39,8 @@ func TestNoColor(t *testing.T) {
 }
 
 func TestTwoQuickEscapesBothCount(t *testing.T) {
-	term := open(t, newWorld(t), "mcp").press("stripe", ctrlN).see("Add a server")
-	term.press("\x1b\x1b").see("Search › a name")
+	term := open(t, newWorld(t), "mcp").Press("stripe", primetest.CtrlN).See("Add a server")
+	term.Press("\x1b\x1b").See("Search › a name")
 }
 
 func TestColoursFollowTheBackground(t *testing.T) {
@@ -49,9 +49,9 @@ func TestColoursFollowTheBackground(t *testing.T) {
 		"dark":  {"0000/0000/0000", "38;5;75"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			term := open(t, newWorld(t), "mcp").press("\x1b]11;rgb:", tc.reply, "\a")
+			term := open(t, newWorld(t), "mcp").Press("\x1b]11;rgb:", tc.reply, "\a")
 			accent := regexp.MustCompile(tc.accent + `[;m]`)
-			primetest.Eventually(t, "the accent to suit it", func() bool { return accent.MatchString(term.output()) })
+			primetest.Eventually(t, "the accent to suit it", func() bool { return accent.MatchString(term.Raw()) })
 		})
 	}
 }
@@ -59,24 +59,24 @@ func TestColoursFollowTheBackground(t *testing.T) {
 func TestBrokenFilesAreReportedOnTheScreen(t *testing.T) {
 	w := newWorld(t)
 	offer(t, w, primetest.Fields{"id": "birch"})
-	term := open(t, w, "mcp").see("! catalog")
+	term := open(t, w, "mcp").See("! catalog")
 	good := w.ReadFile(w.SettingsPath())
 	w.WriteFile(w.SettingsPath(), "{\n  oops")
-	term.press("stripe").see("line 2")
+	term.Press("stripe").See("line 2")
 	w.WriteFile(w.SettingsPath(), good)
-	term.see("▌ Stripe").press(esc, esc).Wait().OK()
-	term.see("prime: warning: catalog")
+	term.See("▌ Stripe").Press(esc, esc).Wait().OK()
+	term.See("prime: warning: catalog")
 }
 
 func TestASignalRestoresTheTerminal(t *testing.T) {
 	term := open(t, newWorld(t), "mcp")
 	term.Signal(syscall.SIGTERM)
 	term.Wait().WantExit(130)
-	primetest.Eventually(t, "the alternate screen to be left", func() bool { return strings.Contains(term.output(), "\x1b[?1049l") })
+	primetest.Eventually(t, "the alternate screen to be left", func() bool { return strings.Contains(term.Raw(), "\x1b[?1049l") })
 }
 
 func TestWithoutATerminalItLists(t *testing.T) {
 	w := newWorld(t)
 	w.AddStdio("yard", twoTools)
-	w.Run("plugins").OK().WantStdout(w.Run("mcp", "list").OK().WantStdout("yard").Stdout)
+	w.Run("plugins").OK().WantStdout(w.MCP("list").OK().WantStdout("yard").Stdout)
 }

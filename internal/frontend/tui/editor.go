@@ -15,17 +15,21 @@ import (
 type editor struct {
 	text []rune
 	at   int
+	// hidden is for a secret, which is kept exactly as it came and never drawn.
+	hidden bool
 }
 
 func (e *editor) String() string { return string(e.text) }
 
 func (e *editor) set(text string) {
-	*e = editor{}
+	e.text, e.at = nil, 0
 	e.insert(text)
 }
 
-// update applies a paste, or one of readline's common keys.
-func (e *editor) update(msg tea.Msg) {
+// update applies a paste, or one of readline's common keys. It reports whether
+// the text changed.
+func (e *editor) update(msg tea.Msg) bool {
+	before := e.String()
 	switch keyName(msg) {
 	case "left", "ctrl+b":
 		e.at = max(e.at-1, 0)
@@ -54,17 +58,30 @@ func (e *editor) update(msg tea.Msg) {
 		case tea.KeyPressMsg:
 			e.insert(msg.Text)
 		case tea.PasteMsg:
-			e.insert(strings.Trim(msg.Content, "\r\n"))
+			e.insert(strings.Trim(withNewlines(msg.Content), "\n"))
 		}
 	}
+	return e.String() != before
 }
 
 func (e *editor) insert(text string) {
-	// A command that was copied from a page may be continued with backslashes.
-	oneLine := strings.NewReplacer("\\\r\n", "", "\\\r", "", "\\\n", "", "\r\n", " ", "\r", " ", "\n", " ", "\t", " ")
-	runes := []rune(termtext.Clean(oneLine.Replace(text)))
+	if !e.hidden {
+		text = oneLine(text)
+	}
+	runes := []rune(text)
 	e.text = slices.Insert(e.text, e.at, runes...)
 	e.at += len(runes)
+}
+
+// withNewlines restores the line ends of pasted text, which a terminal sends as CR.
+func withNewlines(pasted string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(pasted)
+}
+
+// oneLine returns text as an editor holds it. A command that was copied from a
+// page may be continued with backslashes.
+func oneLine(text string) string {
+	return termtext.Clean(strings.NewReplacer("\\\n", "", "\n", " ", "\t", " ").Replace(text))
 }
 
 func (e *editor) cut(from, to int) { e.text, e.at = slices.Delete(e.text, from, to), from }
@@ -89,6 +106,10 @@ func (e *editor) wordEnd() int {
 func (e *editor) draw(t *theme, placeholder string, width, height int) (lines []string, x, y int) {
 	if len(e.text) == 0 {
 		return []string{t.muted.Styled(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
+	}
+	if e.hidden {
+		dots := min(len(e.text), width-1)
+		return []string{strings.Repeat("•", dots)}, min(e.at, dots), 0
 	}
 	before := string(e.text[:e.at])
 	if height == 1 {

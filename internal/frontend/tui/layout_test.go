@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/frontend/card"
 	"github.com/prime-mcp/prime/plugins/builtin"
 )
 
@@ -41,6 +44,10 @@ func TestEveryPageFitsEverySize(t *testing.T) {
 		Label: long, Description: long, Note: long, Caution: long, DocsURL: long, Publisher: long,
 		Status: host.StatusError, Accounts: slices.Repeat([]host.Connection{account}, 12),
 	}
+	quoted, _ := json.Marshal(long)
+	tool := host.Tool(fmt.Appendf(nil, `{"name": %s, "description": %[1]s, "inputSchema": {"properties": {
+		%[1]s: {"description": %[1]s, "enum": [%[1]s], "default": %[1]s}, "other": {}}}}`, quoted))
+	result := fmt.Appendf(nil, `{"content": [{"type": "text", "text": %s}]}`, quoted)
 	s := offline(t)
 	slack, err := s.host.Service("slack")
 	if err != nil {
@@ -54,8 +61,19 @@ func TestEveryPageFitsEverySize(t *testing.T) {
 		"question": func() { s.disconnect(service, account) },
 		"setup":    func() { s.setUp(slack) },
 		"add":      func() { s.addServer(); s.Update(tea.PasteMsg{Content: long}) },
+		"tools": func() {
+			l := &toolList{screen: s, connection: account}
+			l.setTools([]host.Tool{tool, tool})
+			s.open(l)
+		},
+		"tool":      func() { s.readTool(account, tool) },
+		"arguments": func() { s.readTool(account, tool); s.top().update(tea.KeyPressMsg{Code: tea.KeyEnter}) },
+		"consent":   func() { s.confirmCall(account, tool, json.RawMessage(tool)) },
+		"result":    func() { s.showResult(long, card.Call{Tool: long, Result: result}) },
+		"asked":     func() { s.askUser(host.Elicitation{Connection: long, Message: long, URL: long}, nil) },
+		"key":       func() { s.storeKeys(account, []string{long, long}) },
 		"login": func() {
-			s.open(&task{panel: panel{screen: s, title: long}, url: long, message: long, doing: "Waiting"})
+			s.open(&task{panel: panel{screen: s, title: long}, url: long, message: long, prompt: long, doing: "Waiting"})
 		},
 	} {
 		s.pages = s.pages[:1]
@@ -110,7 +128,7 @@ func TestAWrappedCommandStillRuns(t *testing.T) {
 		out.command(command)
 		copied := strings.Join(out.lines, "\n")
 		got, err := shellquote.Split(copied)
-		if err != nil || len(got) < 3 || !slices.Equal(got[3:], want) || widest(copied) > width+len(margin) {
+		if err != nil || len(got) < 3 || !slices.Equal(got, want) || widest(copied) > width+len(margin) {
 			t.Fatalf("at %d columns (%v):\n%s", width, err, copied)
 		}
 	}

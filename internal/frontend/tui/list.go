@@ -74,19 +74,11 @@ func (l *list) current() (host.Service, bool) {
 	return l.services[l.selected], true
 }
 
-func (l *list) move(by int) { l.selected = max(0, min(l.selected+by, len(l.services)-1)) }
-
 func (l *list) update(msg tea.Msg) tea.Cmd {
 	service, found := l.current()
-	switch keyName(msg) {
-	case "up":
-		l.move(-1)
-	case "down":
-		l.move(1)
-	case "pgup":
-		l.move(-l.visible)
-	case "pgdown":
-		l.move(l.visible)
+	switch key := keyName(msg); key {
+	case "up", "down", "pgup", "pgdown":
+		l.selected = max(0, min(l.selected+distance(key, l.visible), len(l.services)-1))
 	case "enter":
 		if found {
 			l.serviceAction(service).do()
@@ -94,6 +86,10 @@ func (l *list) update(msg tea.Msg) tea.Cmd {
 	case "tab":
 		if found {
 			l.inspect(service)
+		}
+	case "ctrl+t":
+		if hasTools(service) {
+			l.openTools(service.Accounts[0])
 		}
 	case "ctrl+n":
 		l.addServer()
@@ -104,8 +100,7 @@ func (l *list) update(msg tea.Msg) tea.Cmd {
 		l.query.set("")
 		l.search()
 	default:
-		before := l.query.String()
-		if l.query.update(msg); l.query.String() != before {
+		if l.query.update(msg) {
 			l.search()
 		}
 	}
@@ -113,24 +108,32 @@ func (l *list) update(msg tea.Msg) tea.Cmd {
 }
 
 func (l *list) draw(width, height int) frame {
-	const prompt = margin + "Search › "
 	position := ""
 	if len(l.services) > 0 {
 		position = fmt.Sprintf("%d/%d", l.selected+1, len(l.services))
 	}
-	room := width - ansi.StringWidth(prompt+position+margin) - 1
-	query, x, _ := l.query.draw(&l.theme, "a name, or what you want to do", room, 1)
-	header := spread(l.theme.selected.Styled(prompt)+query[0], l.theme.muted.Styled(position)+margin, width)
+	header, x := l.searchLine("Search", &l.query, "a name, or what you want to do", position, width)
 	return frame{
 		lines:  append([]string{header}, l.panes(width, height-2)...),
-		cursor: tea.NewCursor(ansi.StringWidth(prompt)+x, 0),
+		cursor: tea.NewCursor(x, 0),
 		keys:   l.keys(),
 	}
+}
+
+// searchLine draws the first line of a page that is searched, and says where in it the cursor is.
+func (s *screen) searchLine(label string, query *editor, placeholder, position string, width int) (line string, x int) {
+	prompt := margin + label + " › "
+	position = termtext.Clip(position, width/3) + margin
+	text, x, _ := query.draw(&s.theme, placeholder, width-ansi.StringWidth(prompt+position)-1, 1)
+	return spread(s.theme.selected.Styled(prompt)+text[0], s.theme.muted.Styled(position), width), ansi.StringWidth(prompt) + x
 }
 
 func (l *list) keys() (keys []keyHint) {
 	if service, found := l.current(); found {
 		keys = []keyHint{{"enter", strings.ToLower(l.serviceAction(service).label)}, {"tab", "details"}}
+	}
+	if service, _ := l.current(); hasTools(service) {
+		keys = append(keys, keyHint{"ctrl+t", "tools"})
 	}
 	leave := keyHint{"esc", "clear"}
 	if len(l.query.text) == 0 {
@@ -193,13 +196,19 @@ func (l *list) cards(width, height int) (lines []string) {
 	return lines
 }
 
+// hasTools reports whether a card stands for one connection, whose tools can be listed.
+func hasTools(service host.Service) bool {
+	return len(service.Accounts) == 1 && (service.Status == host.StatusConnected || service.Status == host.StatusPending)
+}
+
 // summary is the second line of a card.
 func summary(service host.Service) string {
 	var facts []string
 	if service.ToolCount != nil {
 		facts = append(facts, termtext.Count(*service.ToolCount, "tool"))
 	}
-	switch accounts := service.Accounts; {
+	accounts := service.Accounts
+	switch {
 	case len(accounts) > 1:
 		facts = append(facts, termtext.Count(len(accounts), "account"))
 	case len(accounts) == 1 && accounts[0].Account != "":

@@ -18,9 +18,24 @@ type panel struct {
 
 // scroll reports whether key was one to scroll by.
 func (p *panel) scroll(key string) bool {
-	by := map[string]int{"up": -1, "down": 1, "pgup": -p.room, "pgdown": p.room}[key]
+	by := distance(key, p.room)
 	p.offset = max(0, min(p.offset+by, p.hidden))
 	return by != 0 && p.hidden > 0
+}
+
+// distance is how far a key moves, where a page has pageSize rows.
+func distance(key string, pageSize int) int {
+	switch key {
+	case "up":
+		return -1
+	case "down":
+		return 1
+	case "pgup":
+		return -pageSize
+	case "pgdown":
+		return pageSize
+	}
+	return 0
 }
 
 // unread reports whether the body goes on below what shows.

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
 const (
@@ -51,8 +53,11 @@ type refreshMsg struct{}
 
 // screen is the bubbletea model. Only the program's goroutine touches it.
 type screen struct {
-	ctx     context.Context
-	host    *host.Host
+	ctx  context.Context
+	host *host.Host
+	// servers lists and calls, through a session if one serves the connection.
+	servers *daemon.Client
+	output  serverOutput
 	send    func(tea.Msg)
 	running sync.WaitGroup
 
@@ -67,7 +72,10 @@ type screen struct {
 }
 
 func newScreen(ctx context.Context, h *host.Host, warnings *Warnings) *screen {
-	s := &screen{ctx: ctx, host: h, warnings: warnings, theme: newTheme(anyBackground)}
+	s := &screen{ctx: ctx, warnings: warnings, theme: newTheme(anyBackground)}
+	caller := host.Caller{Elicitation: true, Warn: warnings.Add, Observe: s.output.add}
+	s.host = h.For(caller)
+	s.servers = daemon.Named(h.AgentDir(), os.Getenv(daemon.NameVariable)).Client(h, caller)
 	s.list = &list{screen: s}
 	s.pages = []page{s.list}
 	return s
@@ -88,7 +96,8 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		s.width, s.height = msg.Width, msg.Height
 		s.list.reload()
 	case tea.BackgroundColorMsg:
-		if s.theme = newTheme(lightBackground); msg.IsDark() {
+		s.theme = newTheme(lightBackground)
+		if msg.IsDark() {
 			s.theme = newTheme(darkBackground)
 		}
 	case refreshMsg:

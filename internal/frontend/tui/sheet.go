@@ -57,7 +57,8 @@ func (s *sheet) paragraph(style ansi.Style, text string) {
 // field writes a labelled value, if there is one. A value that would not fit
 // beside its label goes under it.
 func (s *sheet) field(label, value string) {
-	if value = termtext.Clean(value); value == "" {
+	value = termtext.Clean(value)
+	if value == "" {
 		return
 	}
 	label = termtext.Line(label)
@@ -112,6 +113,12 @@ func (s *sheet) link(url string) {
 	}
 }
 
+func (s *sheet) notes(notes []string) {
+	for _, note := range notes {
+		s.paragraph(s.plain, note)
+	}
+}
+
 func (s *sheet) failure(err error) {
 	s.paragraph(s.bad, err.Error())
 	if e, ok := errors.AsType[*host.Error](err); ok {
@@ -124,8 +131,13 @@ func (s *sheet) failure(err error) {
 func wrap(text string, width int) (lines []string) {
 	for rest := range strings.Lines(strings.ReplaceAll(termtext.Clean(text), "\t", "  ")) {
 		rest = strings.TrimSuffix(rest, "\n")
-		for ansi.StringWidth(rest) > width {
-			line := ansi.Truncate(rest, max(width, 2), "")
+		for {
+			// Measuring all the rest for each line would take quadratic time.
+			const maxBytesPerCell = 64
+			line := ansi.Truncate(rest[:min(len(rest), (width+2)*maxBytesPerCell)], max(width, 2), "")
+			if line == rest || line == "" {
+				break
+			}
 			if space := strings.LastIndexByte(line, ' '); space > 0 && !strings.HasPrefix(rest[len(line):], " ") {
 				line = line[:space]
 			}

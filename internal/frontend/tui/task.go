@@ -3,7 +3,9 @@ package tui
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -19,33 +21,59 @@ var spinner = [...]string{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧"
 type task struct {
 	panel
 	cancel context.CancelFunc
+	// keep is how many pages stay when the task ends.
+	keep int
+	// cancelled is what Esc tells the user.
+	cancelled string
 	// done are the steps that have finished, and doing is the one that has not.
 	done  []string
 	doing string
-	ticks int
+	// status, if not nil, draws the line that takes the place of doing.
+	status func(width int) string
+	ticks  int
+	// asking is held while a server's question is open.
+	asking sync.Mutex
 
 	// url is the sign-in page, for as long as the login waits for it.
-	url     string
-	message string
-	paste   editor
-	pasted  chan string
+	url string
+	// message and prompt are the auth plugin's words. With a prompt it asks for a line.
+	message, prompt string
+	paste           editor
+	pasted          chan string
 }
 
 // An outcome is how some work ended.
 type outcome struct {
-	err error
-	// next runs back at the list, unless the user has cancelled. After a failure
-	// it is offered as an action.
-	next action
-	// success is what to tell the user if err is nil.
+	// success is what to tell the user if err is nil. next then runs, unless the
+	// user has cancelled. Either may be zero.
 	success string
+	next    func()
+
+	err error
+	// retry, if not nil, is offered with err.
+	retry func()
+	// final leaves out the action for err's remedy, which is the work that failed.
+	final bool
 }
 
-// start runs work on a goroutine of its own, and shows it until it ends. work
-// may change the task only by sending an [event].
+// start runs work on a goroutine of its own, shows it until it ends, and then
+// returns to the list. work may change the screen only by sending an [event].
 func (s *screen) start(title, doing string, work func(context.Context, *task) outcome) {
+	s.startHere(title, doing, work).keep = 1
+}
+
+// startHere is start for work that returns to the page that it was started from.
+func (s *screen) startHere(title, doing string, work func(context.Context, *task) outcome) *task {
 	ctx, cancel := context.WithCancel(s.ctx)
-	t := &task{panel: panel{screen: s, title: title}, cancel: cancel, doing: doing, pasted: make(chan string, 1)}
+	t := &task{
+		panel:     panel{screen: s, title: title},
+		cancel:    cancel,
+		keep:      len(s.pages),
+		cancelled: "Cancelled.",
+		doing:     doing,
+		pasted:    make(chan string, 1),
+	}
+	s.output.clear()
 	s.open(t)
 	s.running.Go(func() { t.animate(ctx) })
 	s.running.Go(func() {
@@ -53,10 +81,12 @@ func (s *screen) start(title, doing string, work func(context.Context, *task) ou
 		result := work(ctx, t)
 		s.send(event(func() { t.finish(result) }))
 	})
+	return t
 }
 
 func (t *task) animate(ctx context.Context) {
-	for tick := time.Tick(spinEvery); ; {
+	tick := time.Tick(spinEvery)
+	for {
 		select {
 		case <-tick:
 			t.send(event(func() { t.ticks++ }))
@@ -70,29 +100,42 @@ func (t *task) animate(ctx context.Context) {
 func (t *task) noticeable() bool { return t.ticks > 1 || t.url != "" || len(t.done) > 0 }
 
 func (t *task) finish(result outcome) {
-	watched := t.top() == page(t)
+	watched := slices.Contains(t.pages, page(t))
 	if watched {
-		t.home()
-	} else {
-		t.list.reload() // It may have done its work before it heard of the Esc.
+		t.pages = t.pages[:t.keep]
 	}
+	t.list.reload() // Even cancelled work may have changed the files.
 	switch {
 	case result.err == nil:
 		if result.success != "" {
 			t.succeed(result.success)
 		}
-		if watched && result.next.do != nil {
-			result.next.do()
+		if watched && result.next != nil {
+			result.next()
 		}
 	case watched:
-		t.notice = notice{}
-		t.show(t.title, func(s *sheet) {
-			t.writeDone(s)
-			s.failure(result.err)
-		}, result.next)
+		t.showFailure(result)
 	case !errors.Is(result.err, context.Canceled):
 		t.notice = notice{t.theme.bad, result.err.Error()}
 	}
+}
+
+func (t *task) showFailure(result outcome) {
+	var actions []action
+	if !result.final {
+		actions = t.errorActions(result.err)
+	}
+	if result.retry != nil {
+		actions = append(actions, action{"Try again", func() {
+			t.back()
+			result.retry()
+		}})
+	}
+	t.notice = notice{}
+	t.show(t.title, func(s *sheet) {
+		t.writeDone(s)
+		s.failure(result.err)
+	}, actions...)
 }
 
 // loginOptions shows a login's progress on the task.
@@ -103,32 +146,39 @@ func (t *task) loginOptions(newAccount bool) *host.LoginOptions {
 		ShowURL: func(url string) {
 			t.send(event(func() { t.url, t.doing = url, "Approve in your browser. If none opened, visit:" }))
 		},
-		Notify: func(message string) { t.send(event(func() { t.message = message })) },
+		Notify:   func(message string) { t.send(event(func() { t.message = message })) },
+		AskPaste: func(prompt string) { t.send(event(func() { t.prompt = prompt })) },
 		Verifying: func() {
-			t.send(event(func() { t.url, t.message, t.done, t.doing = "", "", []string{"Signed in"}, listingTools }))
+			t.send(event(func() {
+				t.url, t.message, t.prompt = "", "", ""
+				t.done, t.doing = []string{"Signed in"}, listingTools
+				t.cancelled = "Cancelled the check. The new login is saved."
+			}))
 		},
 	}
 }
 
-// listening reports whether the auth plugin has said anything that could be answered.
-func (t *task) listening() bool { return t.url != "" || t.message != "" }
+// listening reports whether the auth plugin has said anything that could be
+// answered. One built for release 0.1.0 cannot ask, and may still wait for a line.
+func (t *task) listening() bool { return t.url != "" || t.message != "" || t.prompt != "" }
 
 func (t *task) update(msg tea.Msg) tea.Cmd {
-	switch key := keyName(msg); {
+	key := keyName(msg)
+	if t.scroll(key) {
+		return nil
+	}
+	switch {
 	case key == "esc":
 		t.cancel()
-		t.home()
-		if t.remark("Cancelled."); len(t.done) > 0 {
-			t.remark("Cancelled the check. The new login is saved.")
-		}
-	case t.scroll(key), !t.listening():
+		t.pages = t.pages[:t.keep]
+		t.list.reload()
+		t.remark(t.cancelled)
+	case !t.listening():
 	case key == "ctrl+y" && t.url != "":
 		t.remark("Sent the address to your terminal's clipboard.")
 		return tea.SetClipboard(t.url)
 	case key == "ctrl+o" && t.url != "":
-		if err := t.host.OpenBrowser(t.url); err != nil {
-			t.notice = notice{t.theme.bad, "Cannot open a browser: " + err.Error()}
-		}
+		t.openBrowser(t.url)
 	case key == "enter":
 		t.submit()
 	default:
@@ -152,32 +202,39 @@ func (t *task) writeDone(s *sheet) {
 	}
 }
 
-func (t *task) draw(width, height int) frame {
-	body := t.sheet(width)
-	t.writeDone(body)
+func (t *task) writeProgress(s *sheet) {
+	t.writeDone(s)
+	if t.status != nil {
+		s.row(t.status(s.width))
+	}
 	mark := spinner[t.ticks%len(spinner)]
-	for _, line := range wrap(t.doing, body.width-2) {
-		body.row(body.accent.Styled(mark) + " " + line)
+	for _, line := range wrap(t.doing, s.width-2) {
+		s.row(s.accent.Styled(mark) + " " + line)
 		mark = " "
 	}
-	keys := []keyHint{{"esc", "cancel"}}
-	if !t.listening() {
-		return frame{lines: t.layout(body.lines, nil, width, height), keys: keys}
-	}
+	s.paragraph(s.muted, strings.Join(t.output.last(), "\n"))
+}
 
-	controls := t.sheet(width)
-	controls.text(controls.warning, t.message)
+func (t *task) draw(width, height int) frame {
+	body := t.sheet(width)
+	t.writeProgress(body)
+	keys := []keyHint{{"esc", "cancel"}}
 	if t.url != "" {
 		body.gap()
 		body.link(t.url)
 		keys = append(keys, keyHint{"ctrl+y", "copy address"}, keyHint{"ctrl+o", "open browser"})
-		if t.message == "" {
-			controls.text(controls.muted, "Browser on another machine? Paste the address that it ends on.")
-		}
 	}
+
+	controls := t.sheet(width)
+	controls.text(controls.warning, t.message)
+	controls.text(controls.muted, t.prompt)
 	// In a short terminal a long message yields to the address, and scrolls with it.
 	if len(controls.lines) > height/4 {
+		body.gap()
 		body.lines, controls.lines = append(body.lines, controls.lines...), nil
+	}
+	if t.prompt == "" && len(t.paste.text) == 0 {
+		return frame{lines: t.layout(body.lines, controls.lines, width, height), keys: keys}
 	}
 	input, x, _ := t.paste.draw(&t.theme, "", controls.width-2, 1)
 	controls.row(controls.accent.Styled("› ") + input[0])

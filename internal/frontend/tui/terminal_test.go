@@ -2,47 +2,42 @@ package tui_test
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
-
-	"github.com/charmbracelet/x/vt"
-	"github.com/creack/pty"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testidp"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
-// Keys, as a terminal sends them.
 const (
-	enter = "\r"
-	tab   = "\t"
-	esc   = "\x1b[27u" // A bare ESC would be taken as Alt with the key after it.
-	right = "\x1b[C"
-	down  = "\x1b[B"
-	ctrlC = "\x03"
-	ctrlN = "\x0e"
-	ctrlU = "\x15"
-	ctrlY = "\x19"
+	enter = primetest.Enter
+	tab   = primetest.Tab
+	esc   = primetest.Esc
+	down  = primetest.Down
+	ctrlS = "\x13"
+	ctrlT = "\x14"
+	ctrlR = "\x12"
 )
 
-func paste(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
-
-// A terminal is prime running in a pseudo-terminal, and what a user would see.
+// A terminal is the shared one, with what is particular to the screen.
 type terminal struct {
-	*primetest.Process
-	t      *testing.T
-	master *os.File
+	*primetest.Terminal
+	t *testing.T
+}
 
-	mu       sync.Mutex
-	emulator *vt.Emulator
-	raw      []byte
+func (term terminal) Press(keys ...string) terminal {
+	term.t.Helper()
+	term.Terminal.Press(keys...)
+	return term
+}
+
+func (term terminal) See(parts ...string) terminal {
+	term.t.Helper()
+	term.Terminal.See(parts...)
+	return term
 }
 
 // newWorld has a proxy that refuses everything, so that no slip reaches a real service.
@@ -60,114 +55,43 @@ func newWorld(t *testing.T) *primetest.World {
 }
 
 // open starts prime at 80x24, and waits for the list.
-func open(t *testing.T, w *primetest.World, args ...string) *terminal {
+func open(t *testing.T, w *primetest.World, args ...string) terminal {
 	t.Helper()
-	master, slave, err := pty.Open()
-	check(t, err)
-	defer slave.Close()
-	term := &terminal{t: t, master: master, emulator: vt.NewEmulator(80, 24)}
-	term.resize(80, 24)
-	cmd := w.Command(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	term.Process = w.StartCommand(cmd)
-
-	// Both copies end in an error when the terminal closes.
-	go func() { _, _ = io.Copy(term, master) }()
-	go func() { _, _ = io.Copy(master, term.emulator) }()
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("the screen:\n%s", term.text())
-		}
-		master.Close()
-		term.emulator.InputPipe().(io.Closer).Close()
-	})
-	term.see("Search ›")
-	return term
-}
-
-func (term *terminal) Write(output []byte) (int, error) {
-	term.mu.Lock()
-	defer term.mu.Unlock()
-	term.raw = append(term.raw, output...)
-	return term.emulator.Write(output)
-}
-
-func (term *terminal) text() string {
-	term.mu.Lock()
-	defer term.mu.Unlock()
-	return term.emulator.String()
-}
-
-// output is every byte that prime has written.
-func (term *terminal) output() string {
-	term.mu.Lock()
-	defer term.mu.Unlock()
-	return string(term.raw)
-}
-
-func (term *terminal) resize(width, height int) {
-	term.mu.Lock()
-	defer term.mu.Unlock()
-	term.emulator.Resize(width, height)
-	check(term.t, pty.Setsize(term.master, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}))
-}
-
-func (term *terminal) press(keys ...string) *terminal {
-	term.t.Helper()
-	_, err := term.master.WriteString(strings.Join(keys, ""))
-	check(term.t, err)
-	return term
-}
-
-// see waits until the screen shows each of parts.
-func (term *terminal) see(parts ...string) *terminal {
-	term.t.Helper()
-	for _, part := range parts {
-		primetest.Eventually(term.t, "the screen to show "+part, func() bool { return strings.Contains(term.text(), part) })
-	}
-	return term
+	return terminal{w.Terminal(args...), t}.See("Search ›")
 }
 
 // choose moves to a dialog's action and takes it.
-func (term *terminal) choose(label string) *terminal {
+func (term terminal) choose(label string) terminal {
 	term.t.Helper()
-	term.see(label, "←→ choose")
-	for !strings.Contains(term.text(), "[ "+label+" ]") {
+	term.See(label, "←→ choose")
+	for !strings.Contains(term.Screen(), "[ "+label+" ]") {
 		before := term.chosen()
-		term.press(right)
+		term.Press(primetest.Right)
 		primetest.Eventually(term.t, "the choice to move", func() bool { return term.chosen() != before })
 	}
-	return term.press(enter)
+	return term.Press(enter)
 }
 
-func (term *terminal) chosen() string {
-	_, rest, _ := strings.Cut(term.text(), "[ ")
+func (term terminal) chosen() string {
+	_, rest, _ := strings.Cut(term.Screen(), "[ ")
 	label, _, _ := strings.Cut(rest, " ]")
 	return label
 }
 
 // address returns the sign-in URL as selecting its lines would copy it.
-func (term *terminal) address() string {
+func (term terminal) address() string {
 	term.t.Helper()
-	term.see("Approve in your browser", "enter submit")
-	_, rest, _ := strings.Cut(term.text(), "\nhttp")
+	term.See("Approve in your browser", "enter submit")
+	_, rest, _ := strings.Cut(term.Screen(), "\nhttp")
 	lines, _, _ := strings.Cut(rest, "\n\n")
 	return "http" + strings.ReplaceAll(lines, "\n", "")
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // offer puts one service in the user's catalog.
 func offer(t *testing.T, w *primetest.World, entry primetest.Fields) {
 	t.Helper()
 	data, err := json.Marshal(entry)
-	check(t, err)
+	primetest.Check(t, err)
 	w.WriteFile(filepath.Join(w.AgentDir, "services.json"), string(data))
 	w.WriteFile(w.SettingsPath(), `{"mcpCatalogSources": ["services.json"]}`)
 }
@@ -202,18 +126,9 @@ func offerScripted(t *testing.T, w *primetest.World, script testserver.Script, c
 func approve(t *testing.T, address string) {
 	t.Helper()
 	response, err := http.Get(address)
-	check(t, err)
+	primetest.Check(t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		t.Fatalf("the sign-in ended in %s", response.Status)
-	}
-}
-
-// wantState checks a connection as another process finds it.
-func wantState(t *testing.T, w *primetest.World, id, status string) {
-	t.Helper()
-	var row struct{ Status string }
-	if w.Run("mcp", "get", id, "--json").OK().Decode(&row); row.Status != status {
-		t.Fatalf("%s is %s, want %s", id, row.Status, status)
 	}
 }

@@ -25,8 +25,16 @@ type theme struct {
 }
 
 func newTheme(b background) theme {
-	// The colours are those of the 256-colour palette, in the order of the backgrounds.
-	pick := func(colours ...ansi.IndexedColor) ansi.Style { return ansi.Style{}.ForegroundColor(colours[b]) }
+	// pick takes three colours of the 256-colour palette.
+	pick := func(onAny, onLight, onDark ansi.IndexedColor) ansi.Style {
+		switch b {
+		case lightBackground:
+			return ansi.Style{}.ForegroundColor(onLight)
+		case darkBackground:
+			return ansi.Style{}.ForegroundColor(onDark)
+		}
+		return ansi.Style{}.ForegroundColor(onAny)
+	}
 	accent := func() ansi.Style { return pick(32, 25, 75) }
 	return theme{
 		background: b,

@@ -1,5 +1,5 @@
-// Package tui is the service screen: search, connect, disconnect, and the
-// user's own servers.
+// Package tui is the service screen: there a person finds, connects and edits
+// servers, and tries their tools.
 //
 // The screen is a stack of pages with the list at the bottom. Lookups read only
 // files, and run between keys so that Enter acts on what was typed. Whatever
@@ -45,6 +45,7 @@ func (w *Warnings) All() []string {
 func Run(ctx context.Context, h *host.Host, warnings *Warnings) error {
 	ctx, cancel := context.WithCancel(ctx)
 	s := newScreen(ctx, h, warnings)
+	defer s.servers.Close()
 	// A login that the user has approved is saved even if they leave at once.
 	defer s.running.Wait()
 	defer cancel()

@@ -5,12 +5,30 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
-const (
-	listingTools = "Connecting and listing its tools"
-	tryAgain     = "Try again"
-)
+const listingTools = "Connecting and listing its tools"
+
+// connect takes the next step for a connection whose endpoint the user has just seen.
+func (s *screen) connect(id string) {
+	s.list.reveal(id)
+	c, err := s.host.Connection(id)
+	if err != nil {
+		return // The list shows why.
+	}
+	missing := addform.MissingVariables(s.host, id)
+	switch {
+	case c.Remedy == host.RemedySetVariables && len(missing) > 0:
+		s.storeKeys(c, missing)
+	case c.Remedy == host.RemedyLogin:
+		s.login("Connect "+c.Label, c, false)
+	case c.SetupHint != "", c.Status == host.StatusDisabled:
+		s.notice = notice{s.theme.warning, c.Hint}
+	default:
+		s.verify(c)
+	}
+}
 
 func (s *screen) login(title string, c host.Connection, newAccount bool) {
 	doing := listingTools
@@ -20,9 +38,9 @@ func (s *screen) login(title string, c host.Connection, newAccount bool) {
 	s.start(title, doing, func(ctx context.Context, t *task) outcome {
 		result, err := s.host.Login(ctx, c.ID, t.loginOptions(newAccount))
 		if err != nil {
-			return outcome{err: err, next: action{tryAgain, func() { s.login(title, c, newAccount) }}}
+			return outcome{err: err, final: true, retry: func() { s.login(title, c, newAccount) }}
 		}
-		return s.checked(result.Connection, result.Unverified)
+		return s.verified(result.Connection, result.Unverified)
 	})
 }
 
@@ -32,40 +50,18 @@ func (s *screen) verify(c host.Connection) {
 		if row.ID == "" {
 			row = c
 		}
-		return s.checked(row, err)
+		return s.verified(row, err)
 	})
 }
 
-// checked is the outcome of a verification.
-func (s *screen) checked(c host.Connection, err error) outcome {
+func (s *screen) verified(c host.Connection, err error) outcome {
 	switch {
-	case err == nil && c.ToolCount != nil:
+	case err != nil:
+		return outcome{err: err, retry: func() { s.verify(c) }}
+	case c.ToolCount != nil:
 		return outcome{success: c.Label + " is connected, with " + termtext.Count(*c.ToolCount, "tool") + "."}
-	case err == nil:
-		return outcome{success: c.Label + " answered."}
-	case wantsLogin(c):
-		return outcome{err: err, next: action{"Sign in", func() { s.login("Connect "+c.Label, c, false) }}}
 	}
-	return outcome{err: err, next: action{tryAgain, func() { s.verify(c) }}}
-}
-
-func wantsLogin(c host.Connection) bool {
-	return c.CanLogin && c.SetupHint == "" && (c.Status == host.StatusNotConnected || c.Status == host.StatusError)
-}
-
-// listTools opens the listing above the pages that it was asked from.
-func (s *screen) listTools(c host.Connection, from []page) {
-	s.start(c.Label, listingTools, func(ctx context.Context, _ *task) outcome {
-		defer s.host.Reload(c.ID) // The screen makes no calls, so nothing need stay running.
-		tools, err := s.host.Tools(ctx, c.ID)
-		if err != nil {
-			return outcome{err: err, next: action{tryAgain, func() { s.listTools(c, from) }}}
-		}
-		return outcome{next: action{do: func() {
-			s.pages = from
-			s.show(c.Label+" · "+termtext.Count(len(tools), "tool"), func(out *sheet) { out.tools(tools) })
-		}}}
-	})
+	return outcome{success: c.Label + " answered."}
 }
 
 func (s *screen) setEnabled(c host.Connection, enabled bool) {
@@ -73,15 +69,12 @@ func (s *screen) setEnabled(c host.Connection, enabled bool) {
 	if enabled {
 		success = "Enabled " + c.Label + "."
 	}
-	s.edit(success, c.ID, func(ctx context.Context, id string) error { return s.host.SetEnabled(ctx, id, enabled) })
+	s.change(success, c.ID, func(ctx context.Context, id string) error { return s.host.SetEnabled(ctx, id, enabled) })
 }
 
-// edit changes the user's files, for which it may have to wait on a lock.
-func (s *screen) edit(success, id string, change func(ctx context.Context, id string) error) {
+// change changes the user's files, for which it may have to wait on a lock.
+func (s *screen) change(success, id string, do func(ctx context.Context, id string) error) {
 	s.start(id, "Saving", func(ctx context.Context, _ *task) outcome {
-		if err := change(ctx, id); err != nil {
-			return outcome{err: err, next: action{tryAgain, func() { s.edit(success, id, change) }}}
-		}
-		return outcome{success: success}
+		return outcome{err: do(ctx, id), success: success, retry: func() { s.change(success, id, do) }}
 	})
 }
