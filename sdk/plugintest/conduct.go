@@ -109,7 +109,8 @@ func (c *checker) optionsAimedAt(server *silentServer) (options json.RawMessage,
 			break
 		}
 		fields["url"] = server.url(scheme)
-		if options, _ = json.Marshal(fields); launch.ValidateOptions(c.info, options) == nil {
+		options, _ = json.Marshal(fields)
+		if launch.ValidateOptions(c.info, options) == nil {
 			return options, true
 		}
 	}

@@ -79,7 +79,8 @@ func (c *checker) getCredential(ctx context.Context, p *launch.Process) (string,
 		credential, err = p.Resolve(ctx, req)
 		return err
 	}
-	if err = c.promptly(ctx, resolve); err == nil && credential.PerRequest {
+	err = c.promptly(ctx, resolve)
+	if err == nil && credential.PerRequest {
 		digest := sha256.Sum256(nil)
 		req.Request = &sdk.HTTPRequest{Method: http.MethodPost, URL: req.Endpoint, BodySHA256: digest[:]}
 		err = c.promptly(ctx, resolve)

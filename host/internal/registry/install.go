@@ -37,7 +37,8 @@ func (r *Registry) Install(ctx context.Context, source, want string, config laun
 		return p, sdk.Errorf(sdk.Unavailable, "%s failed its checksum: its SHA-256 is %s, not %s", source, sum, want)
 	}
 	config.Name, config.Path = filepath.Base(source), staged
-	if p.Info, err = Describe(ctx, config); err != nil {
+	p.Info, err = Describe(ctx, config)
+	if err != nil {
 		if e, ok := errors.AsType[*sdk.Error](err); ok {
 			e.Message = strings.ReplaceAll(e.Message, staged, source) // The copy is about to go.
 		}
@@ -56,9 +57,11 @@ func (r *Registry) Install(ctx context.Context, source, want string, config laun
 }
 
 func (r *Registry) stage(source string) (path, sum string, err error) {
-	if info, err := os.Stat(source); err != nil {
+	info, err := os.Stat(source)
+	if err != nil {
 		return "", "", sdk.Errorf(sdk.Invalid, "%v", err)
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return "", "", sdk.Errorf(sdk.Invalid, "%s is not a file; name the plugin's executable", source)
 	}
 	in, err := os.Open(source)
@@ -103,8 +106,9 @@ func (r *Registry) admit(info sdk.Info) error {
 
 // CheckIdentity says why no plugin of that name and kind could be installed.
 func (r *Registry) CheckIdentity(info sdk.Info) error {
+	existing, found, _ := r.Find(info.Name)
 	// Settings say http for streamable-http.
-	if existing, found, _ := r.Find(info.Name); found && existing.Builtin() || info.Name == "http" {
+	if found && existing.Builtin() || info.Name == "http" {
 		return fmt.Errorf("%s is the name of a built-in plugin", info.Name)
 	}
 	return launch.ValidateIdentity(info)
