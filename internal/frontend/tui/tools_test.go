@@ -1,19 +1,19 @@
 package tui_test
 
 import (
-	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
-const findOrders = `{
+var findOrders = strings.ReplaceAll(`{
   "name": "find_orders", "description": "Look up what customers have bought.", "annotations": {"readOnlyHint": true},
   "inputSchema": {"type": "object", "required": ["id"], "properties": {
     "id": {"type": "integer", "description": "The order's number."},
     "wood": {"oneOf": [{"const": "b", "title": "Birch"}, {"const": "o", "title": "Oak"}], "default": "o"},
-    "note": {"type": "string"}}}}`
+    "note": {"type": "string"}}}}`, "\n", "")
 
 // openTool goes from the list to the page of the first tool that matches.
 func openTool(t *testing.T, w *primetest.World, filter string) terminal {
@@ -48,8 +48,8 @@ func TestAReadOnlyToolIsFilledInAndCalled(t *testing.T) {
 func TestAToolThatIsNotReadOnlyAsksFirst(t *testing.T) {
 	w := newWorld(t)
 	server := w.AddStdio("yard", testserver.Script{})
-	term := openTool(t, w, "write").See("may change things").Press(enter).See("Call write", "ctrl+s call")
-	term.Press(ctrlS).See("Call write on yard?", "[ Cancel ]").Press(enter).See("ctrl+s call")
+	term := openTool(t, w, "write").See("may change things").Press(enter).See("Call write", "enter call")
+	term.Press(ctrlS).See("Call write on yard?", "[ Cancel ]").Press(enter).See("enter call")
 	server.WantCount(testserver.Write, 0)
 	term.Press(ctrlS, "y").See("Whole result")
 	server.WantCount(testserver.Write, 1)
@@ -64,15 +64,16 @@ func TestEscCancelsACallAtTheServer(t *testing.T) {
 	server.Await(testserver.Cancelled, 1)
 }
 
-// asker is a read-only tool that asks its caller for a wood and a name.
+// asker calls a tool that asks for a wood and a name, and waits for the question.
 func asker(t *testing.T, w *primetest.World) terminal {
 	t.Helper()
-	question := json.RawMessage(`{"message": "Which wood?", "requestedSchema": {"type": "object", "required": ["wood"], "properties": {
+	question := `{"message": "Which wood?", "requestedSchema": {"type": "object", "required": ["wood"], "properties": {
 	  "wood": {"type": "string", "oneOf": [{"const": "b", "title": "Birch"}, {"const": "o", "title": "Oak"}], "default": "o"},
-	  "name": {"type": "string"}}}}`)
+	  "name": {"type": "string"}}}}`
 	w.AddStdio("yard", testserver.Script{})
 	term := openTool(t, w, "elicit").Press(enter).See("Call elicit")
-	term.Press(primetest.Paste(string(question)), ctrlS).See("Call elicit on yard?").Press("y")
+	term.Resize(80, 40)
+	term.Press(primetest.Paste(question), ctrlS).See("Call elicit on yard?").Press("y")
 	return term.See("yard asks", "│ Which wood?")
 }
 
