@@ -82,12 +82,7 @@ func TestANameUnderLocalhostIsLoopbackToEveryCheck(t *testing.T) {
 	direct := s.URL
 	s.MoveProvider(strings.Replace(direct, "127.0.0.1", "idp.localhost", 1))
 	s.setenv("HTTP_PROXY", direct) // It is no proxy, and must not be used.
-	login := s.beginLogin()
-	if login.url == nil {
-		login.wait().succeeds()
-	}
-	browse(t, strings.Replace(login.url.String(), s.URL, direct, 1))
-	login.wait().succeeds()
+	s.loginAt(direct).succeeds()
 	s.staysSignedIn()
 }
 

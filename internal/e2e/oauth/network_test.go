@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
@@ -55,9 +54,7 @@ func TestOAuthUsesTheProxyAndThePrivateCA(t *testing.T) {
 	s.login().fails(exitUnavailable, "certificate")
 
 	s.setenv("PRIME_MCP_CA_FILE", caFile)
-	login := s.beginLogin()
-	browse(t, strings.Replace(login.url.String(), s.URL, direct, 1))
-	login.wait().succeeds()
+	s.loginAt(direct).succeeds()
 	s.staysSignedIn()
 }
 
@@ -67,12 +64,7 @@ func TestAllProxyServesWhereNothingElseIsSet(t *testing.T) {
 	s.setenv("PRIME_MCP_CA_FILE", s.publish())
 	s.setenv("ALL_PROXY", s.world.Env["HTTPS_PROXY"])
 	delete(s.world.Env, "HTTPS_PROXY")
-	login := s.beginLogin()
-	if login.url == nil {
-		login.wait().succeeds()
-	}
-	browse(t, strings.Replace(login.url.String(), s.URL, direct, 1))
-	login.wait().succeeds("Connected")
+	s.loginAt(direct).succeeds("Connected")
 }
 
 func TestAPublicServerCannotNameAProviderOnThisMachine(t *testing.T) {

@@ -148,6 +148,15 @@ func (s *story) loginTo(args ...string) result {
 	return login.wait()
 }
 
+// loginAt is login for a provider that has moved. The browser reaches it at its own origin.
+func (s *story) loginAt(origin string) result {
+	login := s.beginLogin()
+	if login.url != nil {
+		browse(s.t, strings.Replace(login.url.String(), s.URL, origin, 1))
+	}
+	return login.wait()
+}
+
 func (s *story) beginLogin() *process { return s.begin("login", server, "--no-browser") }
 
 // begin runs a command until it has shown the URL to visit, or has ended.

@@ -46,10 +46,8 @@ func TestMutualTLSForSignInAndCalls(t *testing.T) {
 		}
 		s.setFields(primetest.Fields{"tls": settings})
 	}
-	login := s.beginLogin()
-	browse(t, strings.Replace(login.url.String(), s.URL, direct, 1))
 	key := strings.Split(s.world.ReadFile(all["clientKey"]), "\n")[1]
-	login.wait().succeeds("Connected").WantNowhere(key)
+	s.loginAt(direct).succeeds("Connected").WantNowhere(key)
 	s.staysSignedIn()
 	primetest.WantEqual(t, "live tokens", s.revoke(), 0)
 }
