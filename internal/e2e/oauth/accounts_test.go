@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 )
 
@@ -38,13 +39,13 @@ func TestAccountsShareAPolicyButNotASwitch(t *testing.T) {
 	for _, inCatalog := range []bool{false, true} {
 		t.Run(fmt.Sprint("in the catalog: ", inCatalog), func(t *testing.T) {
 			s := withTwoAccounts(t, inCatalog)
-			s.prime("call", second, otherTool).fails(exitExcluded)
+			s.prime("call", second, otherTool).fails(primetest.ExitExcluded)
 			s.prime("disable", server).succeeds()
 			s.prime("call", second, "echo").succeeds()
 
 			s.prime("disable", second).succeeds()
 			s.prime("remove", second).succeeds()
-			s.prime("call", second, "echo").fails(exitNotFound)
+			s.prime("call", second, "echo").fails(primetest.ExitNotFound)
 			s.expectGrants(`["mcp:tracker"]`)
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 )
 
@@ -38,7 +39,7 @@ func TestAPastedRedirectHasItsIssuerChecked(t *testing.T) {
 	s := start(t, idp.Config{})
 	login := s.beginLogin()
 	login.paste(strings.Replace(approve(t, login.url).String(), "iss=", "iss=x", 1))
-	login.wait().fails(exitCredentials, "issuer")
+	login.wait().fails(primetest.ExitCredentials, "issuer")
 	s.expectRequests(idp.TokenPath, 0)
 }
 
@@ -67,7 +68,7 @@ func TestTwoLoginsAtOnceDoNotSpoilEachOther(t *testing.T) {
 
 	// They share a URL, and still are two accounts.
 	s.prime("logout", "second").succeeds()
-	s.prime("tools", "second").fails(exitCredentials)
+	s.prime("tools", "second").fails(primetest.ExitCredentials)
 	s.call().succeeds()
 }
 
@@ -80,7 +81,7 @@ func TestAPinnedRedirectURIIsSentExactly(t *testing.T) {
 	app := idp.Client{Method: "none", RedirectURIs: []string{fmt.Sprintf("http://localhost:%d/oauth/done", port)}}
 	s := start(t, idp.Config{Clients: map[string]idp.Client{"app": app}},
 		"clientId=app", "callbackHost=localhost", fmt.Sprint("callbackPort=", port), "callbackPath=/oauth/done")
-	s.login().fails(exitUnavailable, fmt.Sprint(port), "callbackPort")
+	s.login().fails(primetest.ExitUnreachable, fmt.Sprint(port), "callbackPort")
 	holder.Close()
 	s.login().succeeds()
 	s.staysSignedIn()
@@ -88,7 +89,7 @@ func TestAPinnedRedirectURIIsSentExactly(t *testing.T) {
 
 func TestALoginHasADeadline(t *testing.T) {
 	s := start(t, idp.Config{}, "loginTimeoutMs=50")
-	s.beginLogin().wait().fails(exitCredentials, "not finished within", "callbackHost")
+	s.beginLogin().wait().fails(primetest.ExitCredentials, "not finished within", "callbackHost")
 }
 
 func TestIssuerInTheAnswer(t *testing.T) {
@@ -115,7 +116,7 @@ func TestIssuerInTheAnswer(t *testing.T) {
 				s.login().succeeds()
 				return
 			}
-			s.login().fails(exitCredentials, "issuer")
+			s.login().fails(primetest.ExitCredentials, "issuer")
 			s.expectRequests(idp.TokenPath, 0)
 		})
 	}

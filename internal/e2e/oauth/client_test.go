@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 )
 
@@ -34,13 +35,13 @@ func TestWithoutRegistrationSetupIsRequired(t *testing.T) {
 	hints := []string{"setup is required", "/callback", "clientId=", "--bearer-token-env-var"}
 	t.Run("none offered", func(t *testing.T) {
 		s := start(t, idp.Config{Metadata: set("registration_endpoint", nil)})
-		s.login().fails(exitInvalid, hints...)
+		s.login().fails(primetest.ExitUsage, hints...)
 		s.expectRequests(idp.RegisterPath, 0)
 	})
 	t.Run("approved clients only", func(t *testing.T) {
 		s := start(t, idp.Config{})
 		s.Intercept(idp.RegisterPath, idp.Reply(http.StatusForbidden, "Forbidden"))
-		s.login().fails(exitInvalid, append(hints, "403", "callbackHost=localhost")...)
+		s.login().fails(primetest.ExitUsage, append(hints, "403", "callbackHost=localhost")...)
 		s.expectRequests(idp.RegisterPath, 1)
 	})
 }
@@ -61,7 +62,7 @@ func TestAConfiguredClientSkipsRegistration(t *testing.T) {
 
 func TestAWronglyAdvertisedMethodIsTriedOnceAndCanBeOverridden(t *testing.T) {
 	s := startWithApp(t, idp.Config{}, "client_secret_post")
-	s.login().fails(exitCredentials, "invalid_client", "tokenAuthMethod")
+	s.login().fails(primetest.ExitCredentials, "invalid_client", "tokenAuthMethod")
 	s.expectRequests(idp.TokenPath, 1)
 	s.configure(append(appOptions(), "tokenAuthMethod=client_secret_post")...)
 	s.login().succeeds()
@@ -89,7 +90,7 @@ func TestAPrunedClientIsRegisteredAgain(t *testing.T) {
 	s := signedIn(t, idp.Config{})
 	s.ForgetClients()
 	s.ExpireAccess()
-	s.call().fails(exitCredentials, "invalid_client", loginCommand)
+	s.call().fails(primetest.ExitCredentials, "invalid_client", loginCommand)
 	s.login().succeeds()
 	s.call().succeeds()
 }
@@ -99,7 +100,7 @@ func TestAConfiguredSecretDoesNotFollowTheServerToAnotherIssuer(t *testing.T) {
 	s.login().succeeds()
 	other := idp.Start(t, http.NotFoundHandler(), idp.Config{})
 	s.nameIssuer(other)
-	s.login().fails(exitInvalid, s.Issuer(), "--auth-option issuer="+other.Issuer())
+	s.login().fails(primetest.ExitUsage, s.Issuer(), "--auth-option issuer="+other.Issuer())
 	if n := len(other.Requests(idp.AuthorizePath)) + len(other.Requests(idp.TokenPath)); n > 0 {
 		t.Errorf("the other issuer saw the client %d times", n)
 	}
@@ -123,9 +124,9 @@ func TestClientCredentialsNeedNoLogin(t *testing.T) {
 
 	s.ExpireAccess()
 	s.setenv(secretVariable, clientSecret+"-old")
-	s.call().fails(exitCredentials, "invalid_client")
+	s.call().fails(primetest.ExitCredentials, "invalid_client")
 	s.setenv(secretVariable, "")
-	s.call().fails(exitCredentials, secretVariable)
+	s.call().fails(primetest.ExitCredentials, secretVariable)
 }
 
 func TestClientCredentialsWithAPrivateKey(t *testing.T) {
@@ -134,7 +135,7 @@ func TestClientCredentialsWithAPrivateKey(t *testing.T) {
 	s := start(t, idp.Config{Clients: map[string]idp.Client{"ci": {Method: "private_key_jwt", PublicKey: key.Public()}}},
 		"grant=client_credentials", "clientId=ci", "privateKeyVariable=CI_KEY")
 	s.setenv("CI_KEY", idp.SecretPrefix+"not a key")
-	s.call().fails(exitInvalid, "$CI_KEY", "PEM")
+	s.call().fails(primetest.ExitUsage, "$CI_KEY", "PEM")
 	s.setenv("CI_KEY", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
 	s.call().succeeds()
 }

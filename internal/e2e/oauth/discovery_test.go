@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 )
 
@@ -106,7 +107,7 @@ func TestDiscoveryStopsBeforeABrowserOpens(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, c.config)
-			s.login().fails(exitInvalid, c.want...)
+			s.login().fails(primetest.ExitUsage, c.want...)
 			s.expectRequests(idp.RegisterPath, 0)
 			s.expectRequests(idp.AuthorizePath, 0)
 			s.expectState("not_connected")
@@ -119,9 +120,9 @@ func TestAnOutageIsNotTakenForAbsence(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			s := start(t, idp.Config{SameOrigin: true})
 			s.Intercept(path, idp.Reply(http.StatusServiceUnavailable, ""))
-			s.login().fails(exitUnavailable, path, "503")
+			s.login().fails(primetest.ExitUnreachable, path, "503")
 			s.Intercept(path, idp.Reply(http.StatusOK, strings.Repeat(" ", 1<<20+1)))
-			s.login().fails(exitUnavailable, path, "1 MiB")
+			s.login().fails(primetest.ExitUnreachable, path, "1 MiB")
 			s.Intercept(path, nil)
 			s.login().succeeds()
 		})
@@ -131,16 +132,16 @@ func TestAnOutageIsNotTakenForAbsence(t *testing.T) {
 func TestAnotherOriginsIssuerMustBePinned(t *testing.T) {
 	s := start(t, idp.Config{Metadata: set("issuer", onServer("/id"))})
 	pin := "issuer=" + s.ServerURL + "/id"
-	s.login().fails(exitInvalid, s.Issuer(), "--auth-option "+pin)
+	s.login().fails(primetest.ExitUsage, s.Issuer(), "--auth-option "+pin)
 	s.configure("issuer=" + s.ServerURL + "/other")
-	s.login().fails(exitInvalid, "/other")
+	s.login().fails(primetest.ExitUsage, "/other")
 	s.configure(pin)
 	s.login().succeeds()
 	s.staysSignedIn()
 
 	s.configure("issuer=" + s.ServerURL + "/other")
 	s.ExpireAccess()
-	s.call().fails(exitCredentials, "trusted issuer")
+	s.call().fails(primetest.ExitCredentials, "trusted issuer")
 }
 
 func TestUnadvertisedPKCEIsUsedWithANotice(t *testing.T) {
@@ -156,7 +157,7 @@ func TestAProviderThatRefusesTheResource(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	s.login().fails(exitInvalid, "AADSTS901002", "--auth-option omitResource=true")
+	s.login().fails(primetest.ExitUsage, "AADSTS901002", "--auth-option omitResource=true")
 	s.expectRequests(idp.TokenPath, 1)
 
 	s.configure("omitResource=true", "extraParams=audience=api://tracker&prompt=login")

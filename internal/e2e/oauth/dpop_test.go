@@ -23,7 +23,7 @@ func TestDPoPFromLoginToRefresh(t *testing.T) {
 	s.RotateNonces()
 	login := s.login().succeeds("Connected")
 	primetest.WantNone(t, login.output, "refuses")
-	call := s.call().succeeds()
+	call := s.prime(append(callArgs(), "--trace")...).succeeds()
 	s.expectRefreshes(0) // A demand for a nonce is not a reason for one.
 
 	// One request now needs a nonce, a refresh with a nonce of its own, and a new proof.

@@ -19,7 +19,7 @@ import (
 func TestFromAddToLogout(t *testing.T) {
 	s := start(t, idp.Config{})
 	s.expectState("not_connected")
-	s.call().fails(exitCredentials, loginCommand)
+	s.call().fails(primetest.ExitCredentials, loginCommand)
 	s.expectRequests(idp.RegisterPath, 0)
 
 	login := s.beginLogin()
@@ -34,7 +34,7 @@ func TestFromAddToLogout(t *testing.T) {
 
 	s.prime("logout", server).succeeds()
 	s.expectState("not_connected")
-	s.call().fails(exitCredentials, loginCommand)
+	s.call().fails(primetest.ExitCredentials, loginCommand)
 	if s.grant().Exists() {
 		t.Error("the grant outlived the logout")
 	}
@@ -44,7 +44,7 @@ func TestTheBrowserIsOpenedOnlyByALogin(t *testing.T) {
 	s := start(t, idp.Config{})
 	opened := s.world.WriteFile("opened", "")
 	s.setenv("BROWSER", "sh "+s.world.WriteFile("browser", `echo "$1" >> `+opened))
-	s.call().fails(exitCredentials)
+	s.call().fails(primetest.ExitCredentials)
 	s.login().succeeds() // with --no-browser
 
 	login := s.begin("login", server)
@@ -97,16 +97,16 @@ func TestAFailedLoginKeepsTheOldGrant(t *testing.T) {
 	if _, page := browse(t, denied.url.Query().Get("redirect_uri")+"?"+answer.Encode()); !strings.Contains(page, "Not signed in") {
 		t.Errorf("the browser got %s", page)
 	}
-	if result := denied.wait().fails(exitCredentials, "access_denied"); strings.Contains(result.output, "\x1b") {
+	if result := denied.wait().fails(primetest.ExitCredentials, "access_denied"); strings.Contains(result.output, "\x1b") {
 		t.Errorf("a control code reached the terminal: %q", result.output)
 	}
 
 	interrupted := s.beginLogin()
 	interrupted.interrupt()
-	interrupted.wait().fails(exitInterrupted)
+	interrupted.wait().fails(primetest.ExitInterrupted)
 
 	s.Intercept(idp.TokenPath, idp.Reply(http.StatusBadRequest, `{"error":"invalid_grant"}`))
-	s.login().fails(exitCredentials, "invalid_grant")
+	s.login().fails(primetest.ExitCredentials, "invalid_grant")
 
 	if after := s.grant().Raw; after != before {
 		t.Errorf("the grant was %s, and is %s", before, after)
@@ -122,7 +122,7 @@ func TestALoginSucceedsWhileVerificationIsPending(t *testing.T) {
 	browse(t, login.url.String())
 	login.wait().succeeds("pending")
 	s.expectState("pending")
-	s.prime("verify", server).fails(exitUnavailable)
+	s.prime("verify", server).fails(primetest.ExitUnreachable)
 
 	s.Intercept(idp.MCPPath, nil)
 	s.prime("verify", server).succeeds()
@@ -132,7 +132,7 @@ func TestALoginSucceedsWhileVerificationIsPending(t *testing.T) {
 func TestAServerThatChallengesOnlyCalls(t *testing.T) {
 	s := start(t, idp.Config{Anonymous: func(method string) bool { return method != "tools/call" }})
 	s.Intercept(idp.TokenPath, idp.Reply(http.StatusBadRequest, `{"error":"invalid_grant"}`))
-	s.login().fails(exitCredentials)
+	s.login().fails(primetest.ExitCredentials)
 	s.expectState("not_connected")
 
 	s.Intercept(idp.TokenPath, nil)
@@ -145,7 +145,7 @@ func TestAServerThatChallengesOnlyCalls(t *testing.T) {
 		}
 	}
 	s.Revoke()
-	s.call().fails(exitCredentials, loginCommand)
+	s.call().fails(primetest.ExitCredentials, loginCommand)
 }
 
 func TestAnAccountIsNamedOnlyIfTheProviderNamesIt(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 	"github.com/prime-mcp/prime/internal/testkit/testtls"
 )
@@ -51,7 +52,7 @@ func TestOAuthUsesTheProxyAndThePrivateCA(t *testing.T) {
 	s := start(t, idp.Config{SameOrigin: true})
 	direct := s.URL
 	caFile := s.publish()
-	s.login().fails(exitUnavailable, "certificate")
+	s.login().fails(primetest.ExitUnreachable, "certificate")
 
 	s.setenv("PRIME_MCP_CA_FILE", caFile)
 	s.loginAt(direct).succeeds()
@@ -70,7 +71,7 @@ func TestAllProxyServesWhereNothingElseIsSet(t *testing.T) {
 func TestAPublicServerCannotNameAProviderOnThisMachine(t *testing.T) {
 	s := start(t, idp.Config{})
 	s.setenv("PRIME_MCP_CA_FILE", s.publish())
-	s.login().fails(exitInvalid, "private address", "--auth-option allowPrivateNetwork=true")
+	s.login().fails(primetest.ExitUsage, "private address", "--auth-option allowPrivateNetwork=true")
 	s.expectRequests(idp.MetadataPath, 0)
 
 	s.configure("allowPrivateNetwork=true")

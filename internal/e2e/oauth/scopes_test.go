@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 )
 
@@ -41,7 +42,7 @@ func TestStepUpWaitsForTheNextLogin(t *testing.T) {
 		ToolScopes:       map[string]string{otherTool: "write"},
 	})
 	before := s.grant().Raw
-	s.prime("call", server, otherTool).fails(exitCredentials, "write", loginCommand)
+	s.prime("call", server, otherTool).fails(primetest.ExitCredentials, "write", loginCommand)
 	s.expectRefreshes(0)
 	s.expectRequests(idp.AuthorizePath, 1)
 	s.expectState("connected")

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	idp "github.com/prime-mcp/prime/internal/testkit/testidp"
 )
 
@@ -35,13 +36,13 @@ func TestEchoedSecretsAreShownNowhere(t *testing.T) {
 			s.login().succeeds()
 
 			s.Intercept(idp.MCPPath, echo(http.StatusBadRequest, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":%s}}`))
-			s.call().fails(exitUnavailable, "echo")
-			s.prime("verify", server, "--json").fails(exitUnavailable, "echo")
+			s.call().fails(primetest.ExitUnreachable, "echo")
+			s.prime("verify", server, "--json").fails(primetest.ExitUnreachable, "echo")
 			s.Intercept(idp.MCPPath, nil)
 
 			s.Intercept(idp.TokenPath, echo(http.StatusBadRequest, `{"error":"invalid_grant","error_description":%s}`))
 			s.ExpireAccess()
-			refresh, login := s.call().fails(exitCredentials, "echo"), s.login().fails(exitCredentials, "echo")
+			refresh, login := s.call().fails(primetest.ExitCredentials, "echo"), s.login().fails(primetest.ExitCredentials, "echo")
 			for _, secret := range []string{basic, s.last(idp.TokenPath).Get("code_verifier")} {
 				if strings.Contains(refresh.output+login.output, secret) {
 					t.Errorf("%s is in:\n%s%s", secret, refresh.output, login.output)

@@ -25,10 +25,7 @@ const (
 	loginCommand = "prime mcp login " + server
 	otherTool    = "write"
 
-	exitInvalid     = 2
-	exitNotFound    = 3
 	exitCredentials = 4
-	exitExcluded    = 5
 	exitUnavailable = 7
 	exitInterrupted = 130
 )
