@@ -63,7 +63,7 @@ func TestCtrlCDuringARefreshLosesNothing(t *testing.T) {
 	call.interrupt()
 	primetest.Eventually(t, "the interruption", func() bool { return strings.Contains(call.Stderr(), "interrupted") })
 	release()
-	call.wait().fails(exitInterrupted)
+	call.wait().fails(primetest.ExitInterrupted)
 
 	s.call().succeeds()
 	s.expectRefreshes(1)
@@ -95,7 +95,7 @@ func TestAFaultAtTheTokenEndpointKeepsTheGrant(t *testing.T) {
 			s.expireStored()
 			before := s.grant().Raw
 			s.Intercept(idp.TokenPath, c.fault)
-			s.call().fails(exitUnavailable, c.want)
+			s.call().fails(primetest.ExitUnreachable, c.want)
 			if state := s.state(); state == "error" || s.grant().Raw != before || len(elsewhere.Requests("")) > 0 {
 				t.Errorf("the state is %s, the grant %s; sent elsewhere: %v", state, s.grant(), elsewhere.Requests(""))
 			}
@@ -110,7 +110,7 @@ func TestAFaultAfterA401IsNotTakenForARejection(t *testing.T) {
 	s := signedIn(t, idp.Config{})
 	s.ExpireAccess()
 	s.Intercept(idp.TokenPath, idp.Reply(http.StatusBadGateway, ""))
-	s.call().fails(exitUnavailable, "502")
+	s.call().fails(primetest.ExitUnreachable, "502")
 	if s.state() == "error" {
 		t.Error("the state is error")
 	}
@@ -122,7 +122,7 @@ func TestARevokedGrantIsAnErrorAndIsKept(t *testing.T) {
 	s := signedIn(t, idp.Config{})
 	before := s.grant().Raw
 	s.Revoke()
-	s.call().fails(exitCredentials, "invalid_grant", loginCommand)
+	s.call().fails(primetest.ExitCredentials, "invalid_grant", loginCommand)
 	s.expectRefreshes(1)
 	s.expectState("error")
 	if s.grant().Raw != before {
@@ -135,7 +135,7 @@ func TestARevokedGrantIsAnErrorAndIsKept(t *testing.T) {
 func TestAFreshTokenThatIsRefusedDoesNotLoop(t *testing.T) {
 	s := signedIn(t, idp.Config{})
 	s.Intercept(idp.MCPPath, idp.Reply(http.StatusUnauthorized, ""))
-	s.call().fails(exitCredentials, loginCommand)
+	s.call().fails(primetest.ExitCredentials, loginCommand)
 	s.expectRefreshes(1)
 	s.expectRequests(idp.AuthorizePath, 1)
 	s.expectState("error")
@@ -154,7 +154,7 @@ func TestAnUnknownLifetimeNeverForcesALogin(t *testing.T) {
 	s.expireStored() // as Prime Agent guesses
 	s.call().succeeds()
 	s.ExpireAccess()
-	s.call().fails(exitCredentials, loginCommand)
+	s.call().fails(primetest.ExitCredentials, loginCommand)
 }
 
 func TestAShortTokenIsNotRefreshedOnEveryCall(t *testing.T) {
@@ -180,8 +180,8 @@ func TestAfterTheURLChangesTheTokenIsSentNowhere(t *testing.T) {
 	moved, seen := idp.Start(t, http.NotFoundHandler(), idp.Config{}), len(s.Requests(""))
 	s.write("settings.json", strings.Replace(s.read("settings.json"), s.Endpoint, moved.Endpoint, 1))
 	s.expectState("error")
-	s.call().fails(exitCredentials, moved.Endpoint, loginCommand)
-	s.prime("verify", server).fails(exitCredentials)
+	s.call().fails(primetest.ExitCredentials, moved.Endpoint, loginCommand)
+	s.prime("verify", server).fails(primetest.ExitCredentials)
 	if sent := append(s.Requests("")[seen:], moved.Requests("")...); len(sent) > 0 || !s.grant().Exists() {
 		t.Errorf("sent %v; the grant is %s", sent, s.grant())
 	}
@@ -228,7 +228,7 @@ func TestFailedSaveDoesNotSpendTheTokenAgain(t *testing.T) {
 	<-arrived
 	s.blockAuthLock()
 	release()
-	call.wait().fails(exitUnavailable, "cannot save the credential")
+	call.wait().fails(primetest.ExitUnreachable, "cannot save the credential")
 	s.expectRefreshes(1)
 }
 
@@ -242,7 +242,7 @@ func TestCallThatTimesOutWaitingForATokenHasNotRun(t *testing.T) {
 	call := s.spawn(callArgs()...)
 	primetest.Eventually(t, "the timeout", func() bool { return strings.Contains(call.Stderr(), "timed out") })
 	release()
-	call.wait().fails(exitUnavailable, "plugin oauth gave no credential")
+	call.wait().fails(primetest.ExitUnreachable, "plugin oauth gave no credential")
 	calls := 0
 	for _, request := range s.Requests(idp.MCPPath) {
 		calls += strings.Count(string(request.Body), `"tools/call"`)

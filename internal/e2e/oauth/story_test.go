@@ -24,10 +24,6 @@ const (
 	server       = "tracker"
 	loginCommand = "prime mcp login " + server
 	otherTool    = "write"
-
-	exitCredentials = 4
-	exitUnavailable = 7
-	exitInterrupted = 130
 )
 
 // A story is one user with one OAuth server.
