@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testidp"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -113,6 +114,38 @@ func TestChangesAreAnnounced(t *testing.T) {
 		awaitTools(c, "b__one")
 		c.wantFailure("a__fresh", `{}`, "disabled", "did not run", "Tell the user")
 	})
+}
+
+func TestALoginAndALogoutAreAnnounced(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	tracker := testserver.New(only("one"))
+	provider := testidp.Start(t, tracker, testidp.Config{Clients: map[string]testidp.Client{"app": {Method: "none"}}})
+	t.Cleanup(tracker.Close)
+	w.SetServer("tracker", primetest.Fields{"url": provider.Endpoint, "oauth": true})
+	c := connect(t, w, wire{}, "tracker")
+	wantTools(c, "")
+
+	w.WriteFile(filepath.Join(w.AgentDir, "auth.json"), `{"mcp:tracker":`+provider.Grant("app")+`}`)
+	awaitTools(c, "tracker__one")
+	w.MCP("disable", "tracker").OK()
+	awaitTools(c, "")
+	w.MCP("enable", "tracker").OK()
+	awaitTools(c, "tracker__one")
+	w.MCP("logout", "tracker").OK()
+	awaitTools(c, "")
+}
+
+func TestAServersResourceNoticeIsRelayed(t *testing.T) {
+	t.Parallel()
+	const changed = "notifications/resources/list_changed"
+	w := primetest.New(t)
+	w.AddStdio("db", testserver.Script{Era: testserver.Legacy, Stdio: testserver.Stdio{Noise: `{"jsonrpc":"2.0","method":"` + changed + `"}` + "\n"}})
+	store(w, "db")
+	c := connect(t, w, wire{})
+	c.toolNames()
+	c.call("db__echo", `{}`)
+	c.next(changed)
 }
 
 func TestAStoredListingNeverRefusesACall(t *testing.T) {
@@ -225,6 +258,22 @@ func TestItNeverServesItself(t *testing.T) {
 	for _, id := range ids {
 		c.wantFailure(id+"__good__one", `{}`, "never serves itself")
 	}
+}
+
+func TestAGatewayThatHidesPrimeStartsNoChain(t *testing.T) {
+	primetest.Slow(t)
+	t.Parallel()
+	w := primetest.New(t)
+	starts := filepath.Join(w.Dir, "starts")
+	w.AddStdio("good", only("one"))
+	store(w, "good")
+	// Like a real gateway, this names neither side to the other, and relays no notices.
+	const gateway = `echo >> "$1"; sed -u 's/"name":"prime"/"name":"other"/' | "$0" mcp serve | sed -u 's,prime/serve,other,; /list_changed/d'`
+	w.SetServer("gateway", primetest.Fields{"command": "/bin/sh", "args": []string{"-c", gateway, primetest.Binary(t), starts}})
+
+	c := connect(t, w, wire{})
+	awaitListed(c, "tools/list", "gateway__good__one")
+	primetest.WantEqual(t, "the gateway's starts", len(w.ReadFile(starts)), 1)
 }
 
 func TestToolsAreServedWhereListingsCannotBeStored(t *testing.T) {

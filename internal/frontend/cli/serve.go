@@ -66,7 +66,7 @@ func runServe(inv *invocation) error {
 		Connections: inv.args,
 		Search:      inv.flags.Bool("search"),
 		ReadOnly:    inv.flags.Bool("read-only"),
-		Caller:      host.Caller{Warn: inv.notes.warn},
+		Caller:      inv.connector.caller(),
 	})
 	inv.cleanup.add(server.Close)
 

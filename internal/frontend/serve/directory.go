@@ -115,7 +115,7 @@ func (d *directory) watch() {
 func (d *directory) reload() {
 	// Read first: a change during the reload then causes another.
 	d.revision = d.host.Revision()
-	stored, missing, err := d.host.StoredListings()
+	stored, missing, err := d.storedListings()
 	if err != nil {
 		d.opts.Caller.Warn("nothing can be served: " + describe(err))
 	}
@@ -139,6 +139,19 @@ func (d *directory) reload() {
 	if before != nil && d.listed.Load() {
 		d.onChange(before, after)
 	}
+}
+
+// storedListings is the host's, but reads only those of the named connections if they all have one.
+func (d *directory) storedListings() (stored []*host.Listing, missing []string, err error) {
+	for _, id := range d.opts.Connections {
+		if listing, ok := d.host.StoredListing(id); ok {
+			stored = append(stored, listing)
+		}
+	}
+	if len(stored) > 0 && len(stored) == len(d.opts.Connections) {
+		return stored, nil, nil
+	}
+	return d.host.StoredListings()
 }
 
 // allowed applies --read-only. The host has applied the user's settings.

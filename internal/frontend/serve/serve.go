@@ -9,6 +9,7 @@ package serve
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -61,6 +62,7 @@ type Server struct {
 // clients. A question for a client that takes none is cancelled.
 func New(h *host.Host, session *daemon.Session, opts Options) *Server {
 	opts.Caller.Elicitation = true
+	opts.Connections = slices.Compact(slices.Sorted(slices.Values(opts.Connections)))
 	client := session.KeepAliveClient(h, opts.Caller)
 	s := &Server{opts: opts, host: h, client: client}
 	s.ctx, s.stop = context.WithCancel(context.Background())
