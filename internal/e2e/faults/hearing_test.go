@@ -117,3 +117,12 @@ func TestDroppedSubscriptionIsOpenedAgain(t *testing.T) {
 	s.live().call("echo", "{}")
 	server.Await(testserver.Listening, 1)
 }
+
+func TestCommandsShowWhatTheServerSays(t *testing.T) {
+	s := newScene(t, stdio2026)
+	s.serve(script{Logging: true, Instructions: "Always start with report.\x1b[2J"})
+	s.MCP("info", name).OK().WantStdout("testserver", "2026-07-28", "Always start with report.").WantNowhere("\x1b")
+	s.MCP("tools", name).OK().WantStderr("prime mcp info " + name)
+	s.call("log").OK().WantStderr("logged at warning", "logged at emergency").WantNowhere("at info")
+	s.call("log", "--trace").OK().WantStderr("logged at debug", "tools/call")
+}

@@ -32,6 +32,8 @@ type quirkyServer struct {
 	URL       string   `json:"url,omitempty"`
 	Command   []string `json:"command,omitempty"`
 	Then      string   `json:"then"`
+	// Seconds is how long an official client gets. Many quirks make one wait for ever.
+	Seconds float64 `json:"seconds"`
 }
 
 func TestWhateverAnOfficialClientCallsSoDoesPrime(t *testing.T) {
@@ -71,7 +73,10 @@ func startQuirkyServers(w *primetest.World) map[string]quirkyServer {
 	for _, quirk := range testserver.Quirks() {
 		quirk.Script.Journal = os.DevNull
 		for _, transport := range quirk.Transports {
-			server := quirkyServer{Transport: transport, Then: quirk.Then}
+			server := quirkyServer{Transport: transport, Then: quirk.Then, Seconds: 8}
+			if quirk.Name == "none" {
+				server.Seconds = primetest.Patience.Seconds()
+			}
 			switch transport {
 			case testserver.OverStdio:
 				server.Command = w.Stdio(quirk.Script).Command

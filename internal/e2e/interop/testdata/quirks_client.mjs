@@ -5,7 +5,6 @@
 import { readFileSync } from "node:fs";
 
 const AT_ONCE = 12;
-const TIMEOUT_MS = 8000;
 const MODULES = {
   1: ["index", "stdio", "streamableHttp", "sse"].map((name) => `@modelcontextprotocol/sdk/client/${name}.js`),
   2: ["@modelcontextprotocol/client", "@modelcontextprotocol/client/stdio"],
@@ -29,7 +28,7 @@ async function completes(server) {
     const result = await client.callTool({ name: "write", arguments: { then: server.then } });
     return result.content[0].text === "written";
   };
-  const timeout = new Promise((resolve) => setTimeout(resolve, TIMEOUT_MS, false));
+  const timeout = new Promise((resolve) => setTimeout(resolve, server.seconds * 1000, false));
   const completed = await Promise.race([call().catch(() => false), timeout]);
   await client.close();
   return completed;

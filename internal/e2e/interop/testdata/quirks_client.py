@@ -15,7 +15,6 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 
 AT_ONCE = 12
-TIMEOUT_SECONDS = 8
 
 
 def transport_for(server: dict[str, Any], errlog: TextIO) -> Any:
@@ -32,7 +31,7 @@ async def completes(server: dict[str, Any], turn: asyncio.Semaphore, errlog: Tex
     try:
         async with (
             turn,
-            asyncio.timeout(TIMEOUT_SECONDS),
+            asyncio.timeout(server["seconds"]),
             Client(transport_for(server, errlog)) as client,
         ):
             result = await client.call_tool("write", {"then": server["then"]})
