@@ -1,14 +1,11 @@
 package cli_test
 
 import (
-	"bufio"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"github.com/prime-mcp/prime/internal/frontend/importer"
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
@@ -79,29 +76,28 @@ func TestImportOfANamedFile(t *testing.T) {
 
 func TestImportAsksOnATerminal(t *testing.T) {
 	t.Parallel()
-	for reply, agreed := range map[string]bool{"y\n": true, "\n": false} {
+	for reply, exit := range map[string]int{"y": 0, "": 1} {
 		w := primetest.New(t)
 		writeCursorFile(t, w, map[string]primetest.Fields{"a": {"command": "the-program"}})
-		keyboard, terminal, err := pty.Open()
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer keyboard.Close()
-		cmd := w.Command("mcp", "import")
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
-		process := w.StartCommand(cmd)
-		terminal.Close()
+		term := w.Terminal("mcp", "import").Expect("the-program")
+		primetest.WantEqual(t, "settings before the reply", hasSettings(w), false)
+		term.Answer("Add 1 server?", reply).WantExit(exit)
+		primetest.WantEqual(t, "settings after the reply", hasSettings(w), exit == 0)
+	}
+}
 
-		screen, err := bufio.NewReader(keyboard).ReadString('?')
-		if !strings.Contains(screen, "the-program") || !strings.HasSuffix(screen, "Add 1 server?") || hasSettings(w) {
-			t.Fatalf("before the reply: %q, %v; settings were written: %v", screen, err, hasSettings(w))
-		}
-		if _, err := keyboard.WriteString(reply); err != nil {
-			t.Fatal(err)
-		}
-		if exit := process.Wait().Exit; (exit == 0) != agreed || hasSettings(w) != agreed {
-			t.Errorf("after %q: exit %d; settings were written: %v", reply, exit, hasSettings(w))
-		}
+func TestImportAsksAboutSecretsSeparately(t *testing.T) {
+	t.Parallel()
+	for reply, question := range map[string]string{"y": "Add 2 servers and store 1 secret?", "n": "Add 1 server?"} {
+		w := primetest.New(t)
+		writeCursorFile(t, w, map[string]primetest.Fields{
+			"a": {"command": "srv", "env": map[string]string{"API_KEY": "hunter2"}},
+			"b": {"command": "srv", "args": []string{"postgres://me:hunter3@db/x"}},
+		})
+		term := w.Terminal("mcp", "import").Expect("a: env.API_KEY", "b: its command line")
+		term.Answer("Copy 2 secrets?", reply).Answer(question, "y").WantExit(0)
+		primetest.WantNone(t, term.Transcript(), "hunter")
+		primetest.WantEqual(t, "the key is stored", strings.Contains(w.MCP("secret", "list").OK().Stdout, "MCP_A_API_KEY"), reply == "y")
 	}
 }
 

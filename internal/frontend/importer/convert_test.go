@@ -28,8 +28,8 @@ func TestEntriesAreConverted(t *testing.T) {
 			`{"type": "stdio", "command": "srv", "env": {"A": {"env": "X"}, "B": {"env": "Y"}, "C": {"env": "Z", "default": "info"}, "D": {"env": "D"}, "E": {"env": "OWN"}, "F": {"env": "W"}, "G": {"env": "V", "default": ""}}}`, ``,
 		},
 		"plain values in env": {
-			cursorFile, `{"command": "srv", "env": {"A": "info", "b": 8080, "C": "${userHome}/db", "D": "${workspaceFolder}/db", "E": "a-${UNSET:-b}", "F": "", "G": null}}`,
-			`{"type": "stdio", "command": "srv", "env": {"A": "info", "b": "8080", "C": "~/db", "D": "./db", "E": "a-b", "F": ""}}`, ``,
+			cursorFile, `{"command": "srv", "env": {"A": "info", "b": 8080, "C": "${userHome}/db", "H": "$HOME/db", "I": "$LEVEL", "D": "${workspaceFolder}/db", "E": "a-${UNSET:-b}", "F": "", "G": null}}`,
+			`{"type": "stdio", "command": "srv", "env": {"A": "info", "b": "8080", "C": "~/db", "H": "~/db", "I": {"env": "LEVEL"}, "D": "./db", "E": "a-b", "F": ""}}`, ``,
 		},
 		"secrets in env": {
 			cursorFile, `{"command": "srv", "env": {"API_KEY": "hunter2", "DB": "postgres://me:hunter2@db/x", "C": "hunter-${X}", "D": "${input:key}", "PASSWORD": "$HUNTER2", "TOKEN": "${T:-hunter2}"}}`,

@@ -53,11 +53,7 @@ func isFile(path string) bool {
 func (d *draft) convertCommand(words []string, f fields) {
 	s := &d.server
 	d.convertEnv(f)
-	program := words[0]
-	if rest, ok := strings.CutPrefix(program, "$HOME/"); ok {
-		program = "~/" + rest
-	}
-	s.Command = d.expandPath(program, "command")
+	s.Command = d.expandPath(homeAsTilde(words[0]), "command")
 	for i, arg := range words[1:] {
 		previous := words[i]
 		switch {
@@ -84,6 +80,14 @@ func (d *draft) convertCommand(words []string, f fields) {
 
 // expandPath also writes out a leading ~, which Prime Agent would not understand.
 func (d *draft) expandPath(text, field string) string { return withHome(d.expand(text, field)) }
+
+// homeAsTilde reads a leading $HOME, which few clients expand and many people write.
+func homeAsTilde(text string) string {
+	if rest, ok := strings.CutPrefix(text, "$HOME/"); ok {
+		return "~/" + rest
+	}
+	return text
+}
 
 func withHome(text string) string {
 	expanded, _ := tilde.Expand(text) // The host reports an unknown home directory.
@@ -180,7 +184,7 @@ func (d *draft) convertEnvValue(s slot, value string) {
 		d.want(s, value)
 		return
 	}
-	settled, unsettled := d.settle(value, s.origin)
+	settled, unsettled := d.settle(homeAsTilde(value), s.origin)
 	if len(unsettled) > 0 || isSecretValue(s.key, settled) || isExample(settled) {
 		d.want(s, value)
 		return

@@ -85,7 +85,8 @@ func (d *draft) reference(value, key string) (placeholder, bool) {
 		return p, false
 	}
 	// A password can begin with a dollar sign, and must not be shown as a name.
-	return p, !p.bare || expands || p.name == key || isConventional(p.name) || os.Getenv(p.name) != ""
+	mayBePassword := key == "" || secret.IsName(key) || p.name != strings.ToUpper(p.name)
+	return p, !p.bare || expands || !mayBePassword || p.name == key || isConventional(p.name) || os.Getenv(p.name) != ""
 }
 
 // isConventional matches names such as GITHUB_TOKEN, which no password looks like.

@@ -56,12 +56,13 @@ func (d *draft) convertHeader(s slot, value string) {
 	}
 	authorization := strings.EqualFold(s.key, "Authorization")
 	_, restIsReference := d.reference(rest, "")
+	restIsPrompt := strings.HasPrefix(rest, "${input:") && placeholderPattern().FindString(rest) == rest
 	switch {
 	case strings.ContainsAny(s.key, ": "):
 		d.refuse("a name in headers is not a header's name", mendEntry)
 	case authorization && strings.EqualFold(scheme, "Bearer"):
 		d.want(slot{kind: bearerSlot, origin: s.origin + ` (after "Bearer")`}, rest)
-	case authorization && restIsReference && !secret.LooksLikeValue(scheme):
+	case authorization && (restIsReference || restIsPrompt) && !secret.LooksLikeValue(scheme):
 		s.kind, s.scheme = schemeSlot, scheme
 		d.want(s, rest)
 	case secret.IsName(s.key) || secret.IsName(scheme) || isSecretValue(s.key, value) || placeholderPattern().MatchString(value):

@@ -55,7 +55,7 @@ func TestExportComesBackWhole(t *testing.T) {
 	a := newAccount(t)
 	servers := `{
 		"local": {"type": "stdio", "command": "~/bin/srv", "args": ["~/notes", "--db=~/db", "${NOT_EXPANDED}", "$5"], "cwd": "~", "keepAlive": true, "readOnly": true,
-			"env": {"A": "plain", "B": {"env": "X", "default": "~/d"}, "C": {"env": "Y", "optional": true}, "D": "$HOME_DIR", "E": ""},
+			"env": {"A": "plain", "B": {"env": "X", "default": "~/d"}, "C": {"env": "Y", "optional": true}, "E": ""},
 			"roots": ["~/notes"], "enabledTools": [], "disabledTools": ["w*"], "enabled": false, "callTimeoutMs": 5},
 		"web": {"type": "http", "url": "https://a.test/mcp", "headers": {"X-Team": "core"}, "headersFromEnv": {"X-Key": "K"}, "protocolVersion": "2025-06-18",
 			"oauth": true, "oauthClientId": "app", "oauthClientSecretEnvVar": "S", "oauthScopes": ["a"], "authOptions": {"callbackPort": 8080},
