@@ -32,7 +32,7 @@ func TestATildeIsTheHomeDirectory(t *testing.T) {
 	withServer(w, "")
 	w.SetServer("command", primetest.Fields{"command": "~/bin/serve", "cwd": "~/bin"})
 	w.SetServer("argument", primetest.Fields{"command": "sh", "args": []string{"~/bin/serve"}})
-	primetest.WantEqual(t, "the directory", w.Report("command").Dir, filepath.Join(w.Home, "bin"))
+	primetest.WantEqual(t, "the directory", w.Report("command").Cwd, filepath.Join(w.Home, "bin"))
 	w.MCP("verify", "argument").OK()
 }
 

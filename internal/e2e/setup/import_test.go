@@ -45,7 +45,7 @@ func TestValuesInEnvWorkAsWritten(t *testing.T) {
 	w.MCP("import", file, "--yes", "--json").OK().WantStdout(`"cwd":"` + project + `"`)
 
 	wantEnv(t, w, "s", map[string]string{"LOG_LEVEL": "info", "MODE": "fallback", "ROOT": project})
-	primetest.WantEqual(t, "the directory", w.Report("s").Dir, project)
+	primetest.WantEqual(t, "the directory", w.Report("s").Cwd, project)
 	w.Env["X"] = "mine"
 	wantEnv(t, w, "s", map[string]string{"MODE": "mine"})
 }
