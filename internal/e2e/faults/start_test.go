@@ -11,7 +11,6 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
-	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
 // launcher returns a line of shell that becomes a test server.
@@ -127,9 +126,17 @@ func TestStderrShowsOnATerminalWhileAServerWaits(t *testing.T) {
 }
 
 func TestCallTimeoutShowsTheEndOfStderr(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
-	s.serve(process(testserver.Stdio{Stderr: "visit https://idp.invalid/device\n"}), fields{"callTimeoutMs": 1500})
-	s.call("write", "then=hang").WantExit(primetest.ExitUnknown).WantStderr("https://idp.invalid/device")
+	// The server answers all but a call, for which it wants a sign-in.
+	s.SetServer(name, fields{"callTimeoutMs": 3000, "command": s.WriteScript("serve", `
+while read -r message; do
+  case $message in
+    *tools/call*) echo "Sign in at https://idp.invalid/device" >&2 ;;
+    *) printf '%s\n' "$message" ;;
+  esac
+done | `+s.launcher())})
+	s.call("echo").WantExit(primetest.ExitUnknown).WantStderr("https://idp.invalid/device")
 }
 
 func TestServerStartsAfterItsCallersDirectoryIsDeleted(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -169,12 +170,14 @@ func TestCommandIsNotFoundThroughTheWorkingDirectory(t *testing.T) {
 }
 
 func TestSlowStartIsNotChargedToTheCall(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	s.serve(process(testserver.Stdio{StartDelayMs: 3500}), fields{"callTimeoutMs": 3000})
 	s.live().call("echo", "{}")
 }
 
 func TestStartupTimeoutNamesItsSettingAndShowsStderr(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	s.serve(process(testserver.Stdio{Stderr: "downloading packages\n", StartDelayMs: 100_000}), fields{"startupTimeoutMs": 5000})
 	s.call("echo").WantExit(exitUnreachable).WantStderr("startupTimeoutMs", "downloading packages")

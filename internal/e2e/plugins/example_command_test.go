@@ -13,6 +13,7 @@ import (
 )
 
 func TestCommandExample(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	vault := w.WriteFile("vault", apiKey+"\nsecond line\n")
 	program := w.WriteScript("password-manager", `echo ran >>"$HOME/runs"; cat `+vault)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestPythonExample(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	python := cmp.Or(os.Getenv("PRIME_TEST_PYTHON"), filepath.Join(primetest.Root(t), ".tools", "venv", "bin", "python"))
 	if _, err := os.Stat(python); err != nil {

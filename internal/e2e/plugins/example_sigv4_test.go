@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -52,6 +53,7 @@ func sigV4(r *http.Request, body []byte, scope, signedHeaders string) string {
 }
 
 func TestSigV4Example(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	w.Env["AWS_ACCESS_KEY_ID"], w.Env["AWS_SECRET_ACCESS_KEY"], w.Env["AWS_SESSION_TOKEN"] = "TESTKEYID", awsSecret, "a-session-token"
 	w.Env["AWS_REGION"], w.Env["AWS_EC2_METADATA_DISABLED"] = "eu-north-1", "true"

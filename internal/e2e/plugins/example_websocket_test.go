@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/websocket"
 
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -40,6 +41,7 @@ func (w world) webSocketServer() (url string, journal testserver.Journal) {
 }
 
 func TestWebSocketExample(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	url, journal := w.webSocketServer()
 	w.installExample("websocket", "--option", "url="+url)

@@ -47,6 +47,7 @@ func (w world) wantBystanderUntouched() {
 }
 
 func TestPluginThatFailsBeforeACallIsNamed(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	soon := []string{"--startup-timeout-ms", "1000"}
 	for _, c := range []struct {
@@ -145,6 +146,7 @@ func TestFloodFailsNoCallAndIsThinnedInTheLog(t *testing.T) {
 }
 
 func TestCrashLoopBacksOff(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	for _, c := range []struct {
 		name, sort, fault string

@@ -28,6 +28,7 @@ func (w world) newPlugin(kind string, checkFlags ...string) (source string) {
 }
 
 func TestNewAuthPluginWorksAndIsShort(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	if lines := strings.Count(w.newPlugin("auth", "--option", "key=ACME_KEY"), "\n"); lines >= 40 {
 		t.Errorf("a simple auth plugin has %d lines, want under 40", lines)
@@ -39,6 +40,7 @@ func TestNewAuthPluginWorksAndIsShort(t *testing.T) {
 }
 
 func TestNewTransportPluginWorks(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	url, _ := w.tcpServer()
 	w.newPlugin("transport", "--option", "url="+url)
@@ -47,6 +49,7 @@ func TestNewTransportPluginWorks(t *testing.T) {
 }
 
 func TestNewTakesARelativeCloneWithASpace(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	clone := filepath.Join(w.Dir, "my clone")
 	primetest.Check(w.t, os.Symlink(primetest.Root(t), clone))

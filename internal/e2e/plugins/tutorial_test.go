@@ -51,6 +51,7 @@ func (s step) matches(output string) bool {
 }
 
 func TestTutorialRunsAsWritten(t *testing.T) {
+	primetest.Slow(t)
 	w := newWorld(t)
 	root := primetest.Root(t)
 	all := steps(t, w.ReadFile(filepath.Join(root, "docs", "plugin-tutorial.md")))

@@ -51,7 +51,9 @@ func (s *screen) confirmCall(c host.Connection, tool host.Tool, arguments json.R
 	}
 	s.confirm("Call "+tool.Name()+" on "+c.Label+"?", func(out *sheet) {
 		out.text(out.warning, "The server does not mark this tool read-only, so it may change things.")
-		out.paragraph(out.plain, indented(arguments))
+		if string(arguments) != "{}" {
+			out.paragraph(out.plain, indented(arguments))
+		}
 	}, action{"Call", func() {
 		s.back()
 		s.call(c, tool, arguments)
