@@ -86,7 +86,7 @@ func runCall(inv *invocation) error {
 	}
 
 	err = delivery.result(call, format)
-	flagged := toolError(server.target, call)
+	flagged := toolError(server.target, call, opts)
 	switch {
 	case flagged == nil:
 		return err
@@ -111,8 +111,8 @@ func parseTimeout(flag string) (time.Duration, error) {
 
 // inputSchema returns a tool's schema. An unlisted tool has none, so its words stay text.
 func inputSchema(server *server, name string, unlisted bool) (params.Schema, error) {
-	tool, err := request(server, bridge.Describe, bridge.Params{Tool: name})
-	if unlisted && (hasCode(err, host.CodeNotFound) || hasCode(err, host.CodeDiscovery)) {
+	tool, err := findTool(server, name)
+	if unlisted && (withCode(err, host.CodeNotFound) != nil || withCode(err, host.CodeDiscovery) != nil) {
 		// If it is the connection that is unknown, the call will say so.
 		return params.Schema{}, nil
 	}
@@ -159,15 +159,15 @@ func callHint(e *host.Error, describe string, opts host.CallOptions) string {
 }
 
 // toolError is the error of a result that the server flagged, or nil.
-func toolError(server target, call card.Call) *host.Error {
+func toolError(server target, call card.Call, opts host.CallOptions) *host.Error {
 	e, ok := errors.AsType[*host.Error](host.Result(call.Result).Err())
 	if !ok {
 		return nil
 	}
 	if blamesArguments(e.Message) {
 		e.Remedy = &host.Remedy{Kind: host.RemedyFixArguments}
-		e.Hint = server.describeHint(call.Tool)
 	}
+	e.Hint = callHint(e, server.describeHint(call.Tool), opts)
 	e.Message = call.Connection + ": " + call.Tool + " failed: " + e.Message
 	return e
 }

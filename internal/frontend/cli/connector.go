@@ -26,27 +26,36 @@ func (c *connector) caller() host.Caller {
 	return host.Caller{Warn: c.notes.warn, Trace: c.log.trace, Observe: c.log.observe}
 }
 
+// resolve returns what a NAME argument means, and a host that knows it. It starts nothing.
+func (c *connector) resolve(name string) (target, *host.Host, error) {
+	if c.stdio == "" && !isURL(name) {
+		return target{id: name, words: []string{name}}, c.host, nil
+	}
+	t, entry, err := oneOff(name, c.stdio)
+	if err != nil {
+		return t, nil, err
+	}
+	h, err := c.host.WithServer(t.id, entry)
+	return t, h, t.reword(err)
+}
+
 // open returns the server that a NAME argument means. It starts nothing yet.
 func (c *connector) open(name string) (*server, error) {
-	caller := c.caller()
-	s := &server{ctx: c.ctx, target: target{id: name, words: []string{name}}, log: c.log, status: c.status}
-	if c.prompter.interactive() {
-		caller.Elicitation = true
-		s.interviewer = &interviewer{prompter: c.prompter, notes: c.notes, openBrowser: c.host.OpenBrowser}
-	}
-	if c.stdio == "" && !isURL(name) {
-		s.client = currentSession(c.host).Client(c.host, caller)
-		c.cleanup.add(s.client.Close)
-		return s, nil
-	}
-	target, entry, err := oneOff(name, c.stdio)
+	t, h, err := c.resolve(name)
 	if err != nil {
 		return nil, err
 	}
-	h, err := c.host.WithServer(target.id, entry)
-	if err != nil {
-		return nil, target.reword(err)
+	caller := c.caller()
+	s := &server{target: t, ctx: c.ctx, log: c.log, status: c.status}
+	if c.prompter.interactive() {
+		caller.Elicitation = true
+		s.interviewer = &interviewer{prompter: c.prompter, notes: c.notes, openBrowser: h.OpenBrowser}
 	}
-	s.target, s.client = target, daemon.Local(h.For(caller))
+	if t.isOneOff() {
+		s.client = daemon.Local(h.For(caller))
+	} else {
+		s.client = currentSession(h).Client(h, caller)
+	}
+	c.cleanup.add(s.client.Close)
 	return s, nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/params"
+	"github.com/prime-mcp/prime/internal/base/rank"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
@@ -30,7 +32,7 @@ func runDescribe(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	tool, err := request(server, bridge.Describe, bridge.Params{Tool: inv.args[1]})
+	tool, err := findTool(server, inv.args[1])
 	if err != nil {
 		return err
 	}
@@ -39,6 +41,26 @@ func runDescribe(inv *invocation) error {
 	}
 	printTool(inv.out, server.target, tool)
 	return nil
+}
+
+// findTool returns a tool's definition. The host's hint for an unknown tool
+// names a saved connection, so a one-off server gets its hint here.
+func findTool(server *server, name string) (host.Tool, error) {
+	tool, err := request(server, bridge.Describe, bridge.Params{Tool: name})
+	e := withCode(err, host.CodeNotFound)
+	if e == nil || !server.isOneOff() {
+		return tool, err
+	}
+	tools, _ := request(server, bridge.Tools, bridge.Params{}) // Without them, there is only no suggestion.
+	var names []string
+	for _, tool := range tools {
+		names = append(names, tool.Name())
+	}
+	e.Hint = runHint(server.command("tools"), "see its tools")
+	if near := rank.Nearest(name, names); near != "" {
+		e.Hint = fmt.Sprintf("Did you mean %q? %s", near, e.Hint)
+	}
+	return nil, err
 }
 
 func printTool(out *output, server target, tool host.Tool) {

@@ -27,17 +27,12 @@ func (s shown) Unwrap() error { return s.error }
 // commandLine writes a command for a hint.
 func commandLine(words ...string) string { return "prime mcp " + termtext.ShellJoin(words...) }
 
-// rpcError returns the JSON-RPC error that a server answered with, or nil.
-func rpcError(err error) *host.Error {
-	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == host.CodeRPC {
+// withCode returns the host's error in err if it has that code, and otherwise nil.
+func withCode(err error, code host.Code) *host.Error {
+	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == code {
 		return e
 	}
 	return nil
-}
-
-func hasCode(err error, code host.Code) bool {
-	e, ok := errors.AsType[*host.Error](err)
-	return ok && e.Code == code
 }
 
 // runHint is a hint that names the next command.

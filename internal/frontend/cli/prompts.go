@@ -86,7 +86,7 @@ func runPrompt(inv *invocation) error {
 		return err
 	}
 	result, err := request(server, bridge.Prompt, bridge.Params{Name: name, Arguments: encode(values)})
-	if e := rpcError(err); e != nil && remedyOf(e) != host.RemedyVisit {
+	if e := withCode(err, host.CodeRPC); e != nil && remedyOf(e) != host.RemedyVisit {
 		explainRefusedPrompt(e, server, name, values)
 	}
 	if err != nil {

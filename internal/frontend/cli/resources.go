@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/yosida95/uritemplate/v3"
 
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
@@ -89,7 +90,7 @@ func runRead(inv *invocation) error {
 		return err
 	}
 	result, err := request(server, bridge.Read, bridge.Params{URI: uri})
-	if e := rpcError(err); e != nil {
+	if e := withCode(err, host.CodeRPC); e != nil {
 		e.Message = fmt.Sprintf("%s\n  It was asked for %s", e.Message, withoutSecrets(uri))
 		e.Hint = cmp.Or(e.Hint, runHint(server.command("resources"), "see what it offers"))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
@@ -71,6 +72,9 @@ func runSkill(inv *invocation) error {
 		return err
 	}
 	result, err := request(server, bridge.Skill, bridge.Params{Name: inv.args[1], File: cmp.Or(inv.args[2:]...)})
+	if e := withCode(err, host.CodeNotFound); e != nil {
+		e.Hint = cmp.Or(e.Hint, runHint(server.command("skills"), "see its skills"))
+	}
 	if err != nil {
 		return err
 	}

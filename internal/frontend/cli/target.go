@@ -16,8 +16,7 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
-// oneOffID is what messages call a server that has no name. It is a name that
-// the user could give when saving it.
+// oneOffID is what messages call a server that has no name.
 const oneOffID = "server"
 
 // A target is how a command named its server: by a connection's id, or as a
@@ -29,6 +28,8 @@ type target struct {
 	// addWords follow "add NAME" to save it. Only a one-off server has them.
 	addWords []string
 }
+
+func (t target) isOneOff() bool { return t.addWords != nil }
 
 // serverFlags returns the flags of a command whose first argument names a server.
 func serverFlags(own ...urfave.Flag) []urfave.Flag {
@@ -86,7 +87,7 @@ func (t target) describeHint(tool string) string {
 // reword replaces a hint that would name a one-off server as if it were saved.
 func (t target) reword(err error) error {
 	e, ok := errors.AsType[*host.Error](err)
-	if !ok || t.addWords == nil {
+	if !ok || !t.isOneOff() {
 		return err
 	}
 	add := func(flags ...string) string {
@@ -97,10 +98,10 @@ func (t target) reword(err error) error {
 		e.Hint = fmt.Sprintf(`Only a saved server can have a credential. Run "%s" and then "%s". For a key, use --bearer-token-env-var in place of --oauth.`,
 			add("--oauth"), commandLine("login", "NAME"))
 	case e.Code == host.CodeNotFound:
-		e.Hint = fmt.Sprintf(`Run "%s" to see its tools.`, t.command("tools"))
+		e.Hint = "" // The command knows what was looked for.
 	case e.Code == host.CodeInvalidSettings:
 		e.Code, e.Hint = host.CodeUsage, ""
-	case remedyOf(e) == host.RemedyDoctor, remedyOf(e) == host.RemedyEditSettings:
+	case e.Code == host.CodeStartup && e.Remedy == nil, remedyOf(e) == host.RemedyEditSettings:
 		e.Hint = "Add --trace to see what the server was sent and what it said."
 	case remedyOf(e) == host.RemedyRaiseTimeout && e.Step != host.StepCall:
 		e.Hint = fmt.Sprintf(`A saved server can have longer timeouts. Run "%s" to save it.`, add())

@@ -19,6 +19,7 @@ func verifyCommand() *command {
 		summary:  "Connect and list tools now, and record the result",
 		details:  "With no name, it checks every connection that is not disabled.",
 		examples: []string{"prime mcp verify linear", "prime mcp verify --json"},
+		flags:    serverFlags(),
 		run:      runVerify,
 	}
 }
@@ -27,11 +28,15 @@ func runVerify(inv *invocation) error {
 	if len(inv.args) == 0 {
 		return verifyAll(inv)
 	}
-	id := inv.args[0]
-	h := inv.host.For(inv.connector.caller())
+	server, h, err := inv.connector.resolve(inv.args[0])
+	if err != nil {
+		return err
+	}
+	h = h.For(inv.connector.caller())
 	inv.connector.log.beginWait()
-	row, err := await(inv.status, "Verifying "+id, func() (host.Connection, error) { return h.Verify(inv.ctx, id) })
+	row, err := await(inv.status, "Verifying "+server.id, func() (host.Connection, error) { return h.Verify(inv.ctx, server.id) })
 	inv.connector.log.endWait()
+	err = server.reword(err)
 	switch {
 	case inv.out.json && row.ID != "":
 		return cmp.Or(err, inv.out.printJSON(row))
