@@ -166,7 +166,7 @@ func TestAStoredListingNeverRefusesACall(t *testing.T) {
 	wantTools(c, "web__old")
 	c.call(shortened, `{}`)
 	c.call("web__new", `{}`)
-	c.wantFailure("web__gone", `{}`, "gone", "did not run")
+	c.wantFailure("web__gone", `{}`, "gone", "did not run", "list of tools")
 	c.wantFailure("nonsense", `{}`, "nonsense", "did not run")
 }
 

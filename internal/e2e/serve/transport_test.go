@@ -155,7 +155,7 @@ func TestDeletingAnHTTPSessionCancelsItsCalls(t *testing.T) {
 	c := connect(t, w, wire{http: true})
 	c.start("tools/call", callParams("db__slow", `{}`))
 	db.Await(testserver.Waiting, 1)
-	go http.DefaultClient.Do(c.httpRequest(t.Context(), http.MethodDelete, "")) //nolint:errcheck,bodyclose // The journal shows its effect.
+	go http.DefaultClient.Do(c.httpRequest(t.Context(), http.MethodDelete, "")) //nolint:errcheck // The journal shows its effect.
 	db.Await(testserver.Cancelled, 1)
 	dial(t, c.url, wire{http: true}).call("db__echo", `{}`)
 	db.WantCount(testserver.Started, 1)

@@ -37,7 +37,7 @@ func serveCommands() []*command {
 			argv.Switch("read-only", "serve only the tools that their servers mark read-only"),
 			argv.Text("listen", "serve HTTP at /mcp on this loopback `ADDRESS`"),
 			argv.Text("token-env-var", "the `VARIABLE` that holds the token for --listen"),
-			argv.Text("setup", "print how to add this server to a client: `"+strings.Join(serve.ClientIDs(), "|")+"`"),
+			argv.Text("setup", "print how to add this server to `CLIENT`: "+strings.Join(serve.ClientIDs(), ", ")),
 		},
 		run: runServe,
 	}}

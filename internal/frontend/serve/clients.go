@@ -68,7 +68,7 @@ func ClientIDs() []string {
 func clients() []client {
 	config, _ := os.UserConfigDir()
 	return []client{{
-		id: "claude-code", label: "Claude Code", refusesCombinedSchemas: true,
+		id: "claude-code", label: "Claude Code", environment: wholeShell, refusesCombinedSchemas: true,
 		stdio: claudeCommand,
 		http: func(url, variable string) string {
 			return termtext.ShellJoin("claude", "mcp", "add", "--scope", "user", "--transport", "http", serverName, url,
@@ -100,7 +100,7 @@ func clients() []client {
 			return entryJSON("mcpServers", jsonEntry{HTTPURL: url, Headers: bearer("${" + variable + "}")})
 		},
 	}, {
-		id: "opencode", label: "OpenCode",
+		id: "opencode", label: "OpenCode", environment: wholeShell,
 		file: "~/.config/opencode/opencode.json",
 		stdio: func(e stdioEntry) string {
 			return entryJSON("mcp", jsonEntry{Type: "local", Command: e.words(), Environment: e.env, Enabled: true})

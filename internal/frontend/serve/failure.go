@@ -48,6 +48,8 @@ func failureResult(err error) json.RawMessage {
 	lines := []string{e.Message, outcome(err)}
 	if a, ok := errors.AsType[advised](err); ok {
 		lines = append(lines, a.advice)
+	} else if e.Code == host.CodeNotFound && e.Remedy == nil {
+		lines = append(lines, "Use a name from this server's current list of tools.")
 	} else if needsUser(e) {
 		lines = append(lines, "Tell the user: "+e.Hint)
 	}
