@@ -86,7 +86,7 @@ func usePlugins(w *primetest.World, mcp func(...string) primetest.Result, transp
 
 // buildSample builds one of the sample programs against the release.
 func (r release) buildSample(t *testing.T, name string) string {
-	dir := filepath.Join(r.source, "samples", name)
+	dir := filepath.Join(r.source, "internal", "samples", name)
 	if _, err := os.Stat(dir); err != nil {
 		primetest.Check(t, os.CopyFS(dir, os.DirFS(name)))
 	}
