@@ -27,7 +27,8 @@ func isAddCommand(line string) bool {
 
 // readCommands reads one entry from each command in text. It runs nothing.
 func (s source) readCommands(text string) (entries []rawEntry, err error) {
-	text = strings.NewReplacer("\r\n", "\n", "$(pwd)", "${PWD}", "`pwd`", "${PWD}").Replace(text)
+	// Text copied from a web page often has no-break spaces.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "$(pwd)", "${PWD}", "`pwd`", "${PWD}").Replace(text)
 	command, number := "", 0
 	for line := range strings.Lines(text) {
 		number++

@@ -22,24 +22,27 @@ const literalKey = "primeLiteral"
 // Export returns the named servers, or all of the user's, as an mcpServers file
 // that holds no secret. The notes say what was left out.
 func Export(h *host.Host, names []string) (file []byte, notes []string, err error) {
-	if len(names) == 0 {
-		if names, err = ownServers(h); err != nil {
-			return nil, nil, err
-		}
+	connections, err := exported(h, names)
+	if err != nil {
+		return nil, nil, err
+	}
+	saved, err := h.Servers()
+	if err != nil {
+		return nil, nil, err
 	}
 	servers := map[string]host.Server{}
-	for _, name := range names {
-		s, err := h.Server(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		if !isOwnServer(h, name) {
-			notes = append(notes, name+" is left out: it is an account of a service, and not a server in the settings.")
+	for _, c := range connections {
+		if !isOwn(c) {
+			notes = append(notes, c.ID+" is left out: it is an account of a service, and not a server in the settings.")
 			continue
 		}
-		notes = append(notes, removeSecrets(name, &s)...)
+		if c.Remedy == host.RemedyEditSettings {
+			notes = append(notes, c.ID+`: its settings have a fault, so the file may lack some of them. Run "prime mcp doctor" to find it.`)
+		}
+		s := saved[c.ID]
+		notes = append(notes, removeSecrets(c.ID, &s)...)
 		shortenPaths(&s)
-		servers[name] = s
+		servers[c.ID] = s
 	}
 	content := map[string]any{"mcpServers": servers}
 	if file, err = plainjson.Marshal(content); err != nil {
@@ -54,19 +57,18 @@ func Export(h *host.Host, names []string) (file []byte, notes []string, err erro
 	return indented.Bytes(), notes, err
 }
 
-func ownServers(h *host.Host) (names []string, err error) {
-	connections, err := h.Connections()
-	for _, c := range connections {
-		if isOwn(c) {
-			names = append(names, c.ID)
-		}
+func exported(h *host.Host, names []string) (connections []host.Connection, err error) {
+	if len(names) == 0 {
+		return h.Connections()
 	}
-	return names, err
-}
-
-func isOwnServer(h *host.Host, name string) bool {
-	c, err := h.Connection(name)
-	return err == nil && isOwn(c)
+	for _, name := range names {
+		c, err := h.Connection(name)
+		if err != nil {
+			return nil, err
+		}
+		connections = append(connections, c)
+	}
+	return connections, nil
 }
 
 // isOwn tells a server in the settings from a service, and from a further account.

@@ -22,6 +22,7 @@ func TestEveryWayToPasteAServer(t *testing.T) {
 		`claude mcp add s -e A=1 B=2 -- srv -y 'a b'`,
 		`claude mcp add --transport stdio --env A=1 --env=B=2 s srv -y "a b" --scope user # for everyone`,
 		"# Install it\r\n$ claude mcp add s \\ \r\n  -e A=1 -e B=2 \\\r\n  -- srv -y 'a b'\r\n",
+		"claude\u00a0mcp add s\u00a0-e A=1 B=2 \\\r-- srv -y 'a b'",
 		`codex mcp add s --env A=1 --env B=2 -- srv -y 'a b'`,
 		`gemini mcp add -e A=1 -e B=2 --trust s srv -- -y 'a b'`,
 		"claude mcp add-json s '\n" + entry + "\n' -s user",

@@ -88,14 +88,12 @@ func (p *Plan) bindVariables(ctx context.Context, h *host.Host, opts Options) er
 	if err != nil {
 		return err
 	}
-	connections, err := h.Connections()
+	saved, err := h.Servers()
 	if err != nil {
 		return err
 	}
-	saved := map[string]host.Server{}
-	for _, c := range connections {
-		saved[c.ID], _ = h.Server(c.ID) // A broken entry still has its name.
-		b.avoid(saved[c.ID])
+	for _, server := range saved {
+		b.avoid(server)
 	}
 	// Someone who has added a skipped entry by hand need not be told to again.
 	for _, e := range p.Entries(New, Skipped) {
