@@ -36,7 +36,7 @@ func Export(h *host.Host, names []string) (file []byte, notes []string, err erro
 			notes = append(notes, c.ID+" is left out: it is an account of a service, and not a server in the settings.")
 			continue
 		}
-		if c.Remedy == host.RemedyEditSettings {
+		if c.Status == host.StatusError && c.Remedy == host.RemedyEditSettings {
 			notes = append(notes, c.ID+`: its settings have a fault, so the file may lack some of them. Run "prime mcp doctor" to find it.`)
 		}
 		s := saved[c.ID]

@@ -57,6 +57,7 @@ func TestBadPastesAreRefusedUnquoted(t *testing.T) {
 		`claude mcp add s -- run 'hunter2`:          "ends inside a quote",
 		`claude mcp add s -e K=$(hunter2 x) -- run`: "needs a shell",
 		`claude mcp add s -- run && hunter2`:        "needs a shell",
+		`prime mcp add s -- hunter2`:                "run it as it is",
 		`claude mcp add --hunter2 s run`:            "does not know",
 		"claude mcp add s run\nhunter2":             "line 2",
 		`claude mcp add-json s '{hunter2}'`:         "in its JSON",

@@ -106,6 +106,8 @@ func (s source) parse(text []byte) inputFile {
 	switch {
 	case s.named && len(bytes.TrimSpace(text)) == 0:
 		file.err = errors.New("it is empty")
+	case bytes.HasPrefix(firstLine(text), []byte("prime ")):
+		file.err = errors.New("it is a command for prime itself; run it as it is")
 	case isAddCommand(string(firstLine(text))):
 		file.entries, file.err = s.readCommands(string(text))
 		return file
