@@ -10,7 +10,7 @@ import (
 
 const (
 	// Version is the release of prime that this package belongs to.
-	Version = "0.1.0"
+	Version = "0.2.0"
 	// ProtocolVersion is the major version of the plugin contract.
 	ProtocolVersion = handshake.Version
 	// MaxMessageBytes bounds one MCP message, in either direction.

@@ -94,6 +94,22 @@ func TestLocalServersRun(t *testing.T) {
 	})
 }
 
+func TestNewerSettingsAndFilesWork(t *testing.T) {
+	w := primetest.New(t)
+	restore(t, w, "testdata/0.2.0", unchanged)
+	var report testserver.Report
+	w.MCP("call", "notes", "report").OK().Decode(&report)
+	for name, want := range map[string]string{"LOG_LEVEL": "info", "REGION": "north", "NOTES_KEY": "sample-stored-key", "VAULT_KEY": "sample-printed-key", "EXTRA": ""} {
+		primetest.WantEqual(t, name, report.Env[name], want)
+	}
+	w.MCP("call", "notes", "add_tool").WantExit(primetest.ExitExcluded)
+	w.MCP("secret", "list").OK().WantStdout("NOTES_KEY", "VAULT_KEY", "notes")
+	w.MCP("get", "intranet").OK().WantStdout("/etc/sample/client.pem", "intranet.example")
+
+	w.Env["PATH"] = "/nowhere" // So the tools can only come from the stored listing.
+	w.MCP("search", "barrier", "--connection", "browser").OK().WantStdout("barrier")
+}
+
 // The servers that the sample names are gone, so its addresses are moved to one
 // that accepts only what its stored refresh tokens buy.
 func TestLoginsStillWork(t *testing.T) {
