@@ -47,7 +47,13 @@ func privateValues(t *resolve.Target) *secret.Set {
 	if t == nil {
 		return &private
 	}
-	values := slices.Collect(maps.Values(t.Entry.LiteralHeaders()))
+	var values []string
+	for _, value := range t.Entry.LiteralHeaders() {
+		// A header with a placeholder is never sent, and the report has to name that.
+		if placeholder, _ := resolve.FindPlaceholder(value); placeholder == "" {
+			values = append(values, value)
+		}
+	}
 	if u, err := url.Parse(t.Plan.URL()); err == nil {
 		values = append(values, u.RawQuery, u.Fragment)
 		values = append(values, slices.Concat(slices.Collect(maps.Values(u.Query()))...)...)
