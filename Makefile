@@ -3,6 +3,7 @@ TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv
 PYTHON ?= python3
 SEED ?= 1
+CALLS ?= 1000000
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION := $(shell sed -n 's/^[[:space:]]Version = "\(.*\)"/\1/p' sdk/plugin.go)
@@ -46,15 +47,15 @@ lint: $(GOLANGCI_LINT) $(VENV)/ready ## Run golangci-lint, ruff and mypy
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict $$(git ls-files '*.py' | grep -vE '/(tests|testdata)/')
 
-interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other people's programs; needs Node 24 and Chromium
-	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/e2e/interop/...
+interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other people's programs; see docs/development.md for what it needs
+	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/e2e/interop ./internal/e2e/compat
 	@$(MAKE) --no-print-directory conformance
 
 conformance: build $(NODE_MODULES) ## Run the official MCP conformance suite
 	@$(TEST_ENV) go run ./internal/e2e/conformance
 
-soak: build testserver ## Make 100,000 calls while processes are killed and tokens rotate
-	$(TEST_ENV) go test -count=1 -v -timeout 30m ./internal/e2e/soak -calls 100000 -seed $(SEED)
+soak: build testserver ## Make CALLS calls while processes are killed and stopped, and tokens rotate
+	$(TEST_ENV) go test -count=1 -v -timeout 2h ./internal/e2e/soak -calls $(CALLS) -long-stops 4 -seed $(SEED)
 
 dist: $(VENV)/ready ## Build archives, wheels and their checksums in $(DIST)
 	mkdir -p '$(DIST)'

@@ -61,11 +61,9 @@ func (s *soak) write(c *caller, id string, n int64) outcome {
 	case host.CodeStartup, host.CodeDiscovery, host.CodeDisabled, host.CodeCredentials, codeNotRun:
 		s.ledger.claims[n] = didNotRun
 	default:
-		// Any other failure leaves it to its message to say what happened.
+		// No other code says whether the call ran.
 		s.ledger.claims[n] = didNotRun
-		if !strings.Contains(got.text, "the host is closed") {
-			s.broken("write %d of %s to %s was told %s: %s", n, c.name, id, got.code, got.text)
-		}
+		s.broken("write %d of %s to %s was told %s: %s", n, c.name, id, got.code, got.text)
 	}
 	return got
 }

@@ -1636,8 +1636,8 @@ type Reply struct {
 	Error      *Error `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
 	// Tools in a tools/list result that this transport cannot call.
 	ExcludedTools []string `protobuf:"bytes,3,rep,name=excluded_tools,json=excludedTools,proto3" json:"excluded_tools,omitempty"`
-	// How many notices Open has carried so far. The host takes those in before
-	// this reply, so that they keep the order in which the server sent them.
+	// How many Notice and Traced messages Open has carried so far. The host takes
+	// those in before this reply, so that they keep the order in which they came.
 	NoticesSent   uint64 `protobuf:"varint,4,opt,name=notices_sent,json=noticesSent,proto3" json:"notices_sent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
