@@ -111,7 +111,7 @@ func parseTimeout(flag string) (time.Duration, error) {
 
 // inputSchema returns a tool's schema. An unlisted tool has none, so its words stay text.
 func inputSchema(server *server, name string, unlisted bool) (params.Schema, error) {
-	tool, err := findTool(server, name)
+	tool, err := findTool(server, bridge.Params{Tool: name, Cached: true})
 	if unlisted && (withCode(err, host.CodeNotFound) != nil || withCode(err, host.CodeDiscovery) != nil) {
 		// If it is the connection that is unknown, the call will say so.
 		return params.Schema{}, nil

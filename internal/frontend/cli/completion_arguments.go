@@ -8,17 +8,16 @@ import (
 	"github.com/prime-mcp/prime/internal/base/params"
 )
 
-// storedTools returns a connection's tools as it last listed them.
-func storedTools(h *host.Host, id string) []host.Tool {
-	if listing, ok := h.StoredListing(id); ok {
-		return listing.Tools
-	}
-	return nil
-}
-
 func toolCandidates(h *host.Host, id string) (candidates []candidate) {
-	for _, tool := range storedTools(h, id) {
-		candidates = append(candidates, candidate{tool.Name(), firstSentence(tool.Description())})
+	if listing, ok := h.StoredListing(id); ok {
+		for _, tool := range listing.Tools {
+			candidates = append(candidates, candidate{tool.Name(), firstSentence(tool.Description())})
+		}
+		return candidates
+	}
+	// Release 0.1.0 stored only the names.
+	for _, name := range h.KnownTools(id) {
+		candidates = append(candidates, candidate{word: name})
 	}
 	return candidates
 }
@@ -26,7 +25,11 @@ func toolCandidates(h *host.Host, id string) (candidates []candidate) {
 // argumentCandidates completes word, which follows args: a connection, a tool
 // and the tool's earlier arguments.
 func argumentCandidates(h *host.Host, args []string, word string) []candidate {
-	tools := storedTools(h, args[0])
+	listing, ok := h.StoredListing(args[0])
+	if !ok {
+		return nil
+	}
+	tools := listing.Tools
 	i := slices.IndexFunc(tools, func(tool host.Tool) bool { return tool.Name() == args[1] })
 	if i < 0 {
 		return nil

@@ -32,7 +32,7 @@ func runDescribe(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	tool, err := findTool(server, inv.args[1])
+	tool, err := findTool(server, bridge.Params{Tool: inv.args[1]})
 	if err != nil {
 		return err
 	}
@@ -45,8 +45,8 @@ func runDescribe(inv *invocation) error {
 
 // findTool returns a tool's definition. The host's hint for an unknown tool
 // names a saved connection, so a one-off server gets its hint here.
-func findTool(server *server, name string) (host.Tool, error) {
-	tool, err := request(server, bridge.Describe, bridge.Params{Tool: name})
+func findTool(server *server, wanted bridge.Params) (host.Tool, error) {
+	tool, err := request(server, bridge.Describe, wanted)
 	e := withCode(err, host.CodeNotFound)
 	if e == nil || !server.isOneOff() {
 		return tool, err
@@ -57,7 +57,7 @@ func findTool(server *server, name string) (host.Tool, error) {
 		names = append(names, tool.Name())
 	}
 	e.Hint = runHint(server.command("tools"), "see its tools")
-	if near := rank.Nearest(name, names); near != "" {
+	if near := rank.Nearest(wanted.Tool, names); near != "" {
 		e.Hint = fmt.Sprintf("Did you mean %q? %s", near, e.Hint)
 	}
 	return nil, err
