@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
@@ -34,7 +35,7 @@ func (s *scene) wantNoSecretOnDisk() {
 		}
 		return err
 	})
-	wantEqual(s.t, "error", err, nil)
+	primetest.Check(s.t, err)
 }
 
 func TestStaticCredentialIsSentAndShownNowhere(t *testing.T) {
@@ -54,12 +55,12 @@ func TestMissingCredentialFailsBeforeTheNetwork(t *testing.T) {
 	each(t, staticAuths, func(t *testing.T, auth staticAuth) {
 		s := newScene(t, json2026)
 		server := s.serve(script{}, auth.fields)
-		s.call("echo").WantExit(exitCredentials).WantStderr("API_CREDENTIAL").WantNowhere("mcp login")
+		s.call("echo").WantExit(primetest.ExitCredentials).WantStderr("API_CREDENTIAL").WantNowhere("mcp login")
 		for _, blank := range []string{"", " \n"} {
 			s.Env["API_CREDENTIAL"] = blank
-			s.call("echo").WantExit(exitCredentials).WantStderr("API_CREDENTIAL")
+			s.call("echo").WantExit(primetest.ExitCredentials).WantStderr("API_CREDENTIAL")
 		}
-		wantEqual(t, "requests", len(server.Entries()), 0)
+		primetest.WantEqual(t, "requests", len(server.Entries()), 0)
 	})
 }
 
@@ -68,14 +69,14 @@ func TestRejectedStaticCredentialDoesNotStartOAuth(t *testing.T) {
 		on(t, overHTTP, func(t *testing.T, s *scene) {
 			server := s.serve(auth.accepting("another"), auth.fields)
 			s.Env["API_CREDENTIAL"] = secretValue
-			s.call("echo").WantExit(exitCredentials).WantStderr("rejected", "API_CREDENTIAL").WantNowhere(secretValue, "mcp login")
+			s.call("echo").WantExit(primetest.ExitCredentials).WantStderr("rejected", "API_CREDENTIAL").WantNowhere(secretValue, "mcp login")
 			requests := server.Entries(http.MethodGet, http.MethodPost)
 			for _, request := range requests {
 				if strings.Contains(request.Detail, "well-known") {
 					t.Errorf("OAuth discovery: %s", request.Detail)
 				}
 			}
-			wantEqual(t, "attempts with the same credential", len(requests), 1)
+			primetest.WantEqual(t, "attempts with the same credential", len(requests), 1)
 			s.wantStatus(host.StatusError)
 			s.wantNoSecretOnDisk()
 		})
@@ -99,8 +100,8 @@ func TestCredentialWithALineBreakIsRefused(t *testing.T) {
 		s := newScene(t, json2026)
 		server := s.serve(script{}, auth.fields)
 		s.Env["API_CREDENTIAL"] = secretValue + "\r\nX-Injected: 1"
-		s.call("echo").WantExit(exitCredentials).WantStderr("API_CREDENTIAL").WantNowhere(secretValue)
-		wantEqual(t, "requests", len(server.Entries()), 0)
+		s.call("echo").WantExit(primetest.ExitCredentials).WantStderr("API_CREDENTIAL").WantNowhere(secretValue)
+		primetest.WantEqual(t, "requests", len(server.Entries()), 0)
 	})
 }
 
@@ -109,8 +110,8 @@ func TestBearerTokenIsTrimmedAndBeatsALiteralHeader(t *testing.T) {
 	s.serve(script{}, staticAuths["bearer"].fields, fields{"headers": map[string]string{"authorization": "Basic old", "X-Team": "blue"}})
 	s.Env["API_CREDENTIAL"] = " " + secretValue + "\n"
 	headers := s.report().Headers
-	wantEqual(t, "Authorization", headers["Authorization"], "Bearer "+secretValue)
-	wantEqual(t, "X-Team", headers["X-Team"], "blue")
+	primetest.WantEqual(t, "Authorization", headers["Authorization"], "Bearer "+secretValue)
+	primetest.WantEqual(t, "X-Team", headers["X-Team"], "blue")
 }
 
 func TestEchoedCredentialIsRedacted(t *testing.T) {
@@ -120,18 +121,18 @@ func TestEchoedCredentialIsRedacted(t *testing.T) {
 		leak := "you sent ${header:" + auth.header + "}"
 
 		s.serve(script{}, auth.fields)
-		s.call("fail", "message="+leak).WantExit(exitToolError).WantStderr("you sent").WantNowhere(secretValue)
-		s.call("fail", "message="+leak, "--json").WantExit(exitToolError).WantNowhere(secretValue)
-		s.call("rpc_error", "message="+leak).WantExit(exitFailed).WantStderr("you sent").WantNowhere(secretValue)
+		s.call("fail", "message="+leak).WantExit(primetest.ExitToolError).WantStderr("you sent").WantNowhere(secretValue)
+		s.call("fail", "message="+leak, "--json").WantExit(primetest.ExitToolError).WantNowhere(secretValue)
+		s.call("rpc_error", "message="+leak).WantExit(primetest.ExitFailed).WantStderr("you sent").WantNowhere(secretValue)
 
 		s.serve(faults(testserver.Fault{On: "tools/call", Response: testserver.Response{Status: 500, Body: leak}}), auth.fields)
-		s.call("echo").WantExit(exitUnknown).WantStderr("you sent").WantNowhere(secretValue)
+		s.call("echo").WantExit(primetest.ExitUnknown).WantStderr("you sent").WantNowhere(secretValue)
 
 		s.serve(script{Results: map[string]string{"tools/list": `{"tools":[` + testserver.Tool("leaky", leak) + `]}`}}, auth.fields)
 		s.tools().OK().WantStdout("you sent").WantNowhere(secretValue)
 
 		s.serve(script{Errors: map[string]string{"tools/list": leak}}, auth.fields)
-		s.tools().WantExit(exitUnreachable).WantStderr("you sent").WantNowhere(secretValue)
+		s.tools().WantExit(primetest.ExitUnreachable).WantStderr("you sent").WantNowhere(secretValue)
 		s.wantNoSecretOnDisk()
 	})
 }
@@ -141,7 +142,7 @@ func TestSecretInAURLStaysOutOfErrors(t *testing.T) {
 	server := s.serve(faults(testserver.Fault{Response: testserver.Response{Status: 503}}))
 	s.Env["PRIME_MCP_LOG"] = "trace"
 	s.set(fields{"url": server.URL + "?api_key=" + secretValue})
-	s.call("echo").WantExit(exitUnreachable).WantNowhere(secretValue)
+	s.call("echo").WantExit(primetest.ExitUnreachable).WantNowhere(secretValue)
 	s.Run("mcp", "list", "--json").OK().WantNowhere(secretValue)
-	wantEqual(t, "request", server.Entries(http.MethodPost)[0].Detail, "/mcp?api_key="+secretValue)
+	primetest.WantEqual(t, "request", server.Entries(http.MethodPost)[0].Detail, "/mcp?api_key="+secretValue)
 }

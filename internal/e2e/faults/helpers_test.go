@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -25,18 +24,6 @@ const name = "srv"
 
 // secretValue looks like no known token, so only knowing it can hide it.
 const secretValue = "quiet-otter-in-a-teapot"
-
-const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitNotFound    = 3
-	exitCredentials = 4
-	exitExcluded    = 5
-	exitToolError   = 6
-	exitUnreachable = 7
-	exitUnknown     = 8
-	exitInterrupted = 130
-)
 
 // A wire is one way to reach a server: a transport, an era and a reply format.
 type wire struct {
@@ -154,7 +141,7 @@ func (s *scene) wantStatus(want host.Status) {
 	s.t.Helper()
 	var row host.Connection
 	s.Run("mcp", "get", name, "--json").OK().Decode(&row)
-	wantEqual(s.t, "status", row.Status, want)
+	primetest.WantEqual(s.t, "status", row.Status, want)
 }
 
 // A live host keeps its connection between calls.
@@ -207,13 +194,13 @@ func (l live) call(tool, arguments string) host.Result {
 func (l live) wantCount(want int) {
 	l.t.Helper()
 	var got struct{ Count int }
-	decode(l.t, l.call("count", "{}").Structured(), &got)
-	wantEqual(l.t, "calls counted in this session", got.Count, want)
+	primetest.Decode(l.t, l.call("count", "{}").Structured(), &got)
+	primetest.WantEqual(l.t, "calls counted in this session", got.Count, want)
 }
 
 func (l live) report() (r testserver.Report) {
 	l.t.Helper()
-	decode(l.t, l.call("report", "{}").Structured(), &r)
+	primetest.Decode(l.t, l.call("report", "{}").Structured(), &r)
 	return r
 }
 
@@ -235,31 +222,8 @@ func wantError(t *testing.T, err error, code host.Code, parts ...string) host.Er
 	if failure.Code != code {
 		t.Errorf("got code %s, want %s: %v", failure.Code, code, err)
 	}
-	wantContains(t, failure.Message+"\n"+failure.Hint, parts...)
+	primetest.WantContains(t, failure.Message+"\n"+failure.Hint, parts...)
 	return *failure
-}
-
-func wantContains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%.2000s", part, text)
-		}
-	}
-}
-
-func wantEqual[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %.2000s\nwant %.2000s", what, fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func decode(t *testing.T, data []byte, value any) {
-	t.Helper()
-	if err := json.Unmarshal(data, value); err != nil {
-		t.Fatalf("%v in %.2000s", err, data)
-	}
 }
 
 func faults(list ...testserver.Fault) script { return script{HTTP: testserver.HTTP{Faults: list}} }

@@ -40,7 +40,7 @@ func (s *scene) plugins(prime *primetest.Process) (children []primetest.Running)
 
 func (s *scene) signal(pid int, signal syscall.Signal) {
 	s.t.Helper()
-	wantEqual(s.t, "error", syscall.Kill(pid, signal), nil)
+	primetest.Check(s.t, syscall.Kill(pid, signal))
 }
 
 // wantNothingLeft checks for processes, and for sockets and their directories.
@@ -53,7 +53,7 @@ func (s *scene) wantNothingLeft() {
 		}
 		return err
 	})
-	wantEqual(s.t, "error", err, nil)
+	primetest.Check(s.t, err)
 }
 
 func TestNothingOutlivesAKilledHost(t *testing.T) {
@@ -68,7 +68,7 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 		server := s.serve(stubborn)
 		prime := s.midCall()
 		server.Await(testserver.ChildStarted, 1)
-		wantEqual(t, "host, plugin, server and child", len(s.Processes()), 4)
+		primetest.WantEqual(t, "host, plugin, server and child", len(s.Processes()), 4)
 		kill(s, prime)
 		prime.Wait()
 		s.wantNothingLeft()
@@ -101,7 +101,7 @@ func TestKilledPluginLeavesNothingAndTheWriteRanOnce(t *testing.T) {
 		prime := s.midCall()
 		server.Await(testserver.ChildStarted, 1)
 		s.signal(s.plugins(prime)[0].PID, signal)
-		prime.Wait().WantExit(exitUnknown)
+		prime.Wait().WantExit(primetest.ExitUnknown)
 		server.WantCount(testserver.Write, 1)
 		s.wantNothingLeft()
 	})
@@ -126,7 +126,7 @@ func TestFrozenPluginCannotHoldUpShutdown(t *testing.T) {
 	prime := s.midCall()
 	s.signal(s.plugins(prime)[0].PID, syscall.SIGSTOP)
 	prime.Signal(syscall.SIGINT)
-	prime.Wait().WantExit(exitInterrupted)
+	prime.Wait().WantExit(primetest.ExitInterrupted)
 	s.wantNothingLeft()
 }
 
@@ -141,7 +141,7 @@ func TestLauncherAndItsDescendantsEndWithTheCommand(t *testing.T) {
 func TestChildOfAServerThatDiedAtStartIsEnded(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(process(testserver.Stdio{StubbornChild: true, ExitCode: 3}))
-	s.call("echo").WantExit(exitUnreachable)
+	s.call("echo").WantExit(primetest.ExitUnreachable)
 	s.wantNothingLeft()
 }
 
@@ -175,7 +175,7 @@ func TestServerIsAskedToStopBeforeItIsForced(t *testing.T) {
 		for _, entry := range server.Entries(testserver.EOF, testserver.Terminated, testserver.CleanExit) {
 			events = append(events, entry.Event)
 		}
-		wantEqual(t, "ending", strings.Join(events, " "), c.want)
+		primetest.WantEqual(t, "ending", strings.Join(events, " "), c.want)
 	})
 }
 
@@ -183,7 +183,7 @@ func TestServerIsOutOfReachOfTheTerminalsInterrupt(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	report := s.live().report()
-	wantEqual(t, "the server's process group", report.Group, report.PID)
+	primetest.WantEqual(t, "the server's process group", report.Group, report.PID)
 }
 
 func TestPluginsSeeNoSecretInTheirEnvironmentOrArguments(t *testing.T) {
@@ -205,7 +205,7 @@ func TestPluginsSeeNoSecretInTheirEnvironmentOrArguments(t *testing.T) {
 func TestAnonymousServerStartsOnlyItsTransport(t *testing.T) {
 	s := newScene(t, json2026)
 	s.serve(script{})
-	wantEqual(t, "plugins", len(s.plugins(s.midCall())), 1)
+	primetest.WantEqual(t, "plugins", len(s.plugins(s.midCall())), 1)
 }
 
 func TestUnusableTempDirDoesNotStopPlugins(t *testing.T) {
@@ -224,7 +224,7 @@ func TestPluginThatPrintsBeforeItsHandshakeIsExplainedAndEnded(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	wrapper := s.WriteFile("chatty", "#!/bin/sh\necho 'a warning' >&2\necho 'loading config'\nexec sleep 100\n")
-	wantEqual(t, "error", os.Chmod(wrapper, 0o700), nil)
+	primetest.Check(t, os.Chmod(wrapper, 0o700))
 	wantError(t, s.liveWith(wrapper).try("echo", "{}"), host.CodeStartup, "stdio", "loading config", "a warning")
 	s.WantNoProcesses()
 }
@@ -234,7 +234,7 @@ func TestKilledHTTPPluginDoesNotRepeatAWrite(t *testing.T) {
 	server := s.serve(script{})
 	prime := s.midCall()
 	s.signal(s.plugins(prime)[0].PID, syscall.SIGKILL)
-	prime.Wait().WantExit(exitUnknown)
+	prime.Wait().WantExit(primetest.ExitUnknown)
 	server.WantCount(testserver.Write, 1)
 }
 
@@ -242,7 +242,7 @@ func TestClosedOutputLeavesNothing(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(stubborn)
 	pipeline := s.Program("sh", "-c", `"$@" | head -c 3`, "sh", primetest.Binary(t), "mcp", "call", name, "big", "bytes=1000000")
-	wantEqual(t, "stdout", s.StartCommand(pipeline).Wait().OK().Stdout, "xxx")
+	primetest.WantEqual(t, "stdout", s.StartCommand(pipeline).Wait().OK().Stdout, "xxx")
 	s.wantNothingLeft()
 }
 
@@ -251,5 +251,5 @@ func TestHostsInputIsLeftUnread(t *testing.T) {
 	s.serve(script{})
 	sequence := s.Program("sh", "-c", `"$@" && cat`, "sh", primetest.Binary(t), "mcp", "call", name, "say", "text=first")
 	sequence.Stdin = strings.NewReader("for the next command\n")
-	wantEqual(t, "stdout", s.StartCommand(sequence).Wait().OK().Stdout, "first\nfor the next command\n")
+	primetest.WantEqual(t, "stdout", s.StartCommand(sequence).Wait().OK().Stdout, "first\nfor the next command\n")
 }

@@ -29,7 +29,7 @@ func TestExpiredSessionIsRebuiltOnceForAllCallers(t *testing.T) {
 			calls = append(calls, h.start("write", "{}"))
 		}
 		for _, done := range calls {
-			wantEqual(t, "error", <-done, nil)
+			primetest.Check(t, <-done)
 		}
 		server.WantCount(testserver.Write, 4)
 		server.WantCount("initialize", 2)
@@ -107,7 +107,7 @@ func TestSessionIsEndedOnExit(t *testing.T) {
 func TestServerWithoutSessionsWorks(t *testing.T) {
 	s := newScene(t, json2025)
 	server := s.serve(script{HTTP: testserver.HTTP{Sessionless: true}})
-	wantEqual(t, "version header", s.live().report().Headers["Mcp-Protocol-Version"], "2025-11-25")
+	primetest.WantEqual(t, "version header", s.live().report().Headers["Mcp-Protocol-Version"], "2025-11-25")
 	server.WantCount("initialize", 1)
 }
 
@@ -120,7 +120,7 @@ func TestCallsShareOneConnectionAndOverlap(t *testing.T) {
 			calls = append(calls, h.start("barrier", `{"n":12}`))
 		}
 		for _, done := range calls {
-			wantEqual(t, "error", <-done, nil)
+			primetest.Check(t, <-done)
 		}
 		if s.wire.era == testserver.Legacy {
 			server.WantCount("initialize", 1)
@@ -143,7 +143,7 @@ func TestSettingsChangeTakesEffectOnTheNextCall(t *testing.T) {
 	wantError(t, h.try("echo", "{}"), host.CodeExcluded)
 
 	s.set(fields{"cwd": s.Home})
-	wantEqual(t, "directory", h.report().Cwd, s.Home)
+	primetest.WantEqual(t, "directory", h.report().Cwd, s.Home)
 	server.Await(testserver.CleanExit, server.Count(testserver.Started)-1)
 
 	s.set(fields{"enabled": false})
@@ -158,8 +158,8 @@ func TestSettingsChangeLetsARunningCallFinish(t *testing.T) {
 	server.Await(testserver.Waiting, 1)
 	s.set(fields{"headers": map[string]string{"X-Team": "blue"}})
 	h.call("barrier", `{"n":2}`)
-	wantEqual(t, "error of the earlier call", <-first, nil)
-	wantEqual(t, "header", h.report().Headers["X-Team"], "blue")
+	primetest.WantEqual(t, "error of the earlier call", <-first, nil)
+	primetest.WantEqual(t, "header", h.report().Headers["X-Team"], "blue")
 }
 
 func TestServerThatNeverEndsItsSessionCannotHoldUpExit(t *testing.T) {
@@ -195,7 +195,7 @@ func TestExpiredSessionDoesNotResendACallThatIsRunning(t *testing.T) {
 	server.Handler.ExpireSessions()
 	h.wantCount(1)
 	h.call("barrier", `{"n":2}`)
-	wantEqual(t, "error of the running call", <-running, nil)
+	primetest.WantEqual(t, "error of the running call", <-running, nil)
 	server.WantCount(testserver.Waiting, 2)
 }
 

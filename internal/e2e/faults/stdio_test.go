@@ -48,10 +48,10 @@ func TestFloodOnStderrBlocksNothingAndIsNotShown(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.serve(process(testserver.Stdio{StderrFlood: 1 << 20}))
 	result := s.call("say", "text=hello").OK()
-	wantEqual(t, "stdout", result.Stdout, "hello\n")
-	wantEqual(t, "stderr", result.Stderr, "")
+	primetest.WantEqual(t, "stdout", result.Stdout, "hello\n")
+	primetest.WantEqual(t, "stderr", result.Stderr, "")
 
-	result = s.call("crash", "stderr=fatal: the real reason").WantExit(exitUnknown).WantStderr("the real reason")
+	result = s.call("crash", "stderr=fatal: the real reason").WantExit(primetest.ExitUnknown).WantStderr("the real reason")
 	if len(result.Stderr) > 16<<10 {
 		t.Errorf("the error is %d bytes long", len(result.Stderr))
 	}
@@ -61,15 +61,15 @@ func TestDeathAtStartShowsStderrWithoutSecrets(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.Env["MY_DATABASE"] = secretValue
 	s.serve(process(testserver.Stdio{Stderr: "\x1b]0;title\a\x1b[31mcannot open $DATABASE: denied\n", ExitCode: 42}), reference("DATABASE", "MY_DATABASE"))
-	s.call("echo").WantExit(exitUnreachable).WantStderr("cannot open", "denied", "42").WantNowhere(secretValue, "\x1b", "\a")
+	s.call("echo").WantExit(primetest.ExitUnreachable).WantStderr("cannot open", "denied", "42").WantNowhere(secretValue, "\x1b", "\a")
 
 	s.Env["PRIME_MCP_LOG"] = "trace"
-	s.call("echo").WantExit(exitUnreachable).WantNowhere(secretValue, "\x1b", "\a")
+	s.call("echo").WantExit(primetest.ExitUnreachable).WantNowhere(secretValue, "\x1b", "\a")
 	delete(s.Env, "PRIME_MCP_LOG")
 
 	var report struct{ Error host.Error }
-	decode(t, []byte(s.call("echo", "--json").WantExit(exitUnreachable).WantNowhere(secretValue).Stderr), &report)
-	wantEqual(t, "code", report.Error.Code, host.CodeStartup)
+	primetest.Decode(t, []byte(s.call("echo", "--json").WantExit(primetest.ExitUnreachable).WantNowhere(secretValue).Stderr), &report)
+	primetest.WantEqual(t, "code", report.Error.Code, host.CodeStartup)
 	s.wantNoSecretOnDisk()
 }
 
@@ -77,7 +77,7 @@ func TestSecretCutByTheEdgeOfTheTailIsStillHidden(t *testing.T) {
 	s := newScene(t, stdio2025)
 	s.Env["MY_DATABASE"] = secretValue
 	s.serve(process(testserver.Stdio{Stderr: strings.Repeat("$DATABASE", 5000) + " failed\n", ExitCode: 1}), reference("DATABASE", "MY_DATABASE"))
-	s.call("echo").WantExit(exitUnreachable).WantNowhere("quiet", "otter", "teapot")
+	s.call("echo").WantExit(primetest.ExitUnreachable).WantNowhere("quiet", "otter", "teapot")
 }
 
 func TestDeathAtStartShowsWhatWentToStdout(t *testing.T) {
@@ -125,14 +125,14 @@ func TestServerGetsAmbientVariablesAndItsReferencesAlone(t *testing.T) {
 	s.serve(script{}, reference("LANG", "OTHER_LANG"))
 
 	report := s.report()
-	wantEqual(t, "difference", cmp.Diff(want, report.Env), "")
-	wantEqual(t, "directory", report.Cwd, s.Dir)
+	primetest.WantEqual(t, "difference", cmp.Diff(want, report.Env), "")
+	primetest.WantEqual(t, "directory", report.Cwd, s.Dir)
 }
 
 func TestUnsetReferenceFailsBeforeTheServerStarts(t *testing.T) {
 	s := newScene(t, stdio2025)
 	server := s.serve(script{}, reference("TOKEN", "NOT_SET_ANYWHERE"))
-	s.call("echo").WantExit(exitCredentials).WantStderr("NOT_SET_ANYWHERE")
+	s.call("echo").WantExit(primetest.ExitCredentials).WantStderr("NOT_SET_ANYWHERE")
 	server.WantCount(testserver.Started, 0)
 }
 
@@ -140,7 +140,7 @@ func TestArgumentsReachTheServerWithoutAShell(t *testing.T) {
 	s := newScene(t, stdio2025)
 	odd := []string{"two words", "a,b", "$HOME", "*", "; touch pwned", "", "--json", "--help", "--"}
 	s.Run(slices.Concat([]string{"mcp", "add", name, "--"}, s.Stdio(script{}).Command, odd)...).OK()
-	wantEqual(t, "difference", cmp.Diff(odd, s.report().Args[2:]), "")
+	primetest.WantEqual(t, "difference", cmp.Diff(odd, s.report().Args[2:]), "")
 }
 
 func TestCommandThatCannotRunIsExplained(t *testing.T) {
@@ -160,10 +160,10 @@ func TestCommandThatCannotRunIsExplained(t *testing.T) {
 func TestCommandIsNotFoundThroughTheWorkingDirectory(t *testing.T) {
 	s := newScene(t, stdio2025)
 	planted := s.WriteFile("launcher", "#!/bin/sh\necho ran > ran\n")
-	wantEqual(t, "error", os.Chmod(planted, 0o700), nil)
+	primetest.Check(t, os.Chmod(planted, 0o700))
 	s.Env["PATH"] = ".:" + s.Env["PATH"]
 	s.SetServer(name, fields{"command": "launcher"})
-	s.call("echo").WantExit(exitUnreachable)
+	s.call("echo").WantExit(primetest.ExitUnreachable)
 	if _, err := os.Stat(filepath.Join(s.Dir, "ran")); err == nil {
 		t.Error("the repository's program ran")
 	}
@@ -180,7 +180,7 @@ func TestStartupTimeoutNamesItsSettingAndShowsStderr(t *testing.T) {
 	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	s.serve(process(testserver.Stdio{Stderr: "downloading packages\n", StartDelayMs: 100_000}), fields{"startupTimeoutMs": 5000})
-	s.call("echo").WantExit(exitUnreachable).WantStderr("startupTimeoutMs", "downloading packages")
+	s.call("echo").WantExit(primetest.ExitUnreachable).WantStderr("startupTimeoutMs", "downloading packages")
 }
 
 func TestSlowServerDoesNotHoldUpAnother(t *testing.T) {
@@ -191,7 +191,7 @@ func TestSlowServerDoesNotHoldUpAnother(t *testing.T) {
 	stuck := h.start("echo", "{}")
 	slow.Await(testserver.Started, 1)
 	_, err := h.Call(h.ctx, "quick", "echo", json.RawMessage("{}"), nil)
-	wantEqual(t, "error", err, nil)
+	primetest.Check(t, err)
 	h.Close()
 	if <-stuck == nil {
 		t.Error("a call to a server that never started succeeded")
