@@ -63,6 +63,12 @@ func compact(value *hujson.Value) json.RawMessage {
 	return strict.Pack()
 }
 
+// IsObjectOrAbsent reports whether members could be read from, or added to, the value at path.
+func (d *Document) IsObjectOrAbsent(path ...string) bool {
+	value := d.find(path)
+	return value == nil || value.Value.Kind() == '{'
+}
+
 // Keys returns the names in the object at path, each once, in file order.
 func (d *Document) Keys(path ...string) []string {
 	var names []string

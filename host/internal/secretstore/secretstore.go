@@ -129,10 +129,7 @@ func (s Store) update(ctx context.Context, edit func(*jsonfile.Document) error) 
 }
 
 func (s Store) checkShape(doc *jsonfile.Document) error {
-	if len(doc.Keys(secretsKey)) > 0 {
-		return nil
-	}
-	if raw := string(doc.Get(secretsKey)); raw != "" && raw != "{}" {
+	if !doc.IsObjectOrAbsent(secretsKey) {
 		return s.damaged("%q must be a JSON object", secretsKey)
 	}
 	return nil

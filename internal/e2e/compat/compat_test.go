@@ -106,8 +106,7 @@ func TestNewerSettingsAndFilesWork(t *testing.T) {
 	w.MCP("secret", "list").OK().WantStdout("NOTES_KEY", "VAULT_KEY", "notes")
 	w.MCP("get", "intranet").OK().WantStdout("/etc/sample/client.pem", "intranet.example")
 
-	w.Env["PATH"] = "/nowhere" // So the tools can only come from the stored listing.
-	w.MCP("search", "barrier", "--connection", "browser").OK().WantStdout("barrier")
+	w.Run("__complete", "--", "mcp", "call", "browser", "bar").OK().WantStdout("barrier")
 }
 
 // The servers that the sample names are gone, so its addresses are moved to one
