@@ -66,7 +66,7 @@ func (c *Client) Close() error {
 // result. It never repeats a tool call that may have run. opts may be nil.
 func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params bridge.Params, opts *host.CallOptions) (R, error) {
 	// The host refuses bad params in words that suit a command.
-	if !c.wantsSession(params.Connection) || !op.Accepts(params) {
+	if !c.wantsSession(params.Connection) || !op.Accepts(params) || c.searchesStored(op.Method, params.Connection) {
 		return op.Run(ctx, c.local, params, opts)
 	}
 	raw, err := c.inSession(ctx, request{op.Method, op.AtMostOnce, params, opts})
@@ -94,6 +94,16 @@ func (c *Client) wantsSession(id string) bool {
 		return false
 	}
 	return !c.keepAliveOnly && c.session.startedByUser() || c.keepAlive(id)
+}
+
+// searchesStored reports whether a request is a search that a stored listing
+// answers. It needs no server, and so must not start a session.
+func (c *Client) searchesStored(method, id string) bool {
+	if method != bridge.Search.Method {
+		return false
+	}
+	_, stored := c.local.StoredListing(id)
+	return stored
 }
 
 func (c *Client) keepAlive(id string) bool {
