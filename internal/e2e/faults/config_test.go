@@ -156,6 +156,7 @@ func TestOnlyOneOfParallelAddsGetsAName(t *testing.T) {
 }
 
 func TestKilledWriterLosesNothingAndBlocksNobody(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, wire{})
 	// A large file keeps the lock held long enough to be seen.
 	original := strings.Replace(handWritten, `"dark"`, `"`+strings.Repeat("x", 6<<20)+`"`, 1)

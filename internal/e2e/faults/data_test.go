@@ -107,6 +107,7 @@ func TestPipedCallPrefersStructuredContent(t *testing.T) {
 
 // The large messages take turns, to bound the memory that the tests need.
 func TestLargeMessages(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	arguments := func(size int) string { return `{"message":"` + strings.Repeat("x", size) + `"}` }
 	for _, v := range readers {
@@ -132,6 +133,7 @@ func TestLargeMessages(t *testing.T) {
 }
 
 func TestMessageJustUnderTheLimitCrossesEveryHop(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	s.serve(script{})
 	arguments := `{"message":"` + strings.Repeat("x", 64<<20-4096) + `"}`
@@ -139,6 +141,7 @@ func TestMessageJustUnderTheLimitCrossesEveryHop(t *testing.T) {
 }
 
 func TestMessageOverTheLimitSaysWhetherTheCallRan(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	server := s.serve(script{})
 	s.call("echo", "message@="+s.WriteFile("large.txt", strings.Repeat("x", 65<<20))).WantExit(primetest.ExitUsage).WantStderr("64 MiB")

@@ -146,6 +146,7 @@ func TestChildOfAServerThatDiedAtStartIsEnded(t *testing.T) {
 }
 
 func TestReloadEndsAStubbornServer(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	server := s.serve(stubborn)
 	h := s.live()

@@ -209,6 +209,7 @@ func TestServerThatDiedWhileIdleIsRestarted(t *testing.T) {
 }
 
 func TestServerThatStopsReadingCannotHoldACallPastItsDeadline(t *testing.T) {
+	primetest.Slow(t)
 	s := newScene(t, stdio2025)
 	s.serve(script{}, fields{"callTimeoutMs": 2000})
 	h := s.live()

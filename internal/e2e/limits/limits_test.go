@@ -35,6 +35,7 @@ func padded(members string, size int) string {
 }
 
 func TestOneMessage(t *testing.T) {
+	primetest.Slow(t)
 	w := primetest.New(t)
 	quiet := testserver.Script{Journal: os.DevNull}
 	w.AddStdio("stdio", quiet)
@@ -52,6 +53,7 @@ func TestOneMessage(t *testing.T) {
 }
 
 func TestListing(t *testing.T) {
+	primetest.Slow(t)
 	w := primetest.New(t)
 	list := func(tools, pageSize int) primetest.Result {
 		w.AddStdio("s", testserver.Script{NoStockTools: true, Generated: tools, PageSize: pageSize, Journal: os.DevNull})
@@ -63,6 +65,7 @@ func TestListing(t *testing.T) {
 }
 
 func TestSettingsAndCatalogFiles(t *testing.T) {
+	primetest.Slow(t)
 	w := primetest.New(t)
 	const servers = `"mcpCatalogSources":["mine.json"],"mcpServers":{"s":{"command":"x"}},`
 	const service = `{"id":"birch","label":"Birch","transport":{"plugin":"sse","options":{"url":"https://birch.example/"}}}`

@@ -33,6 +33,7 @@ func absent(_ *idp.Provider, doc idp.Document) { clear(doc) }
 // The provider checks the resource byte for byte, on refresh too, and each
 // command is a new process.
 func TestProvidersThatNeedNoSetting(t *testing.T) {
+	primetest.Slow(t)
 	for name, config := range map[string]idp.Config{
 		"issuer is an ancestor":         {IssuerPath: "/tenant1", Metadata: set("issuer", onProvider(""))},
 		"issuer has a final slash":      {Metadata: set("issuer", onProvider("/"))},

@@ -71,6 +71,7 @@ func TestCtrlCDuringARefreshLosesNothing(t *testing.T) {
 }
 
 func TestAFaultAtTheTokenEndpointKeepsTheGrant(t *testing.T) {
+	primetest.Slow(t)
 	elsewhere := idp.Start(t, http.NotFoundHandler(), idp.Config{})
 	for name, c := range map[string]struct {
 		fault idp.Interceptor
@@ -233,6 +234,7 @@ func TestFailedSaveDoesNotSpendTheTokenAgain(t *testing.T) {
 }
 
 func TestCallThatTimesOutWaitingForATokenHasNotRun(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	s := start(t, idp.Config{Anonymous: func(method string) bool { return method != "tools/call" }})
 	s.prime("add", server, "--url", s.Endpoint, "--oauth", "--force", "--call-timeout-ms", "3000").succeeds()

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
 )
 
 var points = []string{"handshake", "self-description", "option schema", "bad options", "cancellation", "exit on a lost host", "round trip"}
@@ -21,6 +23,7 @@ func (w world) wantAllPass(program string, flags ...string) {
 }
 
 func TestCheckFailsAtThePointThatIsBroken(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	withKey := []string{"--option", "key=ACME_KEY"}
 	for _, c := range []struct {

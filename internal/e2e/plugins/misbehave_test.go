@@ -77,6 +77,7 @@ func TestPluginThatFailsBeforeACallIsNamed(t *testing.T) {
 }
 
 func TestTransportThatFailsInACallDoesNotReplayIt(t *testing.T) {
+	primetest.Slow(t)
 	t.Parallel()
 	for _, c := range []struct {
 		fault, message string
