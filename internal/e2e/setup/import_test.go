@@ -94,6 +94,19 @@ func TestPastedTextGivesAServerThatWorks(t *testing.T) {
 	}
 }
 
+func TestAVariableInAnArgumentArrivesWhole(t *testing.T) {
+	t.Parallel()
+	const value = `a b "$(exit 1)" *`
+	w := primetest.New(t)
+	program := w.WriteScript(filepath.Join(w.Home, "bin", "record"), `printf '%s|' "$@" > "$HOME/args"; exec `+withServer(w, "PROGRAM"))
+	w.RunInput(`"s": {"command": "`+program+`", "args": ["", "--name=${NAME}", "it's; $5", ""]}`, "mcp", "import", "-", "--yes").OK()
+	w.MCP("verify", "s").WantExit(4)
+
+	w.Env["NAME"] = value
+	w.MCP("verify", "s").OK()
+	primetest.WantEqual(t, "arguments", w.ReadFile(filepath.Join(w.Home, "args")), "|--name="+value+"|it's; $5||")
+}
+
 func TestAClientIDFromAVariableIsImported(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)

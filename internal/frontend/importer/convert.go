@@ -34,6 +34,10 @@ type draft struct {
 	reason, hint string
 	// exposed is set if the URL or command line holds a secret.
 	exposed bool
+	// fromEnvironment is set if the URL holds the value of a variable.
+	fromEnvironment bool
+	// shellWords are the arguments from the first that has a variable, for a shell.
+	shellWords []string
 }
 
 // refuse keeps the first reason.
@@ -69,6 +73,7 @@ func convert(e rawEntry) *draft {
 	}
 	d.noteUnused(f)
 	d.findSecrets()
+	d.wrapInShell()
 	return d
 }
 
@@ -103,6 +108,9 @@ func (d *draft) convertOwnFields(f fields) {
 
 func (d *draft) convertTransport(f fields) {
 	s := &d.server
+	if f.left["transport"].IsObject() { // Some clients keep the command or URL there.
+		maps.Copy(f.left, f.object("transport").left)
+	}
 	s.Type = transportType(f.text("type", "transport", "transportType"))
 	words, address := d.commandWords(f), f.text("httpUrl")
 	if address != "" {
@@ -221,9 +229,6 @@ func (d *draft) refuseUnsupported(f fields) {
 	if name, _ := f.take("headersHelper", "http_headers_helper"); name != "" {
 		d.refuse("its headers come from a program ("+name+")", `Add it with "prime mcp add" and --header-env. "prime mcp secret set" can store a command that prints the value.`)
 	}
-	if f.text("envFile") != "" {
-		d.refuse("its variables come from a file (envFile)", `Add it with "prime mcp add" and an --env or --env-value for each.`)
-	}
 	if provider := f.text("authProviderType"); provider != "" && provider != "dynamic_discovery" {
 		d.refuse("it signs in with Google credentials (authProviderType)", `Add it with "prime mcp add" and --bearer-token-env-var or an auth plugin.`)
 	}
@@ -239,7 +244,7 @@ func (d *draft) findSecrets() {
 	d.secrets.Keep(secret.InArgs(append([]string{s.Command}, s.Args...))...)
 	d.secrets.Keep(secret.InArgs(strings.Fields(s.Command))...)
 	d.secrets.Keep(secret.InURL(s.URL)...)
-	d.exposed = d.secrets.Text(d.endpoint()) != d.endpoint()
+	d.exposed = d.fromEnvironment || d.secrets.Text(d.endpoint()) != d.endpoint()
 }
 
 // endpoint is the URL or command line, with any secret still in it.

@@ -96,6 +96,28 @@ func TestEntriesAreConverted(t *testing.T) {
 			cursorFile, `{"command": "bash", "args": ["-lc", "exec srv ${env:DB} ${DB}"]}`,
 			`{"type": "stdio", "command": "bash", "args": ["-lc", "exec srv ${DB} ${DB}"], "env": {"DB": {"env": "DB"}}}`, "",
 		},
+		"variables in arguments": {
+			cursorFile, `{"command": "srv", "args": ["-y", "--key=${env:KEY}", "a b", "${LEVEL:-info}", "${TOKEN:-hunter2}", "${input:db-name}"]}`,
+			`{"type": "stdio", "command": "sh", "args": ["-c", "exec \"$@\" --key=\"${KEY}\" 'a b' info \"${TOKEN}\" \"${INPUT_DB_NAME}\"", "sh", "srv", "-y"],
+				"env": {"KEY": {"env": "KEY"}, "TOKEN": {"env": "TOKEN"}, "INPUT_DB_NAME": {"env": "MCP_S_INPUT_DB_NAME"}}}`, "starts through sh",
+		},
+		"a variable that docker passes on": {
+			cursorFile, `{"command": "docker", "args": ["run", "-e", "TOKEN", "-e", "A", "image"], "env": {"A": "b"}}`,
+			`{"type": "stdio", "command": "docker", "args": ["run", "-e", "TOKEN", "-e", "A", "image"], "env": {"A": "b", "TOKEN": {"env": "TOKEN", "optional": true}}}`, "",
+		},
+		"assignments before the command": {
+			cursorFile, `{"command": "env", "args": ["API_KEY=hunter2", "A=b", "srv", "x"], "env": {"A": "c"}}`,
+			`{"type": "stdio", "command": "srv", "args": ["x"], "env": {"A": "b", "API_KEY": {"env": "MCP_S_API_KEY"}}}`, `"from":"env.API_KEY"`,
+		},
+		"env with a flag": {
+			cursorFile, `{"command": "env", "args": ["-i", "A=b", "srv"]}`, `{"type": "stdio", "command": "env", "args": ["-i", "A=b", "srv"]}`, "",
+		},
+		"an example in an argument": {
+			cursorFile, `{"command": "srv", "args": ["/path/to/dir"]}`, `{"type": "stdio", "command": "srv", "args": ["/path/to/dir"]}`, "is an example",
+		},
+		"Warp's directory": {
+			cursorFile, `{"command": "srv", "working_directory": "/srv"}`, `{"type": "stdio", "command": "srv", "cwd": "/srv"}`, "",
+		},
 		"a whole line as the command": {
 			cursorFile, `{"command": "srv -y pkg", "args": ["x"]}`, `{"type": "stdio", "command": "srv", "args": ["-y", "pkg", "x"]}`, "",
 		},
@@ -168,13 +190,15 @@ func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
 		`{"command": "srv", "args": ["postgres://me:hunter2@db/app"]}`:                        "postgres://me:[REDACTED]@db/app",
 		`{"command": "srv", "args": ["hunter2222"], "env": {"API_KEY": "hunter2222"}}`:        `"endpoint":"srv [REDACTED]"`,
 		`{"url": "https://a.test/mcp?api_key=hunter2"}`:                                       "https://a.test/mcp?api_key=[REDACTED]",
-		`{"command": "srv", "args": ["${TOKEN:-hunter2}"]}`:                                   "in args, where it has ${TOKEN}",
-		`{"command": "srv", "args": ["${SET_HERE:-x}"]}`:                                      "in args, where it has ${SET_HERE}",
-		`{"url": "https://${env:SET_HERE}/mcp"}`:                                              "in url, where it has ${SET_HERE}",
-		`{"command": "srv", "args": ["${input:db}"]}`:                                         "${input:db}",
+		`{"url": "https://${env:SET_HERE}/mcp"}`:                                              "takes the value of a variable",
+		`{"url": "https://${env:UNSET}/mcp"}`:                                                 "${UNSET}, which is unset",
+		`{"url": "https://${input:host}/mcp"}`:                                                "in url, where it has ${input:host}",
+		`{"command": "srv", "args": ["${command:pick}"]}`:                                     "in args, where it has ${command:pick}",
+		`{"command": "srv", "args": ["${A}", "--token", "hunter2'"]}`:                         "both a variable and",
+		`{"command": "srv", "envFile": "/missing/.env"}`:                                      "/missing/.env, cannot be read",
 		`{"command": "srv", "args": ["${workspaceFolderBasename}"]}`:                          "needs a project",
 		`{"command": "cd /srv && srv"}`:                                                       "a line for a shell",
-		`{"command": "srv", "envFile": ".env"}`:                                               "envFile",
+		`{"command": "srv", "envFile": ".env"}`:                                               "envFile needs a project",
 		`{"url": "https://a.test/mcp", "headersHelper": "print hunter2"}`:                     "headersHelper",
 		`{"httpUrl": "https://a.test/mcp", "authProviderType": "google_credentials"}`:         "Google credentials",
 		`{"type": "ws", "url": "wss://a.test"}`:                                               "ws",
@@ -198,5 +222,31 @@ func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
 			a.wantIn(a.run("").Entries(importer.Skipped), `"name":"bad"`, told)
 			a.wantServers(`{"good": {"type": "stdio", "command": "srv"}}`)
 		})
+	}
+}
+
+func TestAVariableInAURLIsSavedWithConsent(t *testing.T) {
+	a := newAccount(t)
+	a.opts.StoreSecrets = true
+	t.Setenv("TENANT", "acme-corp")
+	entry := a.importEntry(cursorFile, `{"url": "https://a.test/${env:TENANT}/mcp"}`)
+	a.wantIn(entry, `"endpoint":"https://a.test/[REDACTED]/mcp"`, "present value of TENANT")
+	a.wantServers(`{"s": {"type": "http", "url": "https://a.test/acme-corp/mcp"}}`)
+}
+
+func TestAnEnvFileIsReadLikeEnv(t *testing.T) {
+	const entry = `{"command": "srv", "envFile": "${workspaceFolder}/.env", "env": {"A": "mine"}}`
+	a := newAccount(t)
+	a.opts.StoreSecrets = true
+	a.write("app/.env", "\ufeff# Settings\r\nA=theirs\r\nexport B = b c # note\n\nC='#1' # note\nD=\"x\\ny\"\nE=\nAPI_KEY=hunter2#$x")
+	a.importEntry("app/.vscode/mcp.json", entry)
+	a.wantServers(`{"s": {"type": "stdio", "command": "srv", "cwd": "~/app",
+		"env": {"A": "mine", "B": "b c", "C": "#1", "D": "x\ny", "E": "", "API_KEY": {"env": "MCP_S_API_KEY"}}}}`)
+	a.wantStored(map[string]string{"MCP_S_API_KEY": "hunter2#$x"})
+
+	for _, bad := range []string{"hunter2", `KEY="hunter2`, "KEY='hunter'2", "hunter 2=x"} {
+		a := newAccount(t)
+		a.write("app/.env", "A=b\n"+bad)
+		a.wantIn(a.importEntry("app/.vscode/mcp.json", entry), "line 2 is not")
 	}
 }

@@ -13,6 +13,8 @@ func FuzzImport(f *testing.F) {
 	f.Add(".toml", "[mcp_servers.a]\nurl = \"https://a.example/mcp\"\nbearer_token_env_var = \"T\"\ntool_timeout_sec = 1.5\n")
 	f.Add(".json", `"a": {"type": "local", "command": ["run", "{env:A}"], "tools": ["x"]},`)
 	f.Add(".json", "claude mcp add -e A=1 B=$C a \\\n -- run 'x y'\nclaude mcp add-json b '{\"url\": \"https://a.example\"}'")
+	f.Add(".json", `"a": {"command": "cmd", "args": ["/c", "env A=b run", "--key=${K}", "${input:x}"]}`)
+	f.Add(".json", "cursor://anysphere.cursor-deeplink/mcp/install?name=a&config=eyJjb21tYW5kIjoicnVuIn0=")
 	f.Fuzz(func(t *testing.T, extension, text string) {
 		if extension != ".toml" {
 			extension = ".json"

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
@@ -32,19 +33,6 @@ func (d *draft) commandWords(f fields) []string {
 	return append(d.splitCommand(command), f.list("args")...)
 }
 
-// splitCommand takes apart a whole command line given as the command, which
-// Cursor accepts. A path may have spaces of its own.
-func (d *draft) splitCommand(command string) []string {
-	words := strings.Fields(command)
-	if len(words) == 1 || strings.Contains(words[0], "/") && !isFile(words[0]) {
-		return []string{command}
-	}
-	if strings.ContainsAny(command, `"'\|&;<>()`) || strings.Contains(words[0], "=") {
-		d.refuse("its command is a line for a shell", "Split it into command and args, and import it again.")
-	}
-	return words
-}
-
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
@@ -52,21 +40,11 @@ func isFile(path string) bool {
 
 func (d *draft) convertCommand(words []string, f fields) {
 	s := &d.server
-	d.convertEnv(f)
+	assignments, words := cutAssignments(d.withoutCmd(words))
+	d.convertEnv(f, assignments)
 	s.Command = d.expandPath(homeAsTilde(words[0]), "command")
-	for i, arg := range words[1:] {
-		previous := words[i]
-		switch {
-		case isShell(s.Command) && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c"):
-			arg = d.expandScript(arg)
-		case isContainerTool(s.Command) && (previous == "-e" || previous == "--env") && isAssignment(arg):
-			arg = d.convertContainerVariable(arg)
-		default:
-			arg = d.expandPath(arg, "args")
-		}
-		s.Args = append(s.Args, arg)
-	}
-	s.Cwd = d.expandPath(f.text("cwd"), "cwd")
+	d.convertArgs(words)
+	s.Cwd = d.expandPath(f.text("cwd", "working_directory", "workingDirectory"), "cwd")
 	switch {
 	case d.project != "" && !filepath.IsAbs(s.Cwd):
 		s.Cwd = filepath.Join(d.project, s.Cwd)
@@ -75,6 +53,33 @@ func (d *draft) convertCommand(words []string, f fields) {
 	}
 	if servesPrime(append([]string{s.Command}, s.Args...)) {
 		d.reason, d.hint = "it is prime itself, serving the connections that it already has", ""
+	}
+}
+
+// convertArgs takes the whole command line, after the command has been converted.
+func (d *draft) convertArgs(words []string) {
+	s := &d.server
+	for i, arg := range words[1:] {
+		previous := words[i]
+		isContainerVariable := isContainerTool(s.Command) && (previous == "-e" || previous == "--env")
+		var word string
+		var needsShell bool
+		switch {
+		case isShell(s.Command) && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c"):
+			arg = d.expandScript(arg)
+			word = shellquote.Join(arg)
+		case isContainerVariable:
+			arg, word, needsShell = d.convertArgument(d.convertContainerVariable(arg))
+		default:
+			arg, word, needsShell = d.convertArgument(arg)
+		}
+		if isExample(arg) || strings.Contains(arg, "/path/to/") {
+			d.notef(`An argument is an example, and not a real value. Mend it with "prime mcp set NAME -- COMMAND".`)
+		}
+		s.Args = append(s.Args, arg)
+		if needsShell || len(d.shellWords) > 0 {
+			d.shellWords = append(d.shellWords, word)
+		}
 	}
 }
 
@@ -110,12 +115,21 @@ func isAssignment(word string) bool {
 // convertContainerVariable moves a secret or a reference out of docker's
 // "-e NAME=VALUE". Given "-e NAME", docker takes the value from its environment.
 func (d *draft) convertContainerVariable(assignment string) string {
-	name, value, _ := strings.Cut(assignment, "=")
+	name, value, assigns := strings.Cut(assignment, "=")
 	settled, unsettled := d.settle(value, "args")
-	if d.setsEnv(name) || len(unsettled) == 0 && !isSecretValue(name, settled) {
-		return d.expand(assignment, "args")
+	s := slot{kind: envSlot, key: name, origin: "-e " + name}
+	switch {
+	case d.setsEnv(name) || !secret.IsVariableName(name) || secret.LooksLikeValue(name):
+		return assignment
+	case !assigns:
+		// Most clients pass their whole environment on, and prime does not.
+		s.optional = true
+		d.refer(s, name)
+	case len(unsettled) == 0 && !isSecretValue(name, settled):
+		return assignment
+	default:
+		d.want(s, value)
 	}
-	d.want(slot{kind: envSlot, key: name, origin: "-e " + name}, value)
 	return name
 }
 
@@ -131,8 +145,22 @@ func servesPrime(words []string) bool {
 	return program >= 0 && mcp >= 0 && slices.Contains(words[program+1+mcp:], "serve")
 }
 
-func (d *draft) convertEnv(f fields) {
+// convertEnv takes the variables from envFile, from env and from the assignments
+// before the command. The later of these win.
+func (d *draft) convertEnv(f fields, assignments []string) {
 	env := f.object("env", "environment")
+	if len(env.left) == 0 {
+		env.prefix = "env."
+	}
+	for name, value := range d.envFileValues(f) {
+		if _, overridden := env.left[name]; !overridden {
+			env.left[name] = gjson.Result{Type: gjson.String, Str: value}
+		}
+	}
+	for _, assignment := range assignments {
+		name, value, _ := strings.Cut(assignment, "=")
+		env.left[name] = gjson.Result{Type: gjson.String, Str: value}
+	}
 	for _, name := range forwardedNames(f) {
 		if _, overridden := env.left[name]; !overridden {
 			// Codex passes on only those that are set.

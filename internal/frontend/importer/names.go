@@ -70,10 +70,14 @@ func withSuffix(name, suffix string) string {
 // variableName makes up a variable for one server. Without the prefix, TOKEN of
 // a server called github would pick up a GITHUB_TOKEN that was never meant for it.
 func variableName(server, suffix string) string {
+	return asVariableName("MCP_" + server + "_" + suffix)
+}
+
+func asVariableName(text string) string {
 	return strings.Map(func(r rune) rune {
 		if isASCIIWord(r) {
 			return unicode.ToUpper(r)
 		}
 		return '_'
-	}, "MCP_"+server+"_"+suffix)
+	}, text)
 }

@@ -1,6 +1,8 @@
 package importer_test
 
 import (
+	"encoding/base64"
+	"net/url"
 	"testing"
 
 	"github.com/prime-mcp/prime/internal/frontend/importer"
@@ -26,6 +28,17 @@ func TestEveryWayToPasteAServer(t *testing.T) {
 		`codex mcp add s --env A=1 --env B=2 -- srv -y 'a b'`,
 		`gemini mcp add -e A=1 -e B=2 --trust s srv -- -y 'a b'`,
 		"claude mcp add-json s '\n" + entry + "\n' -s user",
+		"{\n\"mcpServers\": {\n  ...,\n\"s\": " + entry + ",\n  …\n}}",
+		`{"amp.mcpServers": {"s": ` + entry + `}}`,
+		`{"mcp.servers": {"s": ` + entry + `}}`,
+		`{"customizations": {"vscode": {"mcp": {"servers": {"s": ` + entry + `}}}}}`,
+		`{"mcpServers": {"s": {"transport": {"type": "stdio", ` + entry[1:] + `}}}`,
+		`"s": {"command": "cmd", "args": ["/c", "srv", "-y", "a b"], "env": {"A": "1", "B": "2"}}`,
+		`"s": {"command": "A=1 B=2 srv -y 'a b'"}`,
+		`claude mcp add s -- env A=1 B=2 srv -y 'a b'`,
+		"cursor://anysphere.cursor-deeplink/mcp/install?name=s&config=" + base64.StdEncoding.EncodeToString([]byte(entry)),
+		"https://vscode.dev/redirect/mcp/install?name=s&config=" + url.QueryEscape(entry),
+		"vscode:mcp/install?" + url.PathEscape(`{"name": "s", `+entry[1:]),
 		`code --add-mcp '{"name": "s", ` + entry[1:] + `'`,
 	} {
 		t.Run(text, func(t *testing.T) {
@@ -57,6 +70,8 @@ func TestBadPastesAreRefusedUnquoted(t *testing.T) {
 		`claude mcp add s -- run 'hunter2`:          "ends inside a quote",
 		`claude mcp add s -e K=$(hunter2 x) -- run`: "needs a shell",
 		`claude mcp add s -- run && hunter2`:        "needs a shell",
+		`npx -y hunter2`:                            "prime mcp add NAME",
+		`vscode:mcp/install?hunter2`:                "does not hold a server",
 		`prime mcp add s -- hunter2`:                "run it as it is",
 		`claude mcp add --hunter2 s run`:            "does not know",
 		"claude mcp add s run\nhunter2":             "line 2",

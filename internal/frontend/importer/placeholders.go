@@ -150,11 +150,29 @@ func (d *draft) expand(text, field string) string {
 			d.notef("${%s} stays in args as it is, for the server to expand.", name)
 		case isPlace:
 			d.refuse(fmt.Sprintf("${%s} in its %s needs a project, and the file belongs to none", name, field), addByHand)
-		case field == "args":
-			d.refuse(fmt.Sprintf("prime expands no variables in args, where it has ${%s}", name),
-				`Let a shell do it: prime mcp add NAME --env KEY -- sh -c 'exec COMMAND "$KEY"'`)
 		default:
 			d.refuse(fmt.Sprintf("prime expands no variables in %s, where it has ${%s}", field, name), `Add it with "prime mcp add" and the value itself.`)
+		}
+	}
+	return settled
+}
+
+// expandURL saves the present values of the variables in a URL. Any of them may
+// be a secret, so the entry then needs consent.
+func (d *draft) expandURL(address string) string {
+	settled, unsettled := d.settle(address, "url")
+	for _, name := range unsettled {
+		value := os.Getenv(name)
+		switch {
+		case !secret.IsVariableName(name):
+			return d.expand(address, "url")
+		case value == "":
+			d.refuse(fmt.Sprintf("its url has ${%s}, which is unset", name), "Export it, and import again with --store-secrets. Its value is then saved in the URL.")
+		default:
+			d.secrets.Keep(value)
+			d.fromEnvironment = true
+			d.notef("The present value of %s is saved in url.", name)
+			settled = strings.ReplaceAll(settled, "${"+name+"}", value)
 		}
 	}
 	return settled

@@ -107,6 +107,9 @@ func (p *Plan) bindVariables(ctx context.Context, h *host.Host, opts Options) er
 			b.complete(e, server)
 		case e.needsConsent && e.Outcome == New:
 			e.Outcome, e.Reason = Skipped, "its "+e.draft.endpointKind()+" holds what looks like a secret"
+			if e.draft.fromEnvironment {
+				e.Reason = "its URL takes the value of a variable, which may be a secret"
+			}
 			e.Hint = "With --store-secrets, it is saved in the settings as written."
 		}
 	}

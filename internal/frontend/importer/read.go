@@ -73,12 +73,12 @@ func Paste(text string) (*Input, error) {
 
 // IsSnippet reports whether text is for [Paste], and not the words of "add".
 func IsSnippet(text string) bool {
-	unfenced := withoutFences([]byte(text))
+	unfenced := withoutMarkup([]byte(text))
 	line := firstLine(unfenced)
 	afterName, _ := bytes.CutPrefix(line, []byte(`"`))
 	_, afterName, _ = bytes.Cut(afterName, []byte(`"`))
 	isMember := bytes.HasPrefix(line, []byte(`"`)) && bytes.HasPrefix(bytes.TrimSpace(afterName), []byte(":"))
-	return bytes.HasPrefix(line, []byte("{")) || isMember || hasCodexTable(unfenced) || isAddCommand(string(line))
+	return bytes.HasPrefix(line, []byte("{")) || isMember || hasCodexTable(unfenced) || isAddCommand(string(line)) || isInstallLink(string(line))
 }
 
 func onlyFile(file inputFile, label string) (*Input, error) {
@@ -101,7 +101,7 @@ func (s source) parse(text []byte) inputFile {
 	if file.err = checkText(text); file.err != nil {
 		return file
 	}
-	text = withoutFences(text)
+	text = withoutMarkup(text)
 	var root gjson.Result
 	switch {
 	case s.named && len(bytes.TrimSpace(text)) == 0:
@@ -111,6 +111,11 @@ func (s source) parse(text []byte) inputFile {
 	case isAddCommand(string(firstLine(text))):
 		file.entries, file.err = s.readCommands(string(text))
 		return file
+	case isInstallLink(string(firstLine(text))):
+		file.entries, file.err = s.readLink(string(firstLine(text)))
+		return file
+	case s.path == "-" && isLauncher(firstLine(text)):
+		file.err = errors.New(`it is a server's own command; save it with "prime mcp add NAME -- COMMAND"`)
 	case s.isTOML() || hasCodexTable(text):
 		file.client = codex
 		root, file.err = parseTOML(text)
@@ -123,15 +128,30 @@ func (s source) parse(text []byte) inputFile {
 	return file
 }
 
+// isLauncher recognises the programs with which instructions most often start a server.
+func isLauncher(line []byte) bool {
+	program, _, _ := strings.Cut(string(line), " ")
+	return slices.Contains([]string{"npx", "bunx", "uvx", "uv", "pipx", "docker", "node", "python", "python3"}, program)
+}
+
+// sections are where clients keep their servers, as gjson paths. Editors
+// allow a setting's dotted name in place of nested objects.
+func sections() []string {
+	return []string{
+		"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers",
+		`mcp\.servers`, `amp\.mcpServers`, "customizations.vscode.mcp.servers",
+	}
+}
+
 // findEntries looks in every place where some client keeps its servers.
 func (f *inputFile) findEntries(root gjson.Result) error {
 	// A project's own servers come first, as they do in Claude Code.
 	f.findProjectEntries(root.Get("projects"))
 	found := len(f.entries) > 0 || f.note != ""
-	for _, key := range []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers"} {
+	for _, key := range sections() {
 		servers := root.Get(key)
 		if servers.Type != gjson.Null && !servers.IsObject() {
-			return fmt.Errorf("%s must be an object with a member for each server", key)
+			return fmt.Errorf("%s must be an object with a member for each server", strings.ReplaceAll(key, `\`, ""))
 		}
 		if key == "context_servers" && servers.Exists() {
 			f.client = cmp.Or(f.client, zed)

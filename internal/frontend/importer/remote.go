@@ -15,7 +15,7 @@ import (
 
 func (d *draft) convertURL(address string, f fields) {
 	s := &d.server
-	s.URL = d.expand(strings.TrimSpace(address), "url")
+	s.URL = d.expandURL(strings.TrimSpace(address))
 	if s.Type == "" {
 		s.Type = d.guessType()
 	}

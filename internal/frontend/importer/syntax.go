@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
@@ -50,11 +51,13 @@ func checkText(text []byte) error {
 	return nil
 }
 
-// withoutFences empties the lines that fence a block of code in Markdown.
-func withoutFences(text []byte) []byte {
+// withoutMarkup empties the lines that fence a block of code in Markdown, and
+// those with only the dots that stand for the reader's other settings.
+func withoutMarkup(text []byte) []byte {
 	lines := bytes.Split(text, []byte("\n"))
 	for i, line := range lines {
-		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("```")) {
+		content := string(bytes.Trim(line, " \t\r,"))
+		if strings.HasPrefix(content, "```") || content == "..." || content == "…" {
 			lines[i] = nil
 		}
 	}
