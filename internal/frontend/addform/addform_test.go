@@ -44,6 +44,12 @@ func TestFlagsBecomeFields(t *testing.T) {
 		"--transport http x https://a.example --keep-alive --read-only --root /a --root /b": {
 			Type: "http", URL: "https://a.example", KeepAlive: true, ReadOnly: true, Roots: []string{"/a", "/b"},
 		},
+		"-s user -e A=1 B=2 x --env C=C_2 D=D_2 -- E=5 run F=6": {
+			Command: "run", Args: []string{"F=6"},
+			Env: map[string]host.EnvRef{"A": {Value: "1"}, "B": {Value: "2"}, "C": {Env: "C_2"}, "D": {Env: "D_2"}, "E": {Value: "5"}},
+		},
+		`x "run -y 'a b'"`:    {Command: "run", Args: []string{"-y", "a b"}},
+		`x "/opt/My App/run"`: {Command: "/opt/My App/run", Args: []string{}},
 		"x --client-cert c --client-key k --ca-file a --tls-server-name n": {TLS: &host.TLS{ClientCert: "c", ClientKey: "k", CA: "a", ServerName: "n"}},
 		"--url u x --header 'A: b, c:d ' --header-env K=V --bearer-token-env-var T": {
 			URL: "u", Headers: map[string]string{"A": "b, c:d"}, HeadersFromEnv: map[string]string{"K": "V"}, BearerTokenEnvVar: "T",
@@ -62,6 +68,26 @@ func TestFlagsBecomeFields(t *testing.T) {
 		form, err := parse(t, line)
 		if diff := cmp.Diff(Form{Name: "x", Server: want}, form); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", line, err, diff)
+		}
+	}
+}
+
+func TestLikelyMistakesInACommandAreNamed(t *testing.T) {
+	for line, want := range map[string]string{
+		"x localhost:3000/mcp":                    "must begin with http://",
+		"x --scope project -- run":                "can only be user",
+		"x -- docker run -e TOKEN image":          "--env TOKEN",
+		"x -- run '--key=${KEY}'":                 "does not expand ${KEY}",
+		"x --env T -- docker run -e T -e A=b img": "",
+		"x -- bash -c 'run ${HOME}'":              "",
+	} {
+		form, err := parse(t, line)
+		said := strings.Join(form.Notes, "\n")
+		if err != nil {
+			said = err.Error()
+		}
+		if !strings.Contains(said, want) || want == "" && said != "" {
+			t.Errorf("%s: got %q, want %q", line, said, want)
 		}
 	}
 }

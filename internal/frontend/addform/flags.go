@@ -17,6 +17,7 @@ func Flags() []urfave.Flag {
 	return append(fieldFlags(),
 		argv.Text("service", "start from the catalog entry `ID`"),
 		argv.List("set", "fill in that entry's setup, as `FIELD=VALUE`"),
+		argv.Text("scope", "accept Claude Code's `user`, which is prime's only scope", "s"),
 		argv.Switch("force", "replace a server or account of the same name"),
 		argv.Switch("yes", "accept a catalog entry's command without being asked"),
 	)

@@ -13,12 +13,20 @@ import (
 )
 
 // MarkCommand puts "--" before a command that follows the name without it, as
-// in "NAME npx -y package". From there on, every word is the command's.
+// in "NAME npx -y package". From there on, every word is the command's. It also
+// repeats the flag in Claude Code's "-e A=1 B=2".
 func MarkCommand(flags []urfave.Flag, words []string) []string {
+	words = slices.Clone(words)
 	named := false
+	envFlag := "--env-value"
 	for i := 0; i < len(words) && words[i] != "--"; i++ {
 		flag := argv.Find(flags, words[i])
+		if flag != nil && strings.HasPrefix(flag.Names()[0], "env") {
+			envFlag = "--" + flag.Names()[0]
+		}
 		switch {
+		case isAssignment(words[i]):
+			words[i] = envFlag + "=" + words[i]
 		case flag != nil && argv.TakesValue(flag) && !strings.Contains(words[i], "="):
 			i++
 		case argv.IsFlag(words[i]), named && isURL(words[i]):
@@ -114,6 +122,7 @@ func readForm(h *host.Host, c *urfave.Context, line argv.Line) (form Form, err e
 		return form, err
 	}
 	err = change.apply(h, &form.Server)
+	form.Notes = append(form.Notes, unpassedVariables(form.Server)...)
 	return form, err
 }
 
@@ -128,6 +137,8 @@ func checkWords(c *urfave.Context, line argv.Line) error {
 		return errors.New("add takes one URL")
 	case c.IsSet("service") && (hasURL || c.IsSet("url")):
 		return errors.New("--service supplies the URL or command; fill it in with --set")
+	case c.IsSet("scope") && c.String("scope") != "user":
+		return errors.New("--scope can only be user, as prime's servers are available in every directory; --cwd runs one in a project")
 	case c.IsSet("set") && !c.IsSet("service"):
 		return errors.New("--set needs --service")
 	}
@@ -145,16 +156,4 @@ func readService(h *host.Host, c *urfave.Context, line argv.Line) (Form, error) 
 	}
 	err = form.appendArgs(line.Rest)
 	return form, err
-}
-
-// setCommand takes the words after "--", which are nil if there was none.
-func (c *Change) setCommand(words []string) error {
-	if words == nil {
-		return nil
-	}
-	if len(words) == 0 || words[0] == "" {
-		return errors.New("a command must follow --")
-	}
-	c.Set.Command, c.Set.Args = words[0], words[1:]
-	return nil
 }
