@@ -75,7 +75,7 @@ func (c *Client) Do(ctx context.Context, t *resolve.Target, caller Caller, run f
 			op.record(ctx, err)
 		}
 		if err != nil {
-			return op.explain(err).Redacted(&op.conn.secrets)
+			return op.explain(err, &op.conn.secrets)
 		}
 		return nil
 	}
@@ -119,10 +119,13 @@ func (c *Client) join(t *resolve.Target, caller Caller) (*pool.Lease[*Conn], err
 			tools:       newToolCache(),
 		}
 	})
-	if err == nil && len(lease.Others) > 0 {
-		warnOfCopy(t, traits, lease.Others)
+	if err != nil {
+		return nil, err
 	}
-	return lease, err
+	if others := slices.DeleteFunc(lease.Others, (*Conn).Obsolete); len(others) > 0 {
+		warnOfCopy(t, traits, others)
+	}
+	return lease, nil
 }
 
 // warnOfCopy tells a caller why it does not share the state of an open connection.

@@ -145,17 +145,19 @@ func (c *Conn) sources() (sources []*credential.Source) {
 func (c *Conn) Done() <-chan struct{} { return c.session.Done() }
 
 // Obsolete reports whether the entry was removed, disabled or changed, or its
-// login replaced. Files that cannot be read just now close nothing, and neither
-// does a variable, which is one caller's concern.
+// login or a stored secret replaced. Files that cannot be read just now close
+// nothing, and neither does the environment, which is one caller's concern.
 func (c *Conn) Obsolete() bool {
 	now, err := c.target.View.Quiet().Resolve(c.target.ID)
 	if err != nil {
 		return errors.Is(err, resolve.ErrUnknown)
 	}
-	if obstacle := now.Obstacle(); obstacle != nil {
-		return obstacle.Code == failure.Disabled || obstacle.Step == failure.StepSignIn
+	obstacle := now.Obstacle()
+	if obstacle != nil && obstacle.Code != failure.Credentials {
+		return obstacle.Code == failure.Disabled
 	}
-	return now.Identity() != c.identity
+	signedOut := obstacle != nil && obstacle.Step == failure.StepSignIn
+	return signedOut || now.Identity() != c.identity || !now.HasSameStoredSecrets(c.target)
 }
 
 // Close ends the session and stops the plugins.

@@ -21,17 +21,28 @@ const (
 )
 
 // ExplainStart describes a failure of t's plugins before any request was sent.
-func ExplainStart(t *resolve.Target, err error) *failure.Error {
+func ExplainStart(t *resolve.Target, err error, secrets *Secrets) *failure.Error {
 	op := &Operation{Target: t, step: failure.StepStart}
-	return op.explain(err)
+	return op.explain(err, secrets)
 }
 
-// explain gives a failure its code and its remedy.
-func (op *Operation) explain(err error) *failure.Error {
+// explain gives a failure its code and its remedy, and redacts it. Our own words
+// lose only distinctive secrets, or a password such as "postgres" would garble
+// them, and give itself away by that.
+func (op *Operation) explain(err error, secrets *Secrets) *failure.Error {
+	worded := op.word(err, secrets)
+	e := worded.Redacted(secrets)
+	e.Cause = failure.Redact(&secrets.distinctive, worded.Cause)
+	e.Hint = failure.Redact(&secrets.distinctive, worded.Hint)
+	return e
+}
+
+// word redacts whatever it quotes of err in the cause and the hint.
+func (op *Operation) word(err error, secrets *Secrets) *failure.Error {
 	if e, ok := errors.AsType[*failure.Error](err); ok {
 		return e
 	}
-	e := failure.From(err).In(op.Target.ID, op.step)
+	e := failure.From(err).Redacted(secrets).In(op.Target.ID, op.step)
 	cause, fromPlugin := errors.AsType[*sdk.Error](err)
 	_, cutShort := errors.AsType[incompleteError](err)
 	switch {
@@ -39,10 +50,11 @@ func (op *Operation) explain(err error) *failure.Error {
 		e.Cause, e.Remedy = "interrupted; the server was told to cancel, but the tool may have run", failure.CheckEffect
 	case e.Code == failure.Interrupted:
 	case errors.Is(err, context.DeadlineExceeded):
-		e = op.explainTimeout(e, err)
+		e = op.explainTimeout(e, err, secrets)
 	case cutShort:
 		e.Code = failure.Discovery
 	case fromPlugin:
+		e.RPCData = secrets.JSON(cause.RPCData)
 		e = op.explainPluginError(e, cause)
 	}
 
@@ -55,7 +67,7 @@ func (op *Operation) explain(err error) *failure.Error {
 	return e
 }
 
-func (op *Operation) explainTimeout(e *failure.Error, err error) *failure.Error {
+func (op *Operation) explainTimeout(e *failure.Error, err error, secrets *Secrets) *failure.Error {
 	expired := limit{duration: op.Target.Entry.StartupTimeout(), name: "startupTimeoutMs"}
 	hint := "If it needs longer, raise startupTimeoutMs in its settings."
 	if op.step == failure.StepRequest || op.step == failure.StepCall {
@@ -82,7 +94,7 @@ func (op *Operation) explainTimeout(e *failure.Error, err error) *failure.Error 
 	if cause, ok := errors.AsType[*sdk.Error](err); ok {
 		e.ServerText = cmp.Or(cause.Detail, e.ServerText)
 		if _, ofPlugin := errors.AsType[pluginError](err); ofPlugin {
-			e.Cause += ": " + cause.Message
+			e.Cause += ": " + failure.Redact(secrets, cause.Message)
 		}
 	}
 	return e.WithRemedy(failure.RaiseTimeout, "%s", hint)
@@ -119,7 +131,7 @@ func (op *Operation) explainRefusal(e *failure.Error, cause *sdk.Error) *failure
 	default:
 		e.Code = failure.RPC
 	}
-	e.RPCCode, e.RPCData = cause.RPCCode, cause.RPCData
+	e.RPCCode = cause.RPCCode
 	if cause.RPCCode != 0 {
 		e.Cause = fmt.Sprintf("the server answered with error %d: %s", cause.RPCCode, cmp.Or(e.Cause, "(no message)"))
 	}

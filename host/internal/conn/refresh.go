@@ -32,5 +32,5 @@ func (c *Client) Refresh(ctx context.Context, t *resolve.Target) error {
 	if ctx.Err() == nil {
 		op.record(ctx, err)
 	}
-	return op.explain(err).Redacted(&op.conn.secrets)
+	return op.explain(err, &op.conn.secrets)
 }

@@ -84,7 +84,11 @@ func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 			continue
 		}
 		for _, ref := range b.References {
-			s.Keep(values[ref.Variable])
+			if b.Plugin.Name == resolve.HeadersPlugin && !secret.IsName(ref.Field) {
+				s.all.Keep(values[ref.Variable]) // It may be a team's name, which tools mention.
+			} else {
+				s.Keep(values[ref.Variable])
+			}
 		}
 	}
 	for name, variable := range t.Variables {
@@ -99,14 +103,15 @@ func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 		}
 	}
 	for _, entry := range sdk.Ambient(t.View.Environ()) {
-		// A proxy or a package mirror may have a password in its address.
-		if _, value, _ := strings.Cut(entry, "="); strings.Contains(value, "@") {
+		// A proxy or a package mirror may have a password or a token in its address.
+		_, value, _ := strings.Cut(entry, "=")
+		if strings.ContainsAny(value, "@?") {
 			for address := range strings.FieldsSeq(value) {
 				s.Keep(secret.InURL(address)...)
 			}
 		}
 	}
-	s.Keep(secret.InArgs(t.Entry.Args)...)
+	s.Keep(secret.InArgs(t.Plan.Args())...)
 	s.Keep(secret.InURL(t.Plan.URL())...)
 }
 

@@ -81,10 +81,10 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 	}
 	checks = append(checks, variables)
 
-	state, reach := stateNow(t), describeReach(t)
+	result, reach := d.view.Batch.Result(t.ID), describeReach(t)
 	rejected := cause.Code == failure.Credentials
 	if err != nil && !rejected {
-		if fix := reachFix(t, state); fix != "" {
+		if fix := reachFix(t, result.LastError); fix != "" {
 			return stop(reach.Step, err, fix)
 		}
 	}
@@ -99,18 +99,7 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 	if err != nil {
 		return stop(handshakeStep, err, fmt.Sprintf(`Check that it is an MCP server and runs by itself; "%s" shows how it is set up.`, failure.Command("get", t.ID)))
 	}
-	if state.ToolCount == nil {
-		return append(checks, passed(handshakeStep, "succeeded"))
-	}
-	return append(checks, passed(handshakeStep, termtext.Count(*state.ToolCount, "tool")))
-}
-
-// stateNow reads the state that a verification has just recorded.
-func stateNow(t *resolve.Target) (state resolve.State) {
-	if now, err := t.View.Quiet().Resolve(t.ID); err == nil {
-		state, _ = now.State()
-	}
-	return state
+	return append(checks, passed(handshakeStep, termtext.Count(result.ToolCount, "tool")))
 }
 
 // warnOfSettings reports what is likely a mistake, or would be one in Prime Agent.
@@ -166,10 +155,10 @@ func describeReach(t *resolve.Target) Check {
 }
 
 // reachFix returns a fix if the server could not be got at at all, and otherwise "".
-func reachFix(t *resolve.Target, state resolve.State) string {
+func reachFix(t *resolve.Target, lastError string) string {
 	words := t.Plan.CommandLine()
 	if words == nil {
-		if state.LastError != resolve.LastErrorUnreachable {
+		if lastError != resolve.LastErrorUnreachable {
 			return ""
 		}
 		return "Check the address, that the server is up, and your network and proxy."

@@ -69,6 +69,7 @@ func Run(ctx context.Context, view *resolve.View, client *conn.Client, caller co
 	d.view = view.Quiet()
 	d.view.Catalog() // Its faults get checks of their own, so their warnings are dropped.
 	d.view.Warn = d.warn
+	d.view.StartBatch()
 
 	report := &Report{AgentDir: view.Store.Dir, Checks: d.checkFiles(id == "")}
 	targets, err := d.targets(id)
@@ -84,7 +85,9 @@ func Run(ctx context.Context, view *resolve.View, client *conn.Client, caller co
 			return ctx.Err()
 		})
 	}
-	if err := group.Wait(); err != nil {
+	err = group.Wait()
+	d.view.Batch.Flush(ctx)
+	if err != nil {
 		return nil, err
 	}
 

@@ -20,6 +20,7 @@ import (
 // connection has already redacted its own secrets, and this goes further.
 func publish(report *Report, subjects []subject) {
 	query := regexp.MustCompile(`(/[^\s?"]*)\?[^\s"]*[^\s".,:;)]`)
+	tildeHome := homeShortener()
 	clean := func(text string) string { return tildeHome(query.ReplaceAllString(termtext.Clean(text), "$1?…")) }
 	cleanAll := func(checks []Check, private *secret.Set) {
 		for i, c := range checks {
@@ -80,13 +81,15 @@ func unknownSecrets(e *failure.Error) []string {
 	return found
 }
 
-// tildeHome writes the home directory as ~ wherever a path begins with it.
-func tildeHome(text string) string {
+// homeShortener returns a function that writes the home directory as ~ wherever a path begins with it.
+func homeShortener() func(text string) string {
 	home, err := os.UserHomeDir()
-	if home = filepath.Clean(home); err != nil || home == "/" {
-		return text
+	home = filepath.Clean(home)
+	if err != nil || home == "/" {
+		return func(text string) string { return text }
 	}
-	return regexp.MustCompile(`\B`+regexp.QuoteMeta(home)+`([^\w-]|$)`).ReplaceAllString(text, "~$1")
+	pattern := regexp.MustCompile(`\B` + regexp.QuoteMeta(home) + `([^\w-]|$)`)
+	return func(text string) string { return pattern.ReplaceAllString(text, "~$1") }
 }
 
 // shellPath quotes a path for a shell, which expands ~ only outside quotes.

@@ -83,7 +83,8 @@ func checkChange(entry, before *resolve.Entry) error {
 	if entry.OAuth && entry.BearerTokenEnvVar != "" && (!before.OAuth || before.BearerTokenEnvVar == "") {
 		return errors.New("a server uses OAuth or a bearer token, not both")
 	}
-	if known := sdk.ProtocolRevisions(); entry.ProtocolVersion != "" && !slices.Contains(known, entry.ProtocolVersion) {
+	known := sdk.ProtocolRevisions()
+	if entry.ProtocolVersion != "" && entry.ProtocolVersion != before.ProtocolVersion && !slices.Contains(known, entry.ProtocolVersion) {
 		return fmt.Errorf("the protocol version must be one of %s", strings.Join(known, ", "))
 	}
 	headers, had := entry.LiteralHeaders(), before.LiteralHeaders()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -46,6 +47,7 @@ func (e Editor) Update(ctx context.Context, id string, change func(resolve.Entry
 		if err != nil {
 			return err
 		}
+		followType(&after, &before)
 		notes = e.settle(&after, &before)
 		if after.URL != before.URL {
 			after.URL = held.spell(after.URL)
@@ -68,6 +70,17 @@ func (e Editor) Update(ctx context.Context, id string, change func(resolve.Entry
 	return append(notes, forgotten...), err
 }
 
+// followType changes the type of a server whose command has given way to a url, or the reverse.
+func followType(after, before *resolve.Entry) {
+	switch {
+	case after.Type != before.Type:
+	case after.Type == resolve.StdioPlugin && after.Command == "" && after.URL != "":
+		after.Type = "http"
+	case (after.Type == "http" || after.Type == resolve.SSEPlugin) && after.URL == "" && after.Command != "":
+		after.Type = resolve.StdioPlugin
+	}
+}
+
 // checkUpdate returns the entry's endpoint if that has changed, and else "".
 func (e Editor) checkUpdate(t *resolve.Target, after, before *resolve.Entry) (movedTo string, err error) {
 	if t.FromCatalog || t.ServiceID != t.ID {
@@ -75,6 +88,10 @@ func (e Editor) checkUpdate(t *resolve.Target, after, before *resolve.Entry) (mo
 	}
 	if !after.IsServer() {
 		return "", failure.New(failure.Usage, "a server needs a url or a command")
+	}
+	if after.URL != "" && after.Command != "" {
+		return "", failure.New(failure.Usage, "a server has a url or a command, not both").
+			WithRemedy(failure.Replace, `Unset the fields that no longer apply, or replace the entry with "%s".`, failure.Command("add", t.ID, "--force"))
 	}
 	wiring, err := e.Check(after)
 	if err = cmp.Or(err, checkChange(after, before)); err != nil || wiring.Endpoint == t.Endpoint {
@@ -112,14 +129,20 @@ func writeChanges(doc *jsonfile.Document, id string, before, after resolve.Entry
 // writeMembers rewrites only the members that differ, so the others keep their comments.
 func writeMembers(doc *jsonfile.Document, path []string, before, after gjson.Result) error {
 	old, kept := before.Map(), after.Map()
+	pathOf := func(name string) []string {
+		if len(path) == entryDepth {
+			return fieldPath(doc, path[entryDepth-1], name)
+		}
+		return append(slices.Clip(path), name)
+	}
 	for name := range old {
 		if !kept[name].Exists() {
-			doc.Delete(append(slices.Clip(path), name)...)
+			doc.Delete(pathOf(name)...)
 		}
 	}
 	for name, value := range after.ForEach {
 		var err error
-		switch member := append(slices.Clip(path), name.Str); {
+		switch member := pathOf(name.Str); {
 		case old[name.Str].Raw == value.Raw:
 		case old[name.Str].IsObject() && value.IsObject():
 			err = writeMembers(doc, member, old[name.Str], value)
@@ -131,6 +154,20 @@ func writeMembers(doc *jsonfile.Document, path []string, before, after gjson.Res
 		}
 	}
 	return nil
+}
+
+// entryDepth is the length of an entry's path.
+const entryDepth = 2
+
+// fieldPath returns the path of an entry's field as the file spells it. Fields
+// are read in any case, and the last one counts.
+func fieldPath(doc *jsonfile.Document, id, field string) []string {
+	for _, written := range slices.Backward(doc.Keys(resolve.ServersKey, id)) {
+		if strings.EqualFold(written, field) {
+			return []string{resolve.ServersKey, id, written}
+		}
+	}
+	return []string{resolve.ServersKey, id, field}
 }
 
 func deleteIfEmpty(doc *jsonfile.Document, id string) {
@@ -148,11 +185,12 @@ func (e Editor) SetEnabled(ctx context.Context, id string, enabled bool) error {
 		defer e.Close(id)
 	}
 	return e.Store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
+		path := fieldPath(doc, id, "enabled")
 		if !enabled {
-			return store.Set(doc, false, resolve.ServersKey, id, "enabled")
+			return store.Set(doc, false, path...)
 		}
-		if string(doc.Get(resolve.ServersKey, id, "enabled")) == "false" {
-			doc.Delete(resolve.ServersKey, id, "enabled")
+		if string(doc.Get(path...)) == "false" {
+			doc.Delete(path...)
 		}
 		deleteIfEmpty(doc, id)
 		return nil

@@ -146,10 +146,15 @@ func Save(t *resolve.Target, grant store.Grant, l *Listing) error {
 	if err := errors.Join(err, pending.Close()); err != nil {
 		return err
 	}
-	return os.Rename(pending.Name(), file)
+	if err := os.Rename(pending.Name(), file); err != nil {
+		return err
+	}
+	return t.View.Store.PruneListings(t.ID)
 }
 
-func path(t *resolve.Target) string { return t.View.Store.ConnectionPath(folder, t.ID, ".json") }
+// path gives each environment a file of its own, so that callers with different
+// keys do not keep replacing one another's listing.
+func path(t *resolve.Target) string { return t.View.Store.ListingPath(t.ID, t.EnvironmentKey()) }
 
 const (
 	infoStart  = `"info":`

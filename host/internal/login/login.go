@@ -41,7 +41,7 @@ func Run(ctx context.Context, t *resolve.Target, opts Options) (id string, err e
 	var secrets conn.Secrets
 	credential, err := signIn(ctx, t, &secrets, opts)
 	if err != nil {
-		return "", explain(t, err).Redacted(&secrets)
+		return "", explain(t, err, &secrets)
 	}
 	now, err := t.View.Refreshed().Resolve(t.ID)
 	if errors.Is(err, resolve.ErrUnknown) || err == nil && now.Endpoint != "" && now.Endpoint != t.Endpoint {
@@ -51,7 +51,7 @@ func Run(ctx context.Context, t *resolve.Target, opts Options) (id string, err e
 	// The person has consented, so from here on nothing is given up.
 	account, err := save(context.WithoutCancel(ctx), t, credential, opts.NewAccount)
 	if err != nil {
-		return "", explain(t, err).Redacted(&secrets)
+		return "", explain(t, err, &secrets)
 	}
 	return account.ID, nil
 }
@@ -109,8 +109,8 @@ func startPlugin(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, 
 	return process, &req, nil
 }
 
-func explain(t *resolve.Target, err error) *failure.Error {
-	e := conn.ExplainStart(t, err)
+func explain(t *resolve.Target, err error, secrets *conn.Secrets) *failure.Error {
+	e := conn.ExplainStart(t, err, secrets)
 	if e.Remedy == failure.Doctor {
 		return e.WithRemedy(failure.Login, `Run "%s" to try again.`, failure.Command("login", t.ID))
 	}

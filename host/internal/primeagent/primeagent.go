@@ -129,7 +129,8 @@ func isDeclared(t *resolve.Target) bool {
 	case obstacle == nil:
 		return true
 	case obstacle.Code == failure.Disabled:
-		return t.Transport != nil && (!t.FromCatalog || t.Grant() != nil)
+		holdsValue := slices.ContainsFunc(slices.Collect(maps.Keys(t.Variables)), secret.LooksLikeValue)
+		return t.Transport != nil && !holdsValue && (!t.FromCatalog || t.Grant() != nil)
 	case obstacle.Step == failure.StepSignIn:
 		return !t.FromCatalog
 	}

@@ -126,13 +126,13 @@ func milliseconds(ms int64) time.Duration {
 var NarrowingFields = []string{"enabled", "enabledTools", "disabledTools", "readOnly", "keepAlive", "startupTimeoutMs", "callTimeoutMs"}
 
 // narrow applies such an entry to e. [Policy] keeps each entry's tool lists too,
-// because two lists of patterns cannot be merged into one.
+// because two lists of patterns cannot be merged exactly.
 func (e *Entry) narrow(by Entry) {
 	if by.Disabled() {
 		e.Enabled = by.Enabled
 	}
 	if by.EnabledTools != nil {
-		e.EnabledTools = by.EnabledTools
+		e.EnabledTools = allowedByBoth(e.EnabledTools, by.EnabledTools)
 	}
 	e.DisabledTools = slices.Concat(e.DisabledTools, by.DisabledTools)
 	e.ReadOnly = e.ReadOnly || by.ReadOnly

@@ -174,17 +174,21 @@ func (p Plan) URL() string { return gjson.GetBytes(p.Transport.Options, "url").S
 // Cwd returns where a local server runs, or "" if it runs where its caller does.
 func (p Plan) Cwd() string { return gjson.GetBytes(p.Transport.Options, "cwd").Str }
 
+// Args returns a local server's arguments.
+func (p Plan) Args() (args []string) {
+	for _, arg := range gjson.GetBytes(p.Transport.Options, "args").Array() {
+		args = append(args, arg.Str)
+	}
+	return args
+}
+
 // CommandLine returns a local server's program and arguments, or nil.
 func (p Plan) CommandLine() []string {
-	options := gjson.ParseBytes(p.Transport.Options)
-	if p.Transport.Plugin != StdioPlugin || options.Get("command").Str == "" {
+	command := gjson.GetBytes(p.Transport.Options, "command").Str
+	if p.Transport.Plugin != StdioPlugin || command == "" {
 		return nil
 	}
-	words := []string{options.Get("command").Str}
-	for _, arg := range options.Get("args").Array() {
-		words = append(words, arg.Str)
-	}
-	return words
+	return append([]string{command}, p.Args()...)
 }
 
 // TransportName is the transport as settings and rows call it.

@@ -51,6 +51,24 @@ func (p *Policy) Unmatched(names []string) []string {
 	})
 }
 
+// allowedByBoth returns the members of each list that the other covers, which
+// never allows more than either does. a is nil if it allows everything.
+func allowedByBoth(a, b []string) []string {
+	if a == nil {
+		return b
+	}
+	covers := func(list []string, name string) bool {
+		return slices.ContainsFunc(list, func(pattern string) bool { return matches(pattern, name) })
+	}
+	both := []string{}
+	for _, name := range slices.Concat(b, a) {
+		if covers(a, name) && covers(b, name) && !slices.Contains(both, name) {
+			both = append(both, name)
+		}
+	}
+	return both
+}
+
 // IsReadOnly reports whether a tool's server says that it changes nothing.
 func IsReadOnly(definition json.RawMessage) bool {
 	return gjson.GetBytes(definition, "annotations.readOnlyHint").Type == gjson.True

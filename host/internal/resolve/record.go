@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"time"
 
@@ -35,12 +34,14 @@ type Verification struct {
 	Requested bool
 }
 
-var errOvertaken = errors.New("the connection changed meanwhile")
-
 // Record writes down a verification, if it is news. Failing to is only a
 // warning: a read-only agent directory must not fail a call that has run.
 func (t *Target) Record(ctx context.Context, v Verification) {
 	if t.OneOff {
+		return
+	}
+	if t.View.Batch != nil {
+		t.View.Batch.add(ctx, t, v)
 		return
 	}
 	// Calls that end together queue here, where all but the first find the work done.
@@ -52,46 +53,69 @@ func (t *Target) Record(ctx context.Context, v Verification) {
 	case <-ctx.Done():
 		return
 	}
-	if err := t.record(ctx, v); !errors.Is(err, errOvertaken) {
-		t.WarnUnrecorded(err)
+	if update := t.updateFor(v); update != nil {
+		t.WarnUnrecorded(t.View.writeRecords(ctx, map[string]*recordUpdate{t.ID: update}))
 	}
 }
 
-func (t *Target) record(ctx context.Context, v Verification) error {
-	s, proof := t.View.Store, t.Proof(v.Grant)
-	before, err := s.Record(t.ID)
+// A recordUpdate is a verification that has yet to be written.
+type recordUpdate struct {
+	Verification
+	target *Target
+	proof  string
+	// replaces is set if the connection had a record at the time.
+	replaces bool
+}
+
+// updateFor returns nil if there is nothing to write.
+func (t *Target) updateFor(v Verification) *recordUpdate {
+	proof := t.Proof(v.Grant)
+	before, err := t.View.Store.Record(t.ID)
 	switch {
 	case err != nil:
-		return err
+		t.WarnUnrecorded(err)
+		return nil
 	case before == nil && t.FromCatalog && t.storedGrant == nil && v.Status != Connected:
 		return nil // A record is what makes such a service connected.
 	case before != nil && !v.Requested && t.alreadySays(before, v, proof):
 		return nil
 	}
-	return s.UpdateRecord(ctx, t.ID, func(r *store.Record) error {
-		// Checked under the lock, so that a logout or a removal is never undone.
-		now, err := t.View.Quiet().Resolve(t.ID)
-		deleted := before != nil && r.ServiceID == ""
-		if err != nil || deleted || now.Proof(now.Grant()) != proof {
-			return errOvertaken
-		}
-		t.Describe(r)
-		r.Status, r.LastError, r.VerifiedAt, r.ToolCount = string(v.Status), v.LastError, 0, nil
-		if v.Status == Connected {
-			r.VerifiedAt, r.ToolCount = r.UpdatedAt, &v.ToolCount
-		}
-		return s.UpdateMemo(ctx, t.ID, func(m *store.Memo) { m.Checked, m.CheckedAt = proof, r.UpdatedAt })
-	})
+	return &recordUpdate{v, t, proof, before != nil}
 }
 
 func (t *Target) alreadySays(record *store.Record, v Verification, proof string) bool {
-	memo := t.Memo()
-	sameProof := memo.Checked == proof && memo.CheckedAt == record.UpdatedAt
-	sameStatus := record.Status == string(v.Status) && record.LastError == v.LastError
-	sameCount := record.ToolCount == nil || *record.ToolCount == v.ToolCount
+	own := t.Memo().RecordOf(proof, record)
+	if own == nil {
+		return false
+	}
+	sameStatus := own.Status == string(v.Status) && own.LastError == v.LastError
+	sameCount := own.ToolCount == nil || *own.ToolCount == v.ToolCount
 	// A success after the grant's expiry is news: it shows that the time was a guess.
-	outlivedExpiry := v.Status == Connected && t.Grant().Lapsed(record)
-	return sameProof && sameStatus && sameCount && !outlivedExpiry
+	outlivedExpiry := t.Grant().Lapsed(own)
+	// So is one after another caller's failure, as Prime Agent reads only the record.
+	overrules := v.Status == Connected && (outlivedExpiry || record.Status != own.Status)
+	return sameStatus && sameCount && !overrules
+}
+
+// writeRecords applies updates, which are by id, with one write.
+func (v *View) writeRecords(ctx context.Context, updates map[string]*recordUpdate) error {
+	view := v.Quiet() // It reads its files under the lock, so that a logout or a removal is never undone.
+	return v.Store.UpdateRecords(ctx, sortedKeys(updates), func(before, r *store.Record) error {
+		u := updates[r.ConnectionID]
+		now, err := view.Resolve(r.ConnectionID)
+		if err != nil || u.replaces && before == nil || now.Proof(now.Grant()) != u.proof {
+			return store.ErrSkip
+		}
+		u.target.Describe(r)
+		r.Status, r.LastError, r.VerifiedAt, r.ToolCount = string(u.Status), u.LastError, 0, nil
+		if u.Status == Connected {
+			r.VerifiedAt, r.ToolCount = r.UpdatedAt, &u.ToolCount
+		}
+		if len(u.target.Variables) == 0 {
+			before = nil // Every caller has the same proof, so an earlier one is nobody's.
+		}
+		return v.Store.UpdateMemo(ctx, r.ConnectionID, func(m *store.Memo) { m.Check(u.proof, before, r) })
+	})
 }
 
 // RecordChallenge keeps a refusal for the next login, which may have to ask for more.

@@ -165,7 +165,16 @@ func (t *Target) checkRecord(record *store.Record) State {
 		return State{Status: Broken}
 	case t.FromCatalog && grant == nil && !t.hasRecord():
 		return State{Status: NotConnected}
-	case !t.hasRecord() || signingIn || t.changedSince(record):
+	case !t.hasRecord() || signingIn:
+		return State{Status: Pending}
+	}
+
+	// A record that is newer than our memo is Prime Agent's, and trusted.
+	if memo := t.Memo(); memo.Describes(record) {
+		record = memo.RecordOf(t.Proof(grant), record)
+	}
+	switch {
+	case record == nil: // The settings or the credential have changed.
 		return State{Status: Pending}
 	case record.Status == string(Connected):
 		return State{Status: Connected, VerifiedAt: record.VerifiedAt, ToolCount: record.ToolCount}
@@ -181,13 +190,6 @@ func (t *Target) checkRecord(record *store.Record) State {
 func (t *Target) hasRecord() bool {
 	record, _ := t.View.Files.Record(t.ID)
 	return record != nil && record.Endpoint == t.Endpoint
-}
-
-// changedSince reports whether the settings or credential differ from those that
-// record speaks of. A record that is newer than our memo is Prime Agent's, and trusted.
-func (t *Target) changedSince(record *store.Record) bool {
-	memo := t.Memo()
-	return memo.CheckedAt == record.UpdatedAt && memo.Checked != t.Proof(t.Grant())
 }
 
 // renewsItself reports whether the auth plugin can get a grant with no person.

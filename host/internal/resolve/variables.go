@@ -2,10 +2,12 @@ package resolve
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/secretstore"
 	"github.com/prime-mcp/prime/sdk/launch"
 )
@@ -108,6 +110,28 @@ func (t *Target) variableIdentities() (entries []string) {
 		}
 	}
 	return entries
+}
+
+// HasSameStoredSecrets reports whether the store gives t what it gave other.
+func (t *Target) HasSameStoredSecrets(other *Target) bool {
+	return maps.EqualFunc(t.Variables, other.Variables, func(a, b Variable) bool {
+		return a.Stored == nil && b.Stored == nil || a.Identity() == b.Identity()
+	})
+}
+
+// EnvironmentKey fingerprints what the connection takes from its caller's
+// environment. It is empty if that is nothing.
+func (t *Target) EnvironmentKey() string {
+	var parts []string
+	for _, name := range sortedKeys(t.Variables) {
+		if variable := t.Variables[name]; variable.IsSet() && variable.Stored == nil {
+			parts = append(parts, name, variable.Environment)
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return fingerprint.Of(parts...)
 }
 
 // RunsCommands reports whether a stored command supplies any of the variables.

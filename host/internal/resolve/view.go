@@ -90,6 +90,8 @@ type View struct {
 	*Resolver
 	Caller
 	Files *store.Snapshot
+	// Batch is nil unless [View.StartBatch] was called.
+	Batch *Batch
 
 	catalog atomic.Pointer[catalog.Catalog]
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/suspend"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
@@ -51,7 +52,7 @@ func (s *Secret) Reveal(ctx context.Context, name string, environ []string) (str
 }
 
 func run(ctx context.Context, command, environ []string, stdout, stderr *capped) error {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	ctx, cancel := suspend.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	stdout.full = cancel
 	program, err := findProgram(command[0], environ)
@@ -65,7 +66,7 @@ func run(ctx context.Context, command, environ []string, stdout, stderr *capped)
 	runAsGroup(cmd)
 	err = cmd.Run()
 	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded):
 		return fmt.Errorf("it ran past the limit of %v", commandTimeout)
 	case errors.Is(err, exec.ErrWaitDelay):
 		return nil // A password manager may leave its agent running.

@@ -2,8 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 
 	"github.com/tidwall/gjson"
@@ -47,7 +45,7 @@ func (s *Store) legacyFile(folder, id string) (path string, doc *jsonfile.Docume
 }
 
 func (s *Store) removeConnectionFiles(id string) error {
-	paths := []string{s.ConnectionPath("listings", id, ".json")}
+	paths := []string{s.ListingPath(id, ""), s.listingsByEnvironment(id)}
 	for _, folder := range []string{"connections", "tools"} {
 		paths = append(paths, s.ConnectionPath(folder, id, ".json"))
 		if path, legacy := s.legacyFile(folder, id); legacy != nil {
@@ -55,7 +53,7 @@ func (s *Store) removeConnectionFiles(id string) error {
 		}
 	}
 	for _, path := range paths {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -17,12 +18,55 @@ type Memo struct {
 	// speaks of, for as long as the record's updatedAt is CheckedAt.
 	Checked   string `json:"checked,omitempty"`
 	CheckedAt int64  `json:"checkedAt,omitempty"`
+	// Earlier are the records that this one replaced, oldest first. Each still
+	// holds for a caller whose variables give it that fingerprint.
+	Earlier []CheckedRecord `json:"earlier,omitempty"`
 	// Login changes with each login, and not with a refresh.
 	Login string `json:"login,omitempty"`
 	// Challenge is the server's latest refusal, for the next login to heed.
 	Challenge *sdk.Challenge `json:"challenge,omitempty"`
 	// Notes are the auth plugin's.
 	Notes json.RawMessage `json:"notes,omitempty"`
+}
+
+// MaxCallers is for how many sets of variables a connection's state and listing are kept.
+const MaxCallers = 8
+
+// A CheckedRecord is a record, and the fingerprint of what it speaks of.
+type CheckedRecord struct {
+	Checked string `json:"checked"`
+	Record  Record `json:"record"`
+}
+
+// Describes reports whether we wrote record. Otherwise Prime Agent did.
+func (m Memo) Describes(record *Record) bool { return m.CheckedAt == record.UpdatedAt }
+
+// RecordOf returns our record of a fingerprint, which is current or an earlier one, or else nil.
+func (m Memo) RecordOf(checked string, current *Record) *Record {
+	if !m.Describes(current) {
+		return nil
+	}
+	if m.Checked == checked {
+		return current
+	}
+	for _, earlier := range m.Earlier {
+		if earlier.Checked == checked {
+			return &earlier.Record
+		}
+	}
+	return nil
+}
+
+// Check notes that record speaks of a fingerprint. It keeps replaced, or if that
+// is nil or not ours, forgets the earlier records.
+func (m *Memo) Check(checked string, replaced, record *Record) {
+	var earlier []CheckedRecord
+	if replaced != nil && m.Describes(replaced) {
+		earlier = append(slices.Clip(m.Earlier), CheckedRecord{m.Checked, *replaced})
+		earlier = slices.DeleteFunc(earlier, func(e CheckedRecord) bool { return e.Checked == checked })
+	}
+	m.Earlier = earlier[max(0, len(earlier)+1-MaxCallers):]
+	m.Checked, m.CheckedAt = checked, record.UpdatedAt
 }
 
 // KeptNotes returns the notes that outlast a login, which are the member "keep".

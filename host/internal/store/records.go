@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
 )
 
 // A Record is an entry of mcp-connections.json. Nothing may be added to it:
@@ -54,21 +57,45 @@ func (s *Store) RecordIDs() ([]string, error) {
 
 // UpdateRecord edits a connection's record, which is zero if it is new, and sets its times.
 func (s *Store) UpdateRecord(ctx context.Context, id string, edit func(*Record) error) error {
-	return s.records.Update(ctx, func(doc *jsonfile.Document) error {
+	return s.UpdateRecords(ctx, []string{id}, func(_, r *Record) error { return edit(r) })
+}
+
+// ErrSkip is what an edit returns to leave a record as it is.
+var ErrSkip = errors.New("skip this record")
+
+// UpdateRecords is [Store.UpdateRecord] for many connections, with one write.
+// edit is also given the record as it was, or nil.
+func (s *Store) UpdateRecords(ctx context.Context, ids []string, edit func(before, r *Record) error) error {
+	err := s.records.Update(ctx, func(doc *jsonfile.Document) error {
 		now := time.Now().UnixMilli()
-		r := recordIn(doc, id)
-		if r == nil {
-			r = &Record{}
+		var edited []string
+		var values []json.RawMessage
+		for _, id := range ids {
+			before := recordIn(doc, id)
+			r := *cmp.Or(before, &Record{})
+			r.ConnectionID, r.UpdatedAt = id, now
+			if r.CreatedAt <= 0 {
+				r.CreatedAt = now
+			}
+			err := edit(before, &r)
+			if errors.Is(err, ErrSkip) {
+				continue
+			}
+			if err != nil {
+				return err
+			}
+			value, _ := plainjson.Marshal(r) // It holds only text and whole numbers.
+			edited, values = append(edited, id), append(values, value)
 		}
-		r.ConnectionID, r.UpdatedAt = id, now
-		if r.CreatedAt <= 0 {
-			r.CreatedAt = now
+		if len(edited) == 0 {
+			return ErrSkip // So that no file is created.
 		}
-		if err := edit(r); err != nil {
-			return err
-		}
-		return Set(doc, r, "connections", id)
+		return doc.SetEach([]string{"connections"}, edited, values)
 	})
+	if errors.Is(err, ErrSkip) {
+		return nil
+	}
+	return err
 }
 
 func (s *Store) deleteRecord(ctx context.Context, id string) error {
