@@ -98,8 +98,8 @@ func runPrompt(inv *invocation) error {
 	return delivery.attach(printMessages(inv.out, result))
 }
 
-// explainRefusedPrompt makes a server's error a usage error if its listing shows
-// that an argument was missing. Looking only now spares every other call a listing.
+// explainRefusedPrompt adds to a server's error the arguments that its listing shows
+// to be missing. Looking only now spares every other call a listing.
 func explainRefusedPrompt(e *host.Error, server *server, name string, values map[string]string) {
 	e.Hint = runHint(server.command("prompts"), "see its prompts and their arguments")
 	prompts, _ := request(server, bridge.Prompts, bridge.Params{}) // Without them, the error stands as it is.
@@ -116,7 +116,6 @@ func explainRefusedPrompt(e *host.Error, server *server, name string, values map
 		}
 	}
 	if len(missing) > 0 {
-		e.Code = host.CodeUsage
 		e.Message += termtext.Clean(fmt.Sprintf("\n  %s%s needs %s", name, promptSignature(prompt), strings.Join(missing, ", ")))
 	}
 }
