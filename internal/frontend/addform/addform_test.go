@@ -49,6 +49,7 @@ func TestFlagsBecomeFields(t *testing.T) {
 			Env: map[string]host.EnvRef{"A": {Value: "1"}, "B": {Value: "2"}, "C": {Env: "C_2"}, "D": {Env: "D_2"}, "E": {Value: "5"}},
 		},
 		`x "run -y 'a b'"`:    {Command: "run", Args: []string{"-y", "a b"}},
+		`x "/bin/sh -e"`:      {Command: "/bin/sh", Args: []string{"-e"}},
 		`x "/opt/My App/run"`: {Command: "/opt/My App/run", Args: []string{}},
 		"x --client-cert c --client-key k --ca-file a --tls-server-name n": {TLS: &host.TLS{ClientCert: "c", ClientKey: "k", CA: "a", ServerName: "n"}},
 		"--url u x --header 'A: b, c:d ' --header-env K=V --bearer-token-env-var T": {

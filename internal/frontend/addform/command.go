@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os/exec"
 	"path"
 	"slices"
 	"strconv"
@@ -38,17 +39,25 @@ func (c *Change) setCommand(words []string) error {
 }
 
 // splitWholeLine takes apart a command that came in one pair of quotes, as in
-// "npx -y package". It leaves alone a path, which may have spaces of its own,
-// and a line that needs a shell.
+// "npx -y package". It leaves alone a path that has spaces of its own, and
+// a line that needs a shell.
 func splitWholeLine(words []string) []string {
 	if len(words) != 1 || strings.ContainsAny(words[0], "|&;<>()`$") {
 		return words
 	}
 	split, err := shellquote.Split(words[0])
-	if err != nil || len(split) < 2 || strings.Contains(split[0], "/") && !isAssignment(split[0]) {
+	if err != nil || len(split) < 2 {
+		return words
+	}
+	if strings.Contains(split[0], "/") && !isAssignment(split[0]) && !isProgram(split[0]) {
 		return words
 	}
 	return split
+}
+
+func isProgram(file string) bool {
+	_, err := exec.LookPath(file)
+	return err == nil
 }
 
 func isAssignment(word string) bool {
