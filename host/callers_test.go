@@ -161,3 +161,12 @@ func TestAccountCannotWidenItsServersToolsInTheKernel(t *testing.T) {
 	addFurtherAccount(w, url)
 	primetest.WantContains(t, string(must(newHost(t, w).KernelConfig("db-2"))(t)), `"enabledTools":["read","list_rows","get_row"]`)
 }
+
+func TestIdentifierInAVariableIsNoSecret(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.Env["PROJECT_ID"], w.Env["BUCKET"] = "550e8400-e29b-41d4-a716-446655440000", "our-very-own-data-bucket"
+	tool := testserver.Tool("read", "Reads s3://"+w.Env["BUCKET"]+"/"+w.Env["PROJECT_ID"])
+	w.AddStdio("db", testserver.Script{Tools: []string{tool}}, refersTo("PROJECT_ID", "BUCKET"))
+	primetest.WantEqual(t, "the tool", string(must(newHost(t, w).Tool(t.Context(), "db", "read"))(t)), tool)
+}

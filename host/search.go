@@ -33,8 +33,10 @@ type ToolMatch struct {
 // Unavailable is a connection that could not be searched.
 type Unavailable struct {
 	Connection string `json:"connectionId"`
-	// Error is a fixed summary, with no text from the server.
-	Error string `json:"error"`
+	// Error is a fixed summary, with no text from the server. Like Prime Agent's,
+	// it begins with the name of a Python exception. Reason is the same without that.
+	Error  string `json:"error"`
+	Reason string `json:"reason"`
 }
 
 // SearchTools returns the tools that best match the words of query, from the
@@ -54,7 +56,8 @@ func (h *Host) SearchTools(ctx context.Context, query, id string, limit int) (*T
 	var scopes []search.Scope
 	for _, s := range sources {
 		if s.Listing == nil {
-			result.Unavailable = append(result.Unavailable, Unavailable{s.Target.ID, s.Summary()})
+			exception, reason := s.Summary()
+			result.Unavailable = append(result.Unavailable, Unavailable{s.Target.ID, exception + ": " + reason, reason})
 			result.Truncated = result.Truncated || s.Deferred
 			continue
 		}

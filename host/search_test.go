@@ -47,8 +47,8 @@ func TestSearchSaysWhereItLooked(t *testing.T) {
 	h := newHost(t, w)
 
 	primetest.WantEqual(t, "the search", fmt.Sprint(*must(h.SearchTools(t.Context(), "documents", "", 0))(t)),
-		"{[{docs find Search documents (text?: string)}] [docs] [{broken McpStartupError: it could not be started or reached} "+
-			"{keyless McpCredentialsUnavailable: the user has to connect it again}] false}")
+		"{[{docs find Search documents (text?: string)}] [docs] [{broken McpStartupError: it could not be started or reached it could not be started or reached} "+
+			"{keyless McpCredentialsUnavailable: the user has to connect it again the user has to connect it again}] false}")
 	_, err := h.SearchTools(t.Context(), "documents", "broken", 0)
 	wantCode(t, err, host.CodeStartup)
 }

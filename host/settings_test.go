@@ -242,3 +242,11 @@ func TestDoctorWritesItsRecordsTogether(t *testing.T) {
 	}
 	primetest.WantEqual(t, "the number of writes", len(times), 1)
 }
+
+func TestLiteralBearerTokenIsPointedToItsOwnFlag(t *testing.T) {
+	s := host.Server{URL: "https://birch.example/mcp", Headers: map[string]string{"Authorization": "Bearer abc123def456ghi789"}}
+	_, err := newHost(t, primetest.New(t)).AddServer(t.Context(), "birch", s, nil)
+	e := wantCode(t, err, host.CodeUsage)
+	primetest.WantContains(t, e.Hint, "--bearer-token-env-var VARIABLE")
+	primetest.WantNone(t, e.Message+e.Hint, "abc123")
+}

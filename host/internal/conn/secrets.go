@@ -93,7 +93,7 @@ func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 	}
 	for name, variable := range t.Variables {
 		s.Keep(secret.InValue(name, values[name])...)
-		if variable.Stored != nil || mayBePassword(values[name]) {
+		if variable.Stored != nil || !secret.NamesIdentifier(name) && mayBePassword(values[name]) {
 			s.Keep(values[name])
 		}
 	}

@@ -90,8 +90,12 @@ func checkChange(entry, before *resolve.Entry) error {
 	headers, had := entry.LiteralHeaders(), before.LiteralHeaders()
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if old, ok := had[name]; secret.IsName(name) && (!ok || old != headers[name]) {
+			flag := "--header-env " + name + "=VARIABLE"
+			if scheme, _, _ := strings.Cut(headers[name], " "); strings.EqualFold(name, "Authorization") && strings.EqualFold(scheme, "Bearer") {
+				flag = `--bearer-token-env-var VARIABLE, which adds the word "Bearer"`
+			}
 			return failure.New(failure.Usage, "the header %s looks like a credential, which does not belong in the settings", name).
-				WithRemedy(failure.StoreSecret, `Put it in a variable or run "%s", and use --header-env %s=VARIABLE.`, failure.Command("secret", "set", "VARIABLE"), name)
+				WithRemedy(failure.StoreSecret, `Put it in a variable or run "%s", and use %s.`, failure.Command("secret", "set", "VARIABLE"), flag)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"time"
@@ -150,20 +151,20 @@ func (s *Source) failedAt() int64 {
 	return record.UpdatedAt
 }
 
-// Summary says why there is no listing, with no text from the server. It begins
-// with the exception that Python would raise, as Prime Agent's does.
-func (s *Source) Summary() string {
+// Summary says why there is no listing, with no text from the server, and names
+// the exception that Python would raise.
+func (s *Source) Summary() (exception, reason string) {
 	switch {
 	case s.Deferred:
-		return "RuntimeError: its tools have not been listed yet, and one search opens at most 8 connections; search again"
-	case s.Err.Context == context.DeadlineExceeded: //nolint:errorlint // The field holds only the bare error.
-		return "TimeoutError: it did not answer in time; search it alone to wait longer"
+		return "RuntimeError", "its tools have not been listed yet, and one search opens at most 8 connections; search again"
+	case errors.Is(s.Err, context.DeadlineExceeded):
+		return "TimeoutError", "it did not answer in time; search it alone to wait longer"
 	case s.Err.Code == failure.Credentials:
-		return "McpCredentialsUnavailable: the user has to connect it again"
+		return "McpCredentialsUnavailable", "the user has to connect it again"
 	case s.Err.Code == failure.Discovery:
-		return "McpDiscoveryError: its tools could not be listed"
+		return "McpDiscoveryError", "its tools could not be listed"
 	case s.Err.Code == failure.Startup:
-		return "McpStartupError: it could not be started or reached"
+		return "McpStartupError", "it could not be started or reached"
 	}
-	return "RuntimeError: it could not be searched"
+	return "RuntimeError", "it could not be searched"
 }

@@ -62,7 +62,9 @@ func (m Memo) RecordOf(checked string, current *Record) *Record {
 func (m *Memo) Check(checked string, replaced, record *Record) {
 	var earlier []CheckedRecord
 	if replaced != nil && m.Describes(replaced) {
-		earlier = append(slices.Clip(m.Earlier), CheckedRecord{m.Checked, *replaced})
+		kept := *replaced
+		kept.Endpoint = "" // An address may hold a key.
+		earlier = append(slices.Clip(m.Earlier), CheckedRecord{m.Checked, kept})
 		earlier = slices.DeleteFunc(earlier, func(e CheckedRecord) bool { return e.Checked == checked })
 	}
 	m.Earlier = earlier[max(0, len(earlier)+1-MaxCallers):]

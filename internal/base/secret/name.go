@@ -89,9 +89,9 @@ func isDescriptor(word string) bool {
 	}, word)
 }
 
-// namesIdentifier reports whether a random value under name, such as the UUID in
+// NamesIdentifier reports whether a random value under name, such as the UUID in
 // TENANT_ID, only says which thing is meant.
-func namesIdentifier(name string) bool {
+func NamesIdentifier(name string) bool {
 	words := splitWords(name)
 	if len(words) == 0 || slices.Contains(words, "session") || slices.ContainsFunc(words, isCredentialWord) {
 		return false

@@ -24,7 +24,7 @@ func (f *findings) scanValue(name, value string, depth int) {
 	if value == "" || depth > maxNesting {
 		return
 	}
-	f.public = namesIdentifier(name)
+	f.public = NamesIdentifier(name)
 	if IsName(name) || f.hasSecretShape(value) {
 		f.addValue(value)
 	}
