@@ -66,10 +66,10 @@ func noteCoverage(notes *notes, found *host.ToolSearch) {
 	var reasons []string
 	leftOut := map[string][]string{}
 	for _, missed := range found.Unavailable {
-		if leftOut[missed.Error] == nil {
-			reasons = append(reasons, missed.Error)
+		if leftOut[missed.Reason] == nil {
+			reasons = append(reasons, missed.Reason)
 		}
-		leftOut[missed.Error] = append(leftOut[missed.Error], missed.Connection)
+		leftOut[missed.Reason] = append(leftOut[missed.Reason], missed.Connection)
 	}
 	for _, reason := range reasons {
 		verb := "was"
