@@ -157,6 +157,9 @@ func httpQuirks() []Quirk {
 		canned("notification is refused", "notifications/initialized", Response{Status: http.StatusBadRequest}),
 		canned("probe gets an empty result", "server/discover", Response{Body: resultFrame("${id}", "{}")}),
 		canned("probe gets a receipt", "server/discover", Response{Status: http.StatusAccepted}),
+		canned("probe is forbidden", "server/discover", Response{Status: http.StatusForbidden, Body: `{"error":"not on the list of methods"}`}),
+		canned("probe is unauthorized", "server/discover", Response{Status: http.StatusUnauthorized}),
+		style("reply in an event of another name", HTTP{SSE: true, Event: "event: response\ndata: ${data}\n\n"}),
 		Quirk{Name: "reply after resuming", Then: Resume},
 		Quirk{Name: "reply after empty polls", Then: ResumeLate},
 	)

@@ -2,6 +2,7 @@
 package httpclient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -47,17 +48,17 @@ func New(next http.RoundTripper, userAgent string) *http.Client {
 	return &http.Client{CheckRedirect: checkRedirect, Transport: &identified{userAgent, next}}
 }
 
-// identified adds a User-Agent to a request that has none.
+// identified adds a User-Agent to a request that has none. It also sends a Host
+// header from the settings, which net/http would ignore.
 type identified struct {
 	userAgent string
 	next      http.RoundTripper
 }
 
 func (t *identified) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Header.Get("User-Agent") == "" {
-		req = req.Clone(req.Context())
-		req.Header.Set("User-Agent", t.userAgent)
-	}
+	req = req.Clone(req.Context())
+	req.Header.Set("User-Agent", cmp.Or(req.Header.Get("User-Agent"), t.userAgent))
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	return t.next.RoundTrip(req)
 }
 

@@ -51,7 +51,7 @@ func isFromHost(err error) bool {
 
 func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !httpclient.SameOrigin(req.URL, a.endpoint) {
-		return nil, pb.Errorf(pb.Error_UNAVAILABLE, "%s is not on the origin of the configured URL", httpclient.Display(req.URL))
+		return nil, a.foreignOriginError(req.URL)
 	}
 	ctx := req.Context()
 	replayable := req.Body == nil || req.GetBody != nil
@@ -93,6 +93,13 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 			return resp, nil
 		}
 	}
+}
+
+func (a *authorizer) foreignOriginError(target *url.URL) *pb.Error {
+	e := pb.Errorf(pb.Error_UNAVAILABLE, "%s is not on the origin of the configured URL", httpclient.Display(target))
+	moved := url.URL{Scheme: target.Scheme, Host: target.Host, Path: a.endpoint.Path}
+	e.Hint = fmt.Sprintf("If you trust that origin, set the server's URL to %s.", httpclient.Display(&moved))
+	return e
 }
 
 // attempt sends req once.

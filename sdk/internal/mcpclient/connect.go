@@ -84,7 +84,7 @@ func (s *session) negotiate(transport mcp.Transport, guessed bool) []attempt {
 			return nil
 		}
 		hclog.Default().Debug("handshake failed", "revision", a.revision, "error", a.err)
-		if s.ctx.Err() != nil || !a.leadsOn() {
+		if s.ctx.Err() != nil || !s.leadsOn(*a) {
 			return attempts[:i+1]
 		}
 		if s.config.ProtocolVersion == "" {
@@ -205,8 +205,16 @@ func handshakeError(err error) error {
 }
 
 // leadsOn reports whether another revision is worth a try after this failure.
-func (a attempt) leadsOn() bool {
-	return a.stage != stageUnauthorized && (a.probe || isRefusal(a.err))
+func (s *session) leadsOn(a attempt) bool {
+	if a.stage == stageUnauthorized {
+		// A gateway may bar the methods that it does not know. But a credential that
+		// was challenged has had its one renewal.
+		barred := httpStatus(a.err) == http.StatusForbidden && wireError(a.err).GetChallenge().GetWwwAuthenticate() == nil
+		return a.probe && !isFromHost(a.err) && (barred || s.config.Anonymous)
+	}
+	// Older Java servers answer 500 to the modes of elicitation.
+	refusesModes := s.config.Elicitation && a.revision == legacyRevision && httpStatus(a.err) == http.StatusInternalServerError
+	return a.probe || isRefusal(a.err) || refusesModes
 }
 
 func isRefusal(err error) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -92,7 +93,7 @@ func listsModern(object []byte, member string) bool {
 func (p *peer) initialize(ctx context.Context, offered string) (result []byte, revision string, err error) {
 	params := rawjson.Object{}.
 		With("protocolVersion", rawjson.Quote(offered)).
-		With("capabilities", p.capabilities(true)).
+		With("capabilities", p.capabilities(offered, true)).
 		With("clientInfo", p.session.clientInfo())
 	result, err = p.request(ctx, p.newRequest(methodInitialize, params, nil))
 	if err != nil {
@@ -108,11 +109,18 @@ func (p *peer) initialize(ctx context.Context, offered string) (result []byte, r
 
 	// Some servers refuse a notification without params, and some refuse any
 	// notification. If a refusal matters, the next request will get one too.
+	// But this is the first request with the revision in a header, which a gateway
+	// may refuse although its server agreed. Only another handshake cures that.
 	err = p.send(ctx, &jsonrpc.Request{Method: methodInitialized, Params: []byte("{}")}, nil)
-	if httpStatus(err) != 0 && !isUnauthorized(err) {
+	if httpStatus(err) != 0 && !isUnauthorized(err) && !refusesRevision(err) {
 		err = nil
 	}
 	return result, pb.ValidText(revision), err
+}
+
+func refusesRevision(err error) bool {
+	said := strings.ToLower(wireError(err).GetDetail())
+	return httpStatus(err) == http.StatusBadRequest && strings.Contains(said, "protocol") && strings.Contains(said, "version")
 }
 
 // canSpeak accepts revisions that we have never heard of. A server that answers
@@ -125,10 +133,14 @@ func canSpeak(revision string) bool {
 
 // capabilities returns what the client declares. attended says that somebody
 // may be there to answer a question.
-func (p *peer) capabilities(attended bool) []byte {
+func (p *peer) capabilities(revision string, attended bool) []byte {
 	var declared rawjson.Object
 	if attended && p.session.config.Elicitation {
-		declared = declared.With("elicitation", []byte(`{"form":{},"url":{}}`))
+		modes := `{"form":{},"url":{}}`
+		if revision < legacyRevision {
+			modes = "{}" // These revisions have no modes, and a strict server refuses them.
+		}
+		declared = declared.With("elicitation", []byte(modes))
 	}
 	if len(p.session.config.Roots) > 0 {
 		declared = declared.With("roots", []byte("{}"))

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
@@ -92,10 +94,17 @@ func (l *httpLink) readBody(resp *http.Response, via *request, position *streamP
 }
 
 func (l *httpLink) readEvents(events *eventReader, via *request) (heard bool, err error) {
+	var misnamed []byte
 	for {
 		event, err := events.next()
+		if errors.Is(err, io.EOF) && via != nil {
+			l.takeMisnamedReply(misnamed, via)
+		}
 		if err != nil {
 			return heard, err
+		}
+		if event.name != messageEvent && bytes.Contains(event.data, []byte(`"jsonrpc"`)) {
+			misnamed = event.data
 		}
 		if event.name == endpointEvent && via != nil && isHandshake(via.Method) {
 			return heard, errOlderTransport
@@ -107,6 +116,19 @@ func (l *httpLink) readEvents(events *eventReader, via *request) (heard bool, er
 		for _, msg := range messages {
 			heard = true
 			l.peer.receive(msg, via)
+		}
+	}
+}
+
+// takeMisnamedReply looks for r's reply in an event of another name than
+// "message". Once the stream has ended with no other reply, it can mean nothing else.
+func (l *httpLink) takeMisnamedReply(data []byte, r *request) {
+	if data == nil || r.isAnswered() {
+		return
+	}
+	for _, msg := range decodeFrame(data) {
+		if reply, ok := msg.(*jsonrpc.Response); ok && requestNumber(reply.ID) == requestNumber(r.ID) {
+			l.peer.receive(reply, r)
 		}
 	}
 }

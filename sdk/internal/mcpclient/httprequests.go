@@ -2,10 +2,15 @@ package mcpclient
 
 import (
 	"bytes"
+	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
+	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -20,6 +25,7 @@ func post(ctx context.Context, client *http.Client, endpoint string, header http
 
 func getEvents(ctx context.Context, client *http.Client, endpoint string, header http.Header) (*http.Response, error) {
 	header.Set("Accept", eventStreamType)
+	header.Set("Accept-Encoding", "identity") // A compressor would hold events back.
 	return do(ctx, client, http.MethodGet, endpoint, header, nil)
 }
 
@@ -39,10 +45,41 @@ func do(ctx context.Context, client *http.Client, method, endpoint string, heade
 		return nil, brokenError(err)
 	case err != nil:
 		return nil, err
-	case resp.StatusCode < http.StatusOK || resp.StatusCode >= http.StatusMultipleChoices:
+	}
+	decompress(resp)
+	if resp.StatusCode < http.StatusOK || resp.StatusCode >= http.StatusMultipleChoices {
 		return nil, statusError(resp)
 	}
 	return resp, nil
+}
+
+// decompress undoes a Content-Encoding that net/http has left, because it did not ask for it.
+func decompress(resp *http.Response) {
+	var open func() (io.Reader, error)
+	compressed := resp.Body
+	switch strings.ToLower(resp.Header.Get("Content-Encoding")) {
+	case "gzip":
+		open = func() (io.Reader, error) { return gzip.NewReader(compressed) }
+	case "deflate":
+		open = func() (io.Reader, error) { return zlib.NewReader(compressed) }
+	default:
+		return
+	}
+	resp.Body, resp.ContentLength = &decompressedBody{Closer: compressed, open: sync.OnceValues(open)}, -1
+}
+
+// A decompressedBody opens its decompressor at the first read, since that waits for the server.
+type decompressedBody struct {
+	io.Closer
+	open func() (io.Reader, error)
+}
+
+func (b *decompressedBody) Read(p []byte) (int, error) {
+	plain, err := b.open()
+	if err != nil {
+		return 0, err
+	}
+	return plain.Read(p)
 }
 
 // discard closes a response of no interest.

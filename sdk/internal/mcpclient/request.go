@@ -133,7 +133,7 @@ func (p *peer) newRequest(method string, params rawjson.Object, c *call) *reques
 		meta = meta.
 			With(mcp.MetaKeyProtocolVersion, rawjson.Quote(modernRevision)).
 			With(mcp.MetaKeyClientInfo, p.session.clientInfo()).
-			With(mcp.MetaKeyClientCapabilities, p.capabilities(c == nil || !c.Unattended))
+			With(mcp.MetaKeyClientCapabilities, p.capabilities(modernRevision, c == nil || !c.Unattended))
 	}
 	if p.modern && c != nil {
 		meta = meta.With(mcp.MetaKeyLogLevel, rawjson.Quote(logLevel(c))) //nolint:staticcheck // Servers still log.
