@@ -115,7 +115,21 @@ func (f *flow) post(ctx context.Context, address string, c *client, form url.Val
 		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
 		form.Set("client_assertion", assertion)
 	}
+	r, err := f.web.send(ctx, http.MethodPost, address, header, form.Encode())
+	if err != nil || form.Has("client_id") || c.method != methodBasic || !f.missesClientID(r) {
+		return r, err
+	}
+	form.Set("client_id", c.id)
 	return f.web.send(ctx, http.MethodPost, address, header, form.Encode())
+}
+
+// missesClientID reports whether a provider refused a form for want of client_id,
+// which spends nothing. Some want it even beside Basic authentication, and others
+// refuse it there.
+func (f *flow) missesClientID(r *reply) bool {
+	said := f.rejectionIn(r)
+	refused := r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized
+	return refused && said.code != "invalid_grant" && said.mentions("client_id")
 }
 
 func setIfAny(form url.Values, name, value string) {

@@ -95,8 +95,15 @@ func (f *flow) findResource(ctx context.Context, p *provider, announced string) 
 	}
 	const wellKnown = "/.well-known/oauth-protected-resource"
 	at, path := origin(f.endpoint), barePath(f.endpoint)
-	candidates := []string{announced, at + wellKnown + f.endpoint.EscapedPath(), at + wellKnown + path, at + wellKnown, at + path + wellKnown}
-	doc, err := f.firstDocument(ctx, candidates, &p.misses, func(doc document) bool { return doc.text("authorization_servers") != "" })
+	candidates := []string{at + wellKnown + f.endpoint.EscapedPath(), at + wellKnown + path, at + wellKnown, at + path + wellKnown}
+	usable := func(doc document) bool { return doc.text("authorization_servers") != "" }
+	doc, err := f.firstDocument(ctx, []string{announced}, &p.misses, usable)
+	if !doc.exists() {
+		// Behind a proxy, a server may announce an address that is of no use from outside.
+		var laterErr error
+		doc, laterErr = f.firstDocument(ctx, slices.DeleteFunc(candidates, func(c string) bool { return c == announced }), &p.misses, usable)
+		err = cmp.Or(err, laterErr)
+	}
 	if !doc.exists() {
 		return err
 	}
@@ -174,7 +181,8 @@ func metadataURLs(issuers ...string) []string {
 		urls = append(urls,
 			at+"/.well-known/oauth-authorization-server"+path,
 			at+"/.well-known/openid-configuration"+path,
-			at+path+"/.well-known/openid-configuration")
+			at+path+"/.well-known/openid-configuration",
+			at+path+"/.well-known/oauth-authorization-server")
 	}
 	return urls
 }

@@ -50,9 +50,8 @@ func (f *flow) hearChallenge(ctx context.Context, g *grant) (challenge, error) {
 		if err != nil {
 			return challenge{}, err
 		}
-		switch r.status {
-		case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed:
-			continue
+		if !r.succeeded() && r.status != http.StatusUnauthorized && r.header.Get("WWW-Authenticate") == "" {
+			continue // It may be the probe that the server dislikes.
 		}
 		if session := r.header.Get(sessionHeader); session != "" && r.succeeded() {
 			// A session that stays open costs the server a little, and us nothing.
