@@ -75,7 +75,7 @@ func TestABadLineGetsAnErrorAndTheNextWorks(t *testing.T) {
 	}
 	for _, tc := range []struct{ line, id, want string }{
 		{"hello", "null", "invalid character"},
-		{`[` + request("1") + `]`, "null", "batches"},
+		{`[]`, "null", "JSON object"},
 		{`{"id":"bad","method":"ping"}`, `"bad"`, "2.0"},
 		{request(strings.Repeat("[", 2000) + strings.Repeat("]", 2000)), `"bad"`, "depth of 1000"},
 		{request(`"` + strings.Repeat("x", host.MaxMessageBytes) + `"`), `"bad"`, "64 MiB"},

@@ -3,13 +3,12 @@ package serve
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
-
-const anyObject = `{"type":"object"}`
 
 // The official clients refuse a whole list if one entry breaks the specification,
 // so one untidy server would hide all the others. The functions here mend what
@@ -23,15 +22,11 @@ func toolDefinition(tool []byte, name string, modern bool) json.RawMessage {
 			return quote(name)
 		case "inputSchema":
 			hasSchema = true
-			return objectSchema(value)
+			return objectSchema(value, modern)
 		case "outputSchema":
-			// Only the modern era lets structured content be other than an object.
-			if value.Get("type").Str == "object" {
-				return objectSchema(value)
-			}
-			return keepIf(modern && value.IsObject(), value)
+			return outputSchema(value, modern)
 		case "annotations", "execution":
-			return withoutNulls(value)
+			return editObject(value, toolTrait)
 		}
 		return commonMember(member, value)
 	})
@@ -58,9 +53,9 @@ func offerDefinition(item []byte, key, served string) json.RawMessage {
 		case key:
 			return quote(served)
 		case "annotations":
-			return withoutNulls(value)
+			return editObject(value, offerAnnotation)
 		case "arguments":
-			return argumentsWithoutNulls(value)
+			return editItems(value, promptArgument)
 		}
 		return commonMember(member, value)
 	})
@@ -72,61 +67,95 @@ func offerDefinition(item []byte, key, served string) json.RawMessage {
 func commonMember(member string, value gjson.Result) string {
 	switch member {
 	case "name", "title", "description", "mimeType":
-		return keepIf(value.Type == gjson.String, value)
+		return stringOnly(value)
 	case "size":
 		return keepIf(value.Type == gjson.Number, value)
 	case "icons":
-		return keepIf(value.IsArray(), value)
+		return editItems(value, icon)
 	case "_meta":
 		return keepIf(value.IsObject(), value)
 	}
 	return value.Raw
 }
 
-func objectSchema(schema gjson.Result) string {
-	if !schema.IsObject() {
-		return anyObject
+// toolTrait mends a member of a tool's annotations or execution.
+func toolTrait(member string, value gjson.Result) string {
+	switch member {
+	case "title":
+		return stringOnly(value)
+	case "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint":
+		return keepIf(value.IsBool(), value)
+	case "taskSupport":
+		return keepIf(value.Str == "required" || value.Str == "optional" || value.Str == "forbidden", value)
 	}
-	hasType := false
-	mended := editMembers(schema, func(keyword string, value gjson.Result) string {
-		switch keyword {
-		case "type":
-			hasType = true
-			return `"object"`
-		case "properties":
-			return keepIf(value.IsObject(), value)
-		case "required":
-			return keepIf(value.IsArray(), value)
+	return value.Raw
+}
+
+func offerAnnotation(member string, value gjson.Result) string {
+	switch member {
+	case "audience":
+		return editItems(value, func(role gjson.Result) string { return keepIf(role.Str == "user" || role.Str == "assistant", role) })
+	case "priority":
+		return keepIf(value.Type == gjson.Number && value.Num >= 0 && value.Num <= 1, value)
+	case "lastModified":
+		_, err := time.Parse(time.RFC3339, value.Str)
+		return keepIf(err == nil, value)
+	}
+	return value.Raw
+}
+
+func promptArgument(argument gjson.Result) string {
+	if argument.Get("name").Type != gjson.String {
+		return ""
+	}
+	return editObject(argument, func(member string, value gjson.Result) string {
+		if member == "required" {
+			return keepIf(value.IsBool(), value)
+		}
+		return commonMember(member, value)
+	})
+}
+
+func icon(given gjson.Result) string {
+	if given.Get("src").Type != gjson.String {
+		return ""
+	}
+	return editObject(given, func(member string, value gjson.Result) string {
+		switch member {
+		case "mimeType":
+			return stringOnly(value)
+		case "sizes":
+			return editItems(value, stringOnly)
+		case "theme":
+			return keepIf(value.Str == "light" || value.Str == "dark", value)
 		}
 		return value.Raw
 	})
-	if !hasType {
-		mended = withDefault(mended, "type", `"object"`)
-	}
-	return rawjson.Text(mended)
 }
 
-func withoutNulls(object gjson.Result) string {
-	if !object.IsObject() {
+// editObject is editMembers for a value that is dropped if it is no object.
+func editObject(value gjson.Result, edit func(name string, value gjson.Result) string) string {
+	if !value.IsObject() {
 		return ""
 	}
-	return rawjson.Text(editMembers(object, func(_ string, value gjson.Result) string {
-		return keepIf(value.Type != gjson.Null, value)
-	}))
+	return rawjson.Text(editMembers(value, edit))
 }
 
-func argumentsWithoutNulls(arguments gjson.Result) string {
-	if !arguments.IsArray() {
+// editItems is like editObject, for an array.
+func editItems(value gjson.Result, edit func(item gjson.Result) string) string {
+	if !value.IsArray() {
 		return ""
 	}
-	var mended []string
-	for _, argument := range arguments.ForEach {
-		if argument.IsObject() {
-			mended = append(mended, withoutNulls(argument))
+	var kept []string
+	for _, item := range value.ForEach {
+		if text := edit(item); text != "" {
+			kept = append(kept, text)
 		}
 	}
-	return "[" + strings.Join(mended, ",") + "]"
+	return "[" + strings.Join(kept, ",") + "]"
 }
+
+func stringOnly(value gjson.Result) string { return keepIf(value.Type == gjson.String, value) }
 
 func keepIf(valid bool, value gjson.Result) string {
 	if valid {

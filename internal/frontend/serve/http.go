@@ -142,7 +142,12 @@ func (s *Server) handler() http.Handler {
 			http.Error(w, "the request was cut short", http.StatusBadRequest)
 			return
 		}
-		r.Body = io.NopCloser(bytes.NewReader(wrapAnswer(bytes.TrimSpace(body))))
+		body, err = prepareBody(bytes.TrimSpace(body))
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 
 		sessionID := r.Header.Get("Mcp-Session-Id")
 		if sessionID == "" && r.Header.Get("Mcp-Protocol-Version") >= firstModernVersion {

@@ -32,6 +32,9 @@ func peerOf(req clientRequest) peer {
 		version, _ := meta[mcp.MetaKeyProtocolVersion].(string)
 		p.modern = version >= firstModernVersion
 		p.progressToken = meta["progressToken"]
+		if exact, wrapped := unwrap(p.progressToken); wrapped {
+			p.progressToken = exact
+		}
 	}
 	if capabilities := req.ClientCapabilities(); capabilities != nil {
 		p.elicitation = capabilities.Elicitation

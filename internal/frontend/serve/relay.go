@@ -4,14 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/base/plainjson"
-	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 // answerTimeout is how long a server's question waits for the client.
@@ -102,27 +99,10 @@ func questionParams(question host.Elicitation) *mcp.ElicitParams {
 	return &mcp.ElicitParams{Mode: "form", Message: message, RequestedSchema: schema}
 }
 
-// wrappedContent is the one member of an answer's content after wrapAnswer.
-const wrappedContent = "prime/json"
-
-// wrapAnswer turns the content of an answer in a client's message into a string,
-// because go-sdk would round its numbers. Any other message is returned as it is.
-func wrapAnswer(message []byte) []byte {
-	for _, path := range []string{"result.content", "params.inputResponses." + questionKey + ".content"} {
-		if content := rawjson.View(message).Get(path); content.IsObject() {
-			wrapped := `{"` + wrappedContent + `":` + quote(content.Raw) + "}"
-			return slices.Concat(message[:content.Index], []byte(wrapped), message[content.Index+len(content.Raw):])
-		}
-	}
-	return message
-}
-
 func answerOf(result *mcp.ElicitResult) host.Answer {
 	answer := host.Answer{Action: host.Action(result.Action)}
-	if text, ok := result.Content[wrappedContent].(string); ok {
-		answer.Content = json.RawMessage(text)
-	} else if result.Content != nil { // It came in a batch.
-		answer.Content, _ = plainjson.Marshal(result.Content)
+	if content, wrapped := unwrap(result.Content); wrapped {
+		answer.Content = content
 	}
 	return answer
 }

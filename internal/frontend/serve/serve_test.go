@@ -82,7 +82,7 @@ func FuzzRewritesKeepJSONValid(f *testing.F) {
 	f.Add(`{"params":{"inputResponses":{"answer":{"content": { }}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		data := []byte(strings.TrimSpace(text))
-		wrapped := wrapAnswer(data) // It also sees what is not JSON.
+		wrapped, _ := prepare(data) // It also sees what is not JSON.
 		if !json.Valid(data) || !rawjson.View(data).IsObject() {
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,13 +45,16 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 // that is malformed or too long with an error, and goes on.
 type lineConn struct {
 	in *bufio.Reader
+	// unread holds the messages of the last line that Read has yet to return.
+	unread []jsonrpc.Message
 
 	writing sync.Mutex
 	out     *bufio.Writer
 
 	mu sync.Mutex
-	// open holds the requests that await a reply. The reply to any other is dropped.
-	open map[jsonrpc.ID]bool
+	// open holds the requests that await a reply, each with its batch or nil. The
+	// reply to any other is dropped.
+	open map[jsonrpc.ID]*batch
 	// unwritten counts the replies that are being written, and replied is signalled after each.
 	unwritten int
 	replied   chan struct{}
@@ -63,7 +67,7 @@ func newLineConn(in io.Reader, out io.Writer) *lineConn {
 	return &lineConn{
 		in:      bufio.NewReaderSize(in, pipeSize),
 		out:     bufio.NewWriterSize(out, pipeSize),
-		open:    map[jsonrpc.ID]bool{},
+		open:    map[jsonrpc.ID]*batch{},
 		replied: make(chan struct{}, 1),
 		closed:  make(chan struct{}),
 	}
@@ -79,57 +83,91 @@ func (c *lineConn) Close() error {
 }
 
 func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
-	for {
+	for len(c.unread) == 0 {
 		line, err := readLine(c.in, host.MaxMessageBytes)
 		switch {
 		case errors.Is(err, errLineTooLong):
-			c.refuse(line, jsonrpc.CodeInvalidRequest, tooLarge())
+			_ = c.writeLine(refusal(line, jsonrpc.CodeInvalidRequest, tooLarge()))
 		case err != nil:
 			c.awaitReplies()
 			return nil, errors.Join(err, c.Close())
 		case len(line) > 0:
-			if message := c.decode(line); message != nil {
-				return message, nil
-			}
+			c.takeLine(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		}
 	}
+	message := c.unread[0]
+	c.unread[0] = nil // It may be large, and the next line far off.
+	c.unread = c.unread[1:]
+	return message, nil
 }
 
 func tooLarge() string {
 	return fmt.Sprintf("the request is over the limit of %d MiB for one message; nothing was sent", host.MaxMessageBytes>>20)
 }
 
-// decode returns nil for a line that it has refused.
-func (c *lineConn) decode(line []byte) jsonrpc.Message {
+// takeLine takes one message, or a batch of them.
+func (c *lineConn) takeLine(line []byte) {
 	if err := rawjson.Validate(line); err != nil {
-		c.refuse(line, jsonrpc.CodeParseError, err.Error())
-		return nil
+		_ = c.writeLine(refusal(line, jsonrpc.CodeParseError, err.Error()))
+		return
 	}
-	if line[0] == '[' {
-		c.refuse(line, jsonrpc.CodeInvalidRequest, "batches are not supported; send one message a line")
-		return nil
+	view := rawjson.View(line)
+	if !view.IsArray() || !view.Get("0").Exists() {
+		_ = c.answer(nil, c.take(line, nil))
+		return
 	}
-	message, err := jsonrpc.DecodeMessage(wrapAnswer(line))
-	if err != nil {
-		c.refuse(line, jsonrpc.CodeInvalidRequest, err.Error())
-		return nil
+	b := &batch{}
+	b.expect() // The batch stays open until all of it has been taken.
+	for _, item := range view.ForEach {
+		b.expect()
+		_ = c.answer(b, c.take(rawjson.Bytes(item), b))
 	}
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		c.mu.Lock()
-		c.open[request.ID] = true
-		c.mu.Unlock()
-	}
-	return message
+	_ = c.answer(b)
 }
 
-// refuse answers a line with an error, under the line's id if it shows one.
-func (c *lineConn) refuse(line []byte, code int64, message string) {
+// take queues a message for Read, or else returns the reply that refuses it. b may be nil.
+func (c *lineConn) take(data []byte, b *batch) (refused []byte) {
+	if !rawjson.View(data).IsObject() {
+		return refusal(nil, jsonrpc.CodeInvalidRequest, "a message must be a JSON object")
+	}
+	prepared, err := prepare(data)
+	if err != nil {
+		return refusal(data, jsonrpc.CodeInvalidRequest, err.Error())
+	}
+	message, err := jsonrpc.DecodeMessage(prepared)
+	if err != nil {
+		return refusal(data, jsonrpc.CodeInvalidRequest, err.Error())
+	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && !c.admit(request.ID, b) {
+		// Under that id, the error would pass for the reply to the first request.
+		return refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %v is in use; nothing was sent", request.ID.Raw()))
+	}
+	c.unread = append(c.unread, message)
+	return nil
+}
+
+// admit notes that a request awaits its reply, unless another with that id does.
+func (c *lineConn) admit(id jsonrpc.ID, b *batch) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, inUse := c.open[id]; inUse {
+		return false
+	}
+	c.open[id] = b
+	if b != nil {
+		b.expect()
+	}
+	return true
+}
+
+// refusal is the error that answers a message, under the message's id if it shows one.
+func refusal(data []byte, code int64, message string) []byte {
 	id := []byte("null")
-	if given := rawjson.View(line).Get("id"); (given.Type == gjson.String || given.Type == gjson.Number) && gjson.Valid(given.Raw) {
+	if given := rawjson.View(data).Get("id"); (given.Type == gjson.String || given.Type == gjson.Number) && gjson.Valid(given.Raw) {
 		id = rawjson.Bytes(given)
 	}
 	failure, _ := plainjson.Marshal(jsonrpc.Error{Code: code, Message: message})
-	_ = c.writeLine([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"error":`), failure, []byte("}"))
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"error":`), failure, []byte("}"))
 }
 
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
@@ -140,28 +178,44 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 }
 
 func (c *lineConn) reply(response *jsonrpc.Response) error {
+	if response.Error == nil {
+		// The result is compact already. Encoding the message would scan it again.
+		id, _ := plainjson.Marshal(response.ID.Raw())
+		return c.settle(response.ID, []byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}"))
+	}
+	data, err := jsonrpc.EncodeMessage(response)
+	if err != nil {
+		return err
+	}
+	return c.settle(response.ID, data)
+}
+
+// DropResponse is how go-sdk reports that the client has cancelled a request.
+func (c *lineConn) DropResponse(id jsonrpc.ID) { _ = c.settle(id) }
+
+// settle ends an open request with a reply, given in parts, or with none.
+func (c *lineConn) settle(id jsonrpc.ID, reply ...[]byte) error {
 	c.mu.Lock()
-	wanted := c.open[response.ID]
-	delete(c.open, response.ID)
+	b, wanted := c.open[id]
+	delete(c.open, id)
 	c.unwritten++
 	c.mu.Unlock()
 	defer c.finishReply()
 	if !wanted {
 		return nil
 	}
-	if response.Error != nil {
-		return c.writeMessage(response)
-	}
-	// The result is compact already. Encoding the message would scan it again.
-	id, _ := plainjson.Marshal(response.ID.Raw())
-	return c.writeLine([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}"))
+	return c.answer(b, reply...)
 }
 
-// DropResponse is how go-sdk reports that the client has cancelled a request.
-func (c *lineConn) DropResponse(id jsonrpc.ID) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.open, id)
+// answer writes a reply if there is one, alone or as part of its batch. b may be nil.
+func (c *lineConn) answer(b *batch, reply ...[]byte) error {
+	if b != nil {
+		reply = [][]byte{b.settle(slices.Concat(reply...))}
+	}
+	if len(reply) == 0 || len(reply[0]) == 0 {
+		return nil
+	}
+	return c.writeLine(reply...)
 }
 
 func (c *lineConn) finishReply() {
