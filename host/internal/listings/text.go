@@ -33,6 +33,8 @@ func textOf(definition gjson.Result) (text rank.Tool) {
 				text.Title = value.Get("title").Str
 			}
 		case "inputSchema":
+			const usualCount = 4
+			text.ArgumentNames, text.ArgumentText = make([]string, 0, usualCount), make([]string, 0, usualCount)
 			for name, argument := range value.Get("properties").ForEach {
 				text.ArgumentNames = append(text.ArgumentNames, name.Str)
 				text.ArgumentText = append(text.ArgumentText, argument.Get("description").Str)

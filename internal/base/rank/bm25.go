@@ -3,8 +3,10 @@ package rank
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -157,25 +159,35 @@ func (s *toolSearch) addTerm(term string) {
 	}
 }
 
-// count adds each occurrence of stem to its tool's frequency, as far as likeness credits it.
+// count adds each occurrence of stem to its tool's frequency, as far as likeness
+// credits it. Each processor takes a share of the sets.
 func (s *toolSearch) count(stem string, likeness func(startsWord bool, word string) float64) {
-	for i, set := range s.sets {
-		tools := s.bySet[i]
-		set.scan(stem, func(tool int, f field, startsWord bool, word string) {
-			credit, length := likeness(startsWord, word), set.length(tool, f)
-			tools[tool].frequency += credit * fieldWeights[f] / (1 - lengthNorm + lengthNorm*length/s.meanLengths[f])
-			if f == nameField {
-				tools[tool].nameShare += credit / length
+	var counting sync.WaitGroup
+	workers := min(runtime.GOMAXPROCS(0), len(s.sets))
+	for first := range workers {
+		counting.Go(func() {
+			for i := first; i < len(s.sets); i += workers {
+				s.countIn(s.sets[i], s.bySet[i], stem, likeness)
 			}
 		})
-		for _, word := range set.connection {
-			if credit := likeness(true, word); credit > 0 {
-				for tool := range tools {
-					tools[tool].frequency += credit * connectionWeight
-				}
-				break
-			}
+	}
+	counting.Wait()
+}
+
+func (s *toolSearch) countIn(set *ToolSet, tools []toolScore, stem string, likeness func(bool, string) float64) {
+	set.scan(stem, func(tool int, f field, startsWord bool, word string) {
+		credit, length := likeness(startsWord, word), set.length(tool, f)
+		tools[tool].frequency += credit * fieldWeights[f] / (1 - lengthNorm + lengthNorm*length/s.meanLengths[f])
+		if f == nameField {
+			tools[tool].nameShare += credit / length
 		}
+	})
+	var credit float64
+	for _, word := range set.connection {
+		credit = max(credit, likeness(true, word))
+	}
+	for tool := range tools {
+		tools[tool].frequency += credit * connectionWeight
 	}
 }
 

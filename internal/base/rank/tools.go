@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 // A Tool is the text of one tool that a search looks at.
@@ -42,7 +44,19 @@ type ToolSet struct {
 // part of every tool.
 func NewToolSet(connection string, tools []Tool) *ToolSet {
 	s := &ToolSet{connection: slices.Collect(words(connection))}
-	var text []byte
+	size := 0
+	for _, tool := range tools {
+		size += len(tool.Name) + len(tool.Title) + len(tool.Description) + int(toolFields)
+		for i := range tool.ArgumentNames {
+			size += len(tool.ArgumentNames[i]) + 1
+		}
+		for i := range tool.ArgumentText {
+			size += len(tool.ArgumentText[i]) + 1
+		}
+	}
+	text := make([]byte, 0, size)
+	fields := len(tools) * int(toolFields)
+	s.ends, s.lengths = make([]int32, 0, fields), make([]int32, 0, fields)
 	addField := func(parts ...string) {
 		length := 0
 		for _, part := range parts {
@@ -60,7 +74,7 @@ func NewToolSet(connection string, tools []Tool) *ToolSet {
 		addField(tool.ArgumentNames...)
 		addField(tool.ArgumentText...)
 	}
-	s.text = string(text)
+	s.text = rawjson.Text(text)
 	return s
 }
 
@@ -68,33 +82,48 @@ func NewToolSet(connection string, tools []Tool) *ToolSet {
 // ASCII with no capital past the first letter, and need only be copied.
 func appendWords(text []byte, s string) (_ []byte, count int) {
 	for i := 0; i < len(s); i++ {
-		start, plain := i, true
-		for ; i < len(s) && isWordByte(s[i]); i++ {
-			plain = plain && s[i] < utf8.RuneSelf && (i == start || s[i] < 'A' || s[i] > 'Z')
+		if !isWordByte(s[i]) {
+			continue
 		}
-		switch {
-		case i == start:
-		case plain:
+		start, written := i, len(text)
+		if s[i] < utf8.RuneSelf {
 			const lowerCaseBit = 0x20 // Digits have it too.
-			text = append(append(append(text, s[start]|lowerCaseBit), s[start+1:i]...), ' ')
-			count++
-		default:
-			for word := range words(s[start:i]) {
-				text = append(append(text, word...), ' ')
-				count++
+			text = append(text, s[i]|lowerCaseBit)
+			for i++; i < len(s) && isLowerOrDigit(s[i]); i++ {
+				text = append(text, s[i])
 			}
 		}
+		if i == len(s) || !isWordByte(s[i]) {
+			text = append(text, ' ')
+			count++
+			continue
+		}
+		for i < len(s) && isWordByte(s[i]) {
+			i++
+		}
+		var added int
+		text, added = appendSplit(text[:written], s[start:i])
+		count += added
 	}
 	return text, count
 }
 
-func isWordByte(b byte) bool {
-	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b >= utf8.RuneSelf
+func appendSplit(text []byte, run string) (_ []byte, count int) {
+	for word := range words(run) {
+		text = append(append(text, word...), ' ')
+		count++
+	}
+	return text, count
 }
+
+func isLowerOrDigit(b byte) bool { return 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
+
+func isWordByte(b byte) bool { return isLowerOrDigit(b) || 'A' <= b && b <= 'Z' || b >= utf8.RuneSelf }
 
 // scan calls found for each place where needle occurs, with its tool, its field,
 // whether a word starts there, and the text from there to the end of the word.
 func (s *ToolSet) scan(needle string, found func(tool int, f field, startsWord bool, word string)) {
+	position := 0
 	for at := 0; ; {
 		i := strings.Index(s.text[at:], needle)
 		if i < 0 {
@@ -102,7 +131,9 @@ func (s *ToolSet) scan(needle string, found func(tool int, f field, startsWord b
 		}
 		start := at + i
 		at = start + len(needle) + strings.IndexByte(s.text[start+len(needle):], ' ')
-		position, _ := slices.BinarySearch(s.ends, int32(start)+1)
+		for int(s.ends[position]) <= start {
+			position++
+		}
 		found(position/int(toolFields), field(position)%toolFields, start == 0 || s.text[start-1] == ' ', s.text[start:at])
 	}
 }

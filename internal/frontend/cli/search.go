@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"runtime/debug"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -27,6 +28,8 @@ func searchCommand() *command {
 }
 
 func runSearch(inv *invocation) error {
+	// Nearly all that a search allocates is the listings, which it needs to the end.
+	debug.SetGCPercent(800)
 	server, err := inv.connector.open(inv.flags.String("connection"))
 	if err != nil {
 		return err
