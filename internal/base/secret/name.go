@@ -97,7 +97,7 @@ func NamesIdentifier(name string) bool {
 		return false
 	}
 	return slices.Contains([]string{
-		"account", "authority", "branch", "bucket", "checksum", "commit", "database", "deployment", "digest", "dir",
+		"account", "authority", "branch", "bucket", "checksum", "commit", "deployment", "digest", "dir",
 		"directory", "file", "fingerprint", "folder", "guid", "hash", "id", "ids", "image", "issuer", "model", "name",
 		"org", "organization", "path", "project", "ref", "revision", "sha", "subscription", "tenant", "uuid",
 		"version", "workspace",
