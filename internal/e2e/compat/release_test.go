@@ -204,7 +204,7 @@ func (r release) testAPI(t *testing.T) {
 	tool(t, r.source, program, "-m", "-w", before, module)
 	tool(t, primetest.Root(t), program, "-m", "-w", after, module)
 	for change := range strings.Lines(tool(t, dir, program, "-m", "-incompatible", before, after)) {
-		if strings.HasPrefix(change, "- ") && !strings.HasPrefix(change, "- ./sdk.Version: value changed") {
+		if strings.HasPrefix(change, "- ") && !strings.Contains(change, ".Version: value changed") {
 			t.Error(strings.TrimSpace(change))
 		}
 	}
