@@ -175,7 +175,7 @@ func (s *toolSearch) count(stem string, likeness func(startsWord bool, word stri
 }
 
 func (s *toolSearch) countIn(set *ToolSet, tools []toolScore, stem string, likeness func(bool, string) float64) {
-	set.scan(stem, func(tool int, f field, startsWord bool, word string) {
+	set.scan(rootPrefix(stem), func(tool int, f field, startsWord bool, word string) {
 		credit, length := likeness(startsWord, word), set.length(tool, f)
 		tools[tool].frequency += credit * fieldWeights[f] / (1 - lengthNorm + lengthNorm*length/s.meanLengths[f])
 		if f == nameField {

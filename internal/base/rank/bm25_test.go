@@ -52,6 +52,19 @@ func TestSearchTools(t *testing.T) {
 	}
 }
 
+func TestEachFormOfAWordFindsTheOthers(t *testing.T) {
+	for _, group := range []string{"city cities", "movie movies", "cookie cookies", "query queries", "key keys", "series", "create creates creation"} {
+		for inName := range strings.FieldsSeq(group) {
+			set := NewToolSet("a", []Tool{{Name: "move_file"}, {Name: "list_" + inName}})
+			for query := range strings.FieldsSeq(group) {
+				if hits := SearchTools(query, []*ToolSet{set}); len(hits) != 1 || hits[0].Tool != 1 {
+					t.Errorf("%q finds %v, want only list_%s", query, hits, inName)
+				}
+			}
+		}
+	}
+}
+
 func FuzzToolText(f *testing.F) {
 	f.Add("getHTTPServer, v2 URLs", "http server")
 	f.Add("Éa b—ç 天气x", "天气")
@@ -65,5 +78,9 @@ func FuzzToolText(f *testing.F) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		SearchTools(query, []*ToolSet{NewToolSet(text, []Tool{{Name: text}, {Description: text}})})
+		described := []*ToolSet{NewToolSet("", []Tool{{Description: text}})}
+		if len(want) > 0 && len(text) < 100 && len(SearchTools(text, described)) == 0 {
+			t.Errorf("%q does not find a tool with that description", text)
+		}
 	})
 }

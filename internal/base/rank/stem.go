@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -9,8 +10,8 @@ import (
 // subject. Of two that both fit, the longer comes first.
 var suffixes = [...]string{"ization", "izing", "ized", "izer", "ize", "ation", "ating", "ated", "ator", "ate", "ment", "ing", "ion", "ied", "ed", "er", "or", "al", "e", "y"}
 
-// root reduces a word to a prefix that its other forms share: creates, created and
-// creation to "creat". It need not be a word.
+// root reduces a word to what its other forms share: creates, created and creation
+// to "creat". It need not be a word.
 func root(word string) string {
 	const shortest = 4
 	word = singular(word)
@@ -28,12 +29,17 @@ func root(word string) string {
 	return word
 }
 
+// rootPrefix returns what every word with that root starts with: "cit" for city and cities.
+func rootPrefix(root string) string { return cmp.Or(strings.TrimSuffix(root, "y"), root) }
+
 func singular(word string) string {
 	switch {
 	case len(word) <= 3, strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), word == "news":
 		return word
 	case strings.HasSuffix(word, "ies"):
 		return strings.TrimSuffix(word, "ies") + "y"
+	case strings.HasSuffix(word, "ie"): // So that movie goes with movies.
+		return strings.TrimSuffix(word, "ie") + "y"
 	case strings.HasSuffix(word, "uses"), strings.HasSuffix(word, "sses"):
 		return strings.TrimSuffix(word, "es")
 	}
