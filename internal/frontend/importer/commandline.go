@@ -152,7 +152,10 @@ func (c *addCommand) setter(flag string) func(value string) {
 		return func(value string) { c.fields[field] = value }
 	}
 	list := func(field string) func(string) {
-		return func(value string) { c.fields[field] = strings.Fields(strings.ReplaceAll(value, ",", " ")) }
+		return func(value string) {
+			earlier, _ := c.fields[field].([]string)
+			c.fields[field] = append(append([]string{}, earlier...), strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+		}
 	}
 	switch flag {
 	case "-s", "--scope", "--description":

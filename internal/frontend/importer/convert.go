@@ -171,7 +171,10 @@ func (d *draft) convertPolicy(f fields) {
 		d.notef(`It runs in a sandbox there, and prime has none, so it is saved disabled. To run it without one, use "prime mcp enable".`)
 	}
 	s.EnabledTools = toolList(f, "enabled_tools", "includeTools", "enabledTools", "allowedTools")
-	s.DisabledTools = append(toolList(f, "disabled_tools", "excludeTools", "disabledTools", "blockedTools"), d.deniedTools...)
+	for _, name := range []string{"disabled_tools", "excludeTools", "disabledTools", "blockedTools"} {
+		s.DisabledTools = append(s.DisabledTools, toolList(f, name)...)
+	}
+	s.DisabledTools = append(s.DisabledTools, d.deniedTools...)
 	if tools := f.left["tools"]; tools.IsObject() {
 		// Codex keeps approval modes here, which the preview names as not carried over.
 		for name, rule := range tools.ForEach {

@@ -62,6 +62,26 @@ func TestPastedCommandsForRemoteServers(t *testing.T) {
 		"c": {"type": "http", "url": "https://c.test/mcp", "bearerTokenEnvVar": "C_TOKEN"}}`)
 }
 
+func TestEveryExcludedToolStaysExcluded(t *testing.T) {
+	for _, text := range []string{
+		`gemini mcp add s --exclude-tools drop,erase --exclude-tools purge srv`,
+		`"s": {"command": "srv", "disabledTools": ["drop", "erase"], "blockedTools": "purge"}`,
+	} {
+		t.Run(text, func(t *testing.T) {
+			a := newAccount(t)
+			a.paste(text)
+			a.wantServers(`{"s": {"type": "stdio", "command": "srv", "disabledTools": ["drop", "erase", "purge"]}}`)
+		})
+	}
+}
+
+func TestKeepAliveGoesToLocalServersAlone(t *testing.T) {
+	a := newAccount(t)
+	a.opts.KeepAlive = true
+	a.paste(`{"local": {"command": "srv", "cwd": "/"}, "remote": {"type": "http", "url": "https://a.test/mcp"}}`)
+	a.wantServers(`{"local": {"type": "stdio", "command": "srv", "cwd": "/", "keepAlive": true}, "remote": {"type": "http", "url": "https://a.test/mcp"}}`)
+}
+
 func TestBadPastesAreRefusedUnquoted(t *testing.T) {
 	for text, told := range map[string]string{
 		" \n":                                       "it is empty",
