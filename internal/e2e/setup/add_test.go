@@ -96,6 +96,27 @@ func TestSetChangesOnlyWhatItNames(t *testing.T) {
 	w.MCP("add", "s", "--force", "--", "other").OK().WantStderr("drops", "env")
 }
 
+func TestSetReplacesAHeaderHoweverItWasGiven(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.Env["TEAM"] = "from-variable"
+	w.MCP("add", "api", w.HTTP(testserver.Script{}).URL, "--header-env", "X-Team=TEAM").OK()
+
+	w.MCP("set", "api", "--header", "x-team: written").OK()
+	w.MCP("export", "api").OK().WantStdout("written").WantNowhere("X-Team")
+	w.MCP("set", "api", "--header-env", "X-Team=TEAM").OK()
+	w.MCP("export", "api").OK().WantStdout("X-Team").WantNowhere("written")
+}
+
+func TestAnAssignmentBeforeTheProgramIsAPlainValue(t *testing.T) {
+	t.Parallel()
+	for _, flags := range []string{"--env TEAM", "--env-optional TEAM", "--env=TEAM", "--env TEAM=TEAM --read-only"} {
+		w := primetest.New(t)
+		w.MCP(strings.Fields("add s " + flags + " DEBUG=1 serve")...).OK()
+		w.MCP("export", "s").OK().WantStdout(`"DEBUG": "1"`)
+	}
+}
+
 func TestAddOffersToStoreAServicesKey(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)

@@ -82,6 +82,12 @@ func setEndpoint(s *host.Server, to host.Server) {
 }
 
 func setSignIn(s *host.Server, to host.Server) {
+	// A header has one value, whichever way it was given or capitalised before.
+	for name := range merged(to.Headers, to.HeadersFromEnv) {
+		sameHeader := func(other, _ string) bool { return strings.EqualFold(other, name) }
+		maps.DeleteFunc(s.Headers, sameHeader)
+		maps.DeleteFunc(s.HeadersFromEnv, sameHeader)
+	}
 	s.Headers = merged(s.Headers, to.Headers)
 	s.HeadersFromEnv = merged(s.HeadersFromEnv, to.HeadersFromEnv)
 	s.BearerTokenEnvVar = cmp.Or(to.BearerTokenEnvVar, s.BearerTokenEnvVar)

@@ -18,11 +18,11 @@ import (
 func MarkCommand(flags []urfave.Flag, words []string) []string {
 	words = slices.Clone(words)
 	named := false
-	envFlag := "--env-value"
+	envFlag := plainValueFlag
 	for i := 0; i < len(words) && words[i] != "--"; i++ {
 		flag := argv.Find(flags, words[i])
-		if flag != nil && strings.HasPrefix(flag.Names()[0], "env") {
-			envFlag = "--" + flag.Names()[0]
+		if flag != nil {
+			envFlag = flagToRepeat(flag, words[i:])
 		}
 		switch {
 		case isAssignment(words[i]):
@@ -37,6 +37,21 @@ func MarkCommand(flags []urfave.Flag, words []string) []string {
 		}
 	}
 	return words
+}
+
+const plainValueFlag = "--env-value"
+
+// flagToRepeat returns the flag for the KEY=TEXT words after flag, which is the
+// first of words. Only a flag that took such a pair itself is repeated.
+func flagToRepeat(flag urfave.Flag, words []string) string {
+	_, value, attached := strings.Cut(words[0], "=")
+	if !attached && len(words) > 1 {
+		value = words[1]
+	}
+	if name := flag.Names()[0]; strings.HasPrefix(name, "env") && isAssignment(value) {
+		return "--" + name
+	}
+	return plainValueFlag
 }
 
 func isURL(word string) bool { return strings.Contains(word, "://") }
