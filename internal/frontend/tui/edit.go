@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
 // A setting is one line of the form that edits a server.
@@ -43,8 +44,12 @@ func (s *screen) editServer(c host.Connection) {
 			if text == shown[i] {
 				return nil
 			}
-			trial := server.Redacted()
-			return setting.change(&trial, text)
+			var typed addform.Change
+			if err := setting.change(&typed.Set, text); err != nil {
+				return err
+			}
+			_, err := typed.CheckVariables(s.host, c.ID)
+			return err
 		}
 		f.inputs = append(f.inputs, in)
 	}

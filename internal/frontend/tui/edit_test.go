@@ -47,6 +47,14 @@ func TestARefusedEditKeepsWhatWasTyped(t *testing.T) {
 	primetest.WantEqual(t, "url", savedServers(t, w)["yard"]["url"], any(server.URL))
 }
 
+func TestEditRefusesASecretInPlaceOfItsVariable(t *testing.T) {
+	w := newWorld(t)
+	w.AddHTTP("yard", twoTools)
+	term := open(t, w, "mcp").Press("yard", tab).choose("Edit").See("Edit yard")
+	term.Press(enter, "hunter2pass", ctrlS).See("takes the name of a variable")
+	primetest.WantNone(t, w.ReadFile(w.SettingsPath()), "hunter2pass")
+}
+
 func TestAMissingKeyIsStoredUnseen(t *testing.T) {
 	w := newWorld(t)
 	guarded := testserver.Script{HTTP: testserver.HTTP{Require: map[string]string{"Authorization": "Bearer " + plantedKey}}}
