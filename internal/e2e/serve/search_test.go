@@ -38,6 +38,16 @@ func TestSearchFindsDescribesAndCalls(t *testing.T) {
 	db.WantCount(testserver.Write, 1)
 }
 
+func TestASummaryDoesNotEndAtAnAbbreviation(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.AddStdio("db", testserver.Script{Tools: []string{`{"name":"find","description":"Find items, e.g. issues. More words.","inputSchema":{"type":"object"}}`}})
+	store(w, "db")
+	found := text(connect(t, w, wire{}, "--search").call("search_tools", `{"query":"find items"}`))
+	primetest.WantContains(t, found, "Find items, e.g. issues.")
+	primetest.WantNone(t, found, "More words")
+}
+
 func TestAWrongCallGetsTheSignatureBack(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)

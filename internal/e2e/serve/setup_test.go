@@ -56,6 +56,14 @@ func TestSetupPrintsEachClientsEntry(t *testing.T) {
 	primetest.WantEqual(t, "the entries of the home directory, which had .prime", len(home), 1)
 }
 
+func TestSetupNamesTheFileThatImportReads(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.Env["XDG_CONFIG_HOME"] = "/elsewhere"
+	w.MCP("serve", "--setup", "zed").OK().WantStderr("/elsewhere/zed/settings.json")
+	w.MCP("serve", "--setup", "opencode").OK().WantStderr("/elsewhere/opencode/opencode.json")
+}
+
 func TestSetupPicksSearchPastAClientsLimit(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)

@@ -125,14 +125,4 @@ func (o *output) table(heading []string, rows [][]cell) {
 }
 
 // firstSentence shortens a server's description to one clean line.
-func firstSentence(text string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(termtext.Clean(text)), "\n\n")
-	line := termtext.Line(paragraph)
-	for i := 1; i+2 < len(line); i++ {
-		// A capital tells the end of a sentence from "e.g. this".
-		if line[i] == '.' && line[i+1] == ' ' && 'A' <= line[i+2] && line[i+2] <= 'Z' {
-			line = line[:i+1]
-		}
-	}
-	return termtext.Clip(line, 160)
-}
+func firstSentence(text string) string { return termtext.Clip(termtext.FirstSentence(text), 160) }

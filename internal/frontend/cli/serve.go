@@ -14,7 +14,6 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
-	"github.com/prime-mcp/prime/internal/frontend/daemon"
 	"github.com/prime-mcp/prime/internal/frontend/serve"
 )
 
@@ -62,7 +61,7 @@ func runServe(inv *invocation) error {
 			return err
 		}
 	}
-	server = serve.New(h, daemon.Named(h.AgentDir(), os.Getenv(daemon.NameVariable)), serve.Options{
+	server = serve.New(h, currentSession(h), serve.Options{
 		Connections: inv.args,
 		Search:      inv.flags.Bool("search"),
 		ReadOnly:    inv.flags.Bool("read-only"),

@@ -67,6 +67,7 @@ func ClientIDs() []string {
 
 func clients() []client {
 	config, _ := os.UserConfigDir()
+	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config") // Two clients use it on macOS too.
 	return []client{{
 		id: "claude-code", label: "Claude Code", environment: wholeShell, refusesCombinedSchemas: true,
 		stdio: claudeCommand,
@@ -101,7 +102,7 @@ func clients() []client {
 		},
 	}, {
 		id: "opencode", label: "OpenCode", environment: wholeShell,
-		file: "~/.config/opencode/opencode.json",
+		file: filepath.Join(xdg, "opencode", "opencode.json"),
 		stdio: func(e stdioEntry) string {
 			return entryJSON("mcp", jsonEntry{Type: "local", Command: e.words(), Environment: e.env, Enabled: true})
 		},
@@ -124,7 +125,7 @@ func clients() []client {
 		},
 	}, {
 		id: "zed", label: "Zed", environment: desktop,
-		file:  "~/.config/zed/settings.json",
+		file:  filepath.Join(xdg, "zed", "settings.json"),
 		stdio: stdioJSON("context_servers", ""),
 		http: func(url, variable string) string {
 			// Zed does not expand variables in its settings.

@@ -150,19 +150,10 @@ func matchLine(connection string, tool host.Tool) string {
 	if tool.ReadOnly() {
 		line += " [read-only]"
 	}
-	if summary := firstSentence(tool.Description()); summary != "" {
+	if summary := termtext.Clip(termtext.FirstSentence(tool.Description()), maxSummaryWidth); summary != "" {
 		line += " - " + summary
 	}
 	return line
-}
-
-func firstSentence(description string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
-	sentence := termtext.Line(paragraph)
-	if end := strings.Index(sentence, ". "); end >= 0 {
-		sentence = sentence[:end+1]
-	}
-	return termtext.Clip(sentence, maxSummaryWidth)
 }
 
 // unsearched names the connections that a search left out, so that a model does
