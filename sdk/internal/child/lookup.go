@@ -29,7 +29,7 @@ func Resolve(cmd *exec.Cmd) error {
 	file := programFile(cmd)
 	head := readHead(file)
 	if isBareScript(head) && canExecute(file) {
-		cmd.Path, cmd.Args = "/bin/sh", slices.Concat([]string{"sh", cmd.Path}, cmd.Args[1:])
+		cmd.Path, cmd.Args = "/bin/sh", slices.Concat([]string{"sh", cmd.Path}, cmd.Args[min(1, len(cmd.Args)):])
 		return nil
 	}
 	// A version manager keeps node beside npx, and both off PATH until a shell

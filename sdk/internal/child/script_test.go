@@ -1,6 +1,10 @@
 package child
 
 import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -30,4 +34,14 @@ func FuzzShebang(f *testing.F) {
 			t.Errorf("%q names %q", head, name)
 		}
 	})
+}
+
+func TestABareScriptRunsWithNoArgs(t *testing.T) {
+	cmd := &exec.Cmd{Path: filepath.Join(t.TempDir(), "serve")}
+	if err := errors.Join(os.WriteFile(cmd.Path, []byte("echo ran\n"), 0o700), Resolve(cmd)); err != nil {
+		t.Fatal(err)
+	}
+	if out, err := cmd.Output(); string(out) != "ran\n" {
+		t.Errorf("printed %q, %v", out, err)
+	}
 }
