@@ -64,6 +64,17 @@ func TestListing(t *testing.T) {
 	list(1_001, 1).WantExit(7).WantStderr("1,000 pages")
 }
 
+func TestListingBytes(t *testing.T) {
+	primetest.Slow(t)
+	w := primetest.New(t)
+	script := testserver.Script{NoStockTools: true, PageSize: 1, Journal: os.DevNull}
+	for i := range 16 {
+		script.Tools = append(script.Tools, padded(fmt.Sprintf(`"name":"tool_%d",`, i), 8*mib))
+	}
+	w.AddHTTP("s", script)
+	capped(t, w, "tools", "s").WantExit(7).WantStderr("128 MiB")
+}
+
 func TestSettingsAndCatalogFiles(t *testing.T) {
 	primetest.Slow(t)
 	w := primetest.New(t)
