@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/prime-mcp/prime/sdk"
 )
 
 // parseEndpoint accepts https, and http on loopback. Its errors complete the
@@ -18,30 +20,20 @@ func parseEndpoint(raw string) (*url.URL, error) {
 		return nil, errors.New("must not hold a user name or password")
 	case strings.Contains(raw, "#"):
 		return nil, errors.New("must not have a fragment")
-	case u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u)):
+	case u.Scheme != "https" && (u.Scheme != "http" || !sdk.IsLoopback(u.Hostname())):
 		return nil, errors.New("must use https, or http on a loopback address")
 	}
 	return u, nil
 }
 
-func isLoopback(u *url.URL) bool {
-	host := bareHost(u)
-	addr, _ := netip.ParseAddr(host)
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || addr.Unmap().IsLoopback()
-}
-
 // isPublic reports whether u names neither this machine nor a private network,
 // as far as its text shows.
 func isPublic(u *url.URL) bool {
-	host := bareHost(u)
+	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return addr.Unmap().IsGlobalUnicast() && !addr.Unmap().IsPrivate()
 	}
 	// Resolvers read a numeric ending, as in 127.1 or 0x7f000001, as an address.
 	last := host[strings.LastIndex(host, ".")+1:]
-	return !isLoopback(u) && !consistsOf(last, digits) && !strings.HasPrefix(last, "0x")
-}
-
-func bareHost(u *url.URL) string {
-	return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	return !sdk.IsLoopback(host) && !consistsOf(last, digits) && !strings.HasPrefix(last, "0x")
 }

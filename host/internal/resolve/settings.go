@@ -85,7 +85,7 @@ func (v *View) parseEntry(id string, raw json.RawMessage) *parsedEntry {
 	if Reserved(id) {
 		p.Entry, p.err = ParseEntry(narrowing)
 		if len(others) > 0 {
-			p.warning = id + " is a reserved name: its entry can only set enabled, tool filters and timeouts, and the rest is ignored"
+			p.warning = id + " is a reserved name: its entry can only set enabled, keepAlive, tool filters and timeouts, and the rest is ignored"
 		}
 		return p
 	}
@@ -97,7 +97,7 @@ func (v *View) parseEntry(id string, raw json.RawMessage) *parsedEntry {
 	if unknown := unknownFields(raw); len(unknown) > 0 {
 		p.warning = fmt.Sprintf("%s: ignoring unknown settings: %s", id, strings.Join(unknown, ", "))
 	} else if !p.IsServer() && len(others) > 0 {
-		p.warning = fmt.Sprintf("%s: ignoring %s, as an entry with no url or command can only set enabled, tool filters and timeouts", id, failure.List(others))
+		p.warning = fmt.Sprintf("%s: ignoring %s, as an entry with no url or command can only set enabled, keepAlive, tool filters and timeouts", id, failure.List(others))
 	}
 	if p.IsServer() {
 		if w, err := v.wireEntry(&p.Entry); err == nil && w.AllBuiltin() {

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -165,14 +166,10 @@ func (t *Target) blameEntry(id string, cause error) {
 		return
 	}
 	e := failure.From(cause).WithCode(failure.InvalidSettings)
-	step := e.Step
-	if step == "" {
-		step = failure.StepSettings
-	}
 	if e.Hint == "" {
 		e = e.WithRemedy(failure.EditSettings, `Fix the entry in %s, or run "%s".`, t.View.Store.Settings.Path, failure.Command("remove", id))
 	}
-	t.problem = e.In(id, step)
+	t.problem = e.In(id, cmp.Or(e.Step, failure.StepSettings))
 }
 
 var errIncomplete = errors.New("the entry needs a url or a command")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/prime-mcp/prime/internal/base/jsonc"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
@@ -40,10 +41,8 @@ func checkJSON(data []byte) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		at = int(max(syntax.Offset-1, 0))
 	}
-	before := data[:at]
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Errorf("is not valid JSON at line %d, column %d%s",
-		bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, likelyCause(bytes.TrimSpace(before), data[at:]))
+	line, column := jsonc.Position(data, at)
+	return fmt.Errorf("is not valid JSON at line %d, column %d%s", line, column, likelyCause(bytes.TrimSpace(data[:at]), data[at:]))
 }
 
 func likelyCause(before, after []byte) string {
