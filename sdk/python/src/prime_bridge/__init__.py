@@ -39,5 +39,5 @@ def load_ipython_extension(shell: Any) -> None:
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    """Stop watching cells. The connections stay open."""
+    """Stop watching cells. The connections stay open, and `rlm.mcp` stays this module."""
     shell.events.unregister("post_run_cell", cancel_interrupted_cell)
