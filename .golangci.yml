@@ -21,17 +21,17 @@ linters:
     depguard:
       rules:
         sdk:
-          files: ["**/sdk/**"]
+          files: ["**/sdk/**", "**/internal/contract/**"]
           list-mode: lax
-          allow: [github.com/prime-mcp/prime/sdk]
+          allow: [github.com/prime-mcp/prime/sdk, github.com/prime-mcp/prime/internal/base, github.com/prime-mcp/prime/internal/contract]
           deny:
-            - {pkg: github.com/prime-mcp/prime, desc: the sdk stands alone}
+            - {pkg: github.com/prime-mcp/prime, desc: the two ends of the plugin contract know no host and no plugin}
         plugins:
           files: ["**/plugins/**", "!**/plugins/builtin/**", "!$test"]
           list-mode: lax
-          allow: [github.com/prime-mcp/prime/sdk]
+          allow: [github.com/prime-mcp/prime/sdk, github.com/prime-mcp/prime/internal/base]
           deny:
-            - {pkg: github.com/prime-mcp/prime, desc: a built-in plugin has only what a third party has}
+            - {pkg: github.com/prime-mcp/prime, desc: a built-in plugin reaches the host only as a third party does}
         builtin:
           files: ["**/plugins/builtin/**", "!$test"]
           list-mode: lax
@@ -49,6 +49,7 @@ linters:
             - github.com/prime-mcp/prime/catalog-data
             - github.com/prime-mcp/prime/host
             - github.com/prime-mcp/prime/internal/base
+            - github.com/prime-mcp/prime/internal/contract/launch
             - github.com/prime-mcp/prime/sdk
           deny:
             - {pkg: github.com/prime-mcp/prime, desc: the host knows no plugin and no front end}
@@ -65,6 +66,7 @@ linters:
             - {pkg: github.com/prime-mcp/prime/plugins, desc: front ends go through the host}
             - {pkg: github.com/prime-mcp/prime/catalog-data, desc: front ends go through the host}
             - {pkg: github.com/prime-mcp/prime/sdk, desc: front ends go through the host}
+            - {pkg: github.com/prime-mcp/prime/internal/contract, desc: front ends go through the host}
 
 formatters:
   enable: [gofmt]

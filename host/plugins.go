@@ -8,7 +8,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/registry"
-	"github.com/prime-mcp/prime/sdk/launch"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 )
 
 // A Plugin is a transport or auth plugin.

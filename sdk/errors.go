@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 // ErrorKind tells the host what to make of a failure.

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
 const userAgent = "prime/" + Version

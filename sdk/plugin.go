@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/prime-mcp/prime/sdk/internal/handshake"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/sdk/internal/mcpclient"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
 
-	"github.com/prime-mcp/prime/sdk/internal/child"
-	"github.com/prime-mcp/prime/sdk/internal/handshake"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/pipes"
+	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 // BuiltinArg is the hidden first argument with which a host runs its own

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 // authServer puts an Auth on the wire.

@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
 
-	"github.com/prime-mcp/prime/sdk/internal/handshake"
-	"github.com/prime-mcp/prime/sdk/internal/scratch"
+	"github.com/prime-mcp/prime/internal/base/scratch"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
 )
 
 // serveDebug serves any number of hosts, one after another, until interrupted.

@@ -13,8 +13,8 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
-	"github.com/prime-mcp/prime/sdk/internal/handshake"
-	"github.com/prime-mcp/prime/sdk/internal/pipes"
+	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
 )
 
 // servePipes serves on the pipes that the host offered, until it asks us to stop.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 // headStart is how long a call that shows no sign of life runs before it is cancelled.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 func (c *checker) roundTrip(ctx context.Context, p *launch.Process) (string, error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/pool"
 	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 const (

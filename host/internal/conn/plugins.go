@@ -7,8 +7,8 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/credential"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 // Plugins starts the plugins of one target, and has their secrets redacted.

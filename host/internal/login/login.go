@@ -13,8 +13,8 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 // Options are the person behind a login. host.LoginOptions documents them.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 const describeTime = 10 * time.Second

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/launch"
 )
 
 // A Plugin is a built-in or installed plugin. An installed one is described as

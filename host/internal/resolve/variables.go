@@ -9,7 +9,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/secretstore"
-	"github.com/prime-mcp/prime/sdk/launch"
+	"github.com/prime-mcp/prime/internal/contract/launch"
 )
 
 // A Variable is where a named value comes from: the caller's environment, and

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 const maxRedirects = 5

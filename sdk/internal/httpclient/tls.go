@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 const caFileVariable = "PRIME_MCP_CA_FILE"

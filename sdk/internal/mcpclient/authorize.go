@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
 const (

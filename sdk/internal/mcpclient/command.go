@@ -12,9 +12,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/prime-mcp/prime/sdk/internal/child"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/pipes"
+	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 // Together with cancelTime, these fit the host's 2.5 seconds for shutting down.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 func post(ctx context.Context, client *http.Client, endpoint string, header http.Header, msg jsonrpc.Message) (*http.Response, error) {

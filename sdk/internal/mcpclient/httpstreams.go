@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 const (

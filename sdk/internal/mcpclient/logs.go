@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 // A call is one request from the host. It may take many requests to the server.

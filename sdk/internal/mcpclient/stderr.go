@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 const (

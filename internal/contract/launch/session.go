@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/internal/child"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
 )
 
 // closeTime is how long a plugin has to end its session and stop its server.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/prime-mcp/prime/internal/base/scratch"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/internal/handshake"
-	"github.com/prime-mcp/prime/sdk/internal/scratch"
 )
 
 // failStart ends a plugin whose start failed, and says why it did.

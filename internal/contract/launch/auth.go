@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/rawjson"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
 // Resolve calls an auth plugin's Resolve.

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/sdk/internal/child"
+	"github.com/prime-mcp/prime/internal/base/child"
 )
 
 const (

@@ -18,12 +18,12 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/base/scratch"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
+	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/internal/child"
-	"github.com/prime-mcp/prime/sdk/internal/handshake"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/pipes"
-	"github.com/prime-mcp/prime/sdk/internal/scratch"
 )
 
 // processRunner runs a plugin, and go-plugin then attaches to it. Left to start

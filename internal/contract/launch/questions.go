@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/rawjson"
 	"github.com/prime-mcp/prime/sdk"
-	"github.com/prime-mcp/prime/sdk/internal/pb"
-	"github.com/prime-mcp/prime/sdk/internal/rawjson"
 )
 
 // abandonedTime is how long a server may still ask about a call that its caller
