@@ -5,12 +5,14 @@ import (
 	"os"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/cli"
 	"github.com/prime-mcp/prime/plugins/builtin"
 )
 
 func main() {
 	builtin.Serve()
+	program.UseOwnName()
 	os.Exit(cli.Main(os.Args[1:], newHost))
 }
 
