@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 // An Object is a JSON object whose members keep their order. The zero value is empty.
@@ -161,17 +161,13 @@ func (o *Object) Missing(schema Schema) []string {
 
 // JSON returns the object.
 func (o *Object) JSON() json.RawMessage {
-	object := []byte{'{'}
-	for i, name := range o.names {
-		if i > 0 {
-			object = append(object, ',')
+	var object rawjson.Object
+	for _, name := range o.names {
+		value := o.members[name].value
+		if nested := o.members[name].nested; nested != nil {
+			value = nested.JSON()
 		}
-		object = append(append(object, plainjson.Quote(name)...), ':')
-		if m := o.members[name]; m.nested != nil {
-			object = append(object, m.nested.JSON()...)
-		} else {
-			object = append(object, m.value...)
-		}
+		object = append(object, rawjson.NewMember(name, value))
 	}
-	return append(object, '}')
+	return object.Bytes()
 }

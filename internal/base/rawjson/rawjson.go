@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unsafe"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 )
 
@@ -33,10 +34,27 @@ const MaxDepth = 10_000
 // ErrTooDeep reports JSON that is nested deeper than [MaxDepth].
 var ErrTooDeep = errors.New("the JSON is nested deeper than the limit of 10,000 levels")
 
+// Scan reports whether data is one JSON value, nested no deeper than [MaxDepth].
+// If it is an object, Scan also returns its members, which share its memory.
+func Scan(data []byte) (members Object, valid bool) {
+	// The depth comes first, because fastjson recurses without a bound.
+	members, tooDeep := outline(data)
+	if tooDeep || !fastjson.Valid(data) {
+		return nil, false
+	}
+	return members, true
+}
+
+// IsObject reports whether data is one JSON object.
+func IsObject(data []byte) bool {
+	_, valid := Scan(data)
+	return valid && View(data).IsObject()
+}
+
 // Validate returns nil if data is one JSON value. Otherwise it returns
 // [ErrTooDeep] or a [*json.SyntaxError].
 func Validate(data []byte) error {
-	if json.Valid(data) {
+	if _, valid := Scan(data); valid {
 		return nil
 	}
 	if TooDeepAt(Text(data), MaxDepth) >= 0 {

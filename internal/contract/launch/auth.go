@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 	"github.com/prime-mcp/prime/sdk"
 )
 

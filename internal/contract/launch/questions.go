@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 	"github.com/prime-mcp/prime/sdk"
 )
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"net"
 	"os"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/lines"
 )
 
 const (
@@ -36,7 +38,7 @@ func (e *LostError) Error() string { return e.Cause.Error() }
 // that asked. Its hello travels with the first request.
 type Client struct {
 	conn   net.Conn
-	in     *bufio.Reader
+	in     *lines.Reader
 	caller host.Caller
 
 	busy sync.Mutex
@@ -53,7 +55,7 @@ type Client struct {
 func NewClient(conn net.Conn, build string, caller host.Caller) *Client {
 	return &Client{
 		conn:   conn,
-		in:     bufio.NewReaderSize(conn, bufferSize),
+		in:     lines.NewReader(conn, math.MaxInt, lines.Options{DropUnended: true}),
 		out:    bufio.NewWriter(conn),
 		caller: caller,
 		hello:  &Params{Protocol: protocol, Build: build, Caller: changeTo(caller)},
@@ -66,7 +68,7 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Wait returns once the server has hung up, or with an error after limit.
 func (c *Client) Wait(limit time.Duration) error {
 	_ = c.conn.SetDeadline(time.Now().Add(limit))
-	if _, err := io.Copy(io.Discard, c.in); errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := io.Copy(io.Discard, c.conn); errors.Is(err, os.ErrDeadlineExceeded) {
 		return err
 	}
 	return nil

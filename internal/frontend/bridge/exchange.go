@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"sync"
 	"time"
@@ -67,16 +66,13 @@ type notice struct {
 func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
 	resultHead := []byte(replyStart + string(x.id) + resultStart)
 	for {
-		text, err := readLine(x.in, math.MaxInt)
+		text, err := x.in.Next()
 		if err != nil {
 			// A server answers the hello before it reads the request. One that is merely slow may still run it.
 			return nil, &LostError{MayHaveRun: x.hello == nil || errors.Is(err, os.ErrDeadlineExceeded), Cause: err}
 		}
 		if result, ok := bytes.CutPrefix(text, resultHead); ok {
-			if len(text) <= x.in.Size() {
-				result = bytes.Clone(result)
-			}
-			return restoreBreaks(bytes.TrimSuffix(result, []byte("}\n"))), nil
+			return restoreBreaks(bytes.TrimSuffix(result, []byte("}"))), nil
 		}
 		if bytes.HasPrefix(text, []byte(replyStart+helloID+resultStart)) {
 			x.greeted(ctx)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/prime-mcp/prime/host"
@@ -13,34 +12,6 @@ import (
 
 // bufferSize is what a pipe holds.
 const bufferSize = 64 << 10
-
-var errLineTooLong = errors.New("line too long")
-
-// readLine returns the next whole line, which is valid until the next read. Of
-// one that is over limit it returns only the start, with errLineTooLong. A last
-// line with no line feed was cut short by its sender's death, and is dropped.
-func readLine(r *bufio.Reader, limit int) ([]byte, error) {
-	var parts [][]byte
-	for size := 0; ; {
-		part, err := r.ReadSlice('\n')
-		size += len(part)
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			if size <= limit || parts == nil {
-				parts = append(parts, bytes.Clone(part))
-			}
-		case err != nil:
-			return nil, err
-		case size-1 > limit:
-			releaseMemoryAfter(size)
-			return append(parts, part)[0], errLineTooLong
-		case parts == nil:
-			return part, nil
-		default:
-			return slices.Concat(append(parts, part)...), nil
-		}
-	}
-}
 
 // A line is a message to be written: raw JSON that is only passed on, between
 // a head and a tail of our own.

@@ -4,9 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
-	"strings"
 	"testing"
 	"unicode/utf8"
 )
@@ -91,23 +88,5 @@ func TestOSStringReadsWhatPythonWrites(t *testing.T) {
 	// The second half of this pair is also the escape of a stray byte.
 	if err := json.Unmarshal([]byte(`"\ud83d\udca9 caf\udce9\/"`), &got); err != nil || got != "💩 caf\xe9/" {
 		t.Errorf("got %q, %v", got, err)
-	}
-}
-
-func TestReadLine(t *testing.T) {
-	const limit = 40
-	for size := range 3 * limit {
-		long := strings.Repeat("x", size)
-		r := bufio.NewReaderSize(strings.NewReader(long+"\nnext\ncut short"), 16)
-		got, err := readLine(r, limit)
-		if size > limit != errors.Is(err, errLineTooLong) || err == nil && string(got) != long+"\n" {
-			t.Fatalf("a line of %d bytes: %q, %v", size, got, err)
-		}
-		if got, _ := readLine(r, limit); string(got) != "next\n" {
-			t.Fatalf("after %d bytes came %q", size, got)
-		}
-		if got, err := readLine(r, limit); !errors.Is(err, io.EOF) {
-			t.Fatalf("an unfinished line gave %q, %v", got, err)
-		}
 	}
 }

@@ -9,17 +9,15 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/lines"
 )
 
 const (
 	maxInFlight  = 1000
 	maxEnvelope  = 64 << 10
 	maxLineBytes = host.MaxMessageBytes + maxEnvelope
-	// maxSpare is how many goroutines are kept, with their grown stacks, between requests.
-	maxSpare = 4
 )
 
 // A Server answers clients with a host, which it never closes.
@@ -39,8 +37,6 @@ type Server struct {
 func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished <-chan struct{}) {
 	c := &conn{
 		Server:    s,
-		in:        bufio.NewReaderSize(r, bufferSize),
-		turn:      make(chan struct{}),
 		work:      workCount{finished: make(chan struct{})},
 		running:   map[id]context.CancelFunc{},
 		questions: map[id]chan<- *message{},
@@ -49,7 +45,7 @@ func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished 
 	c.out = &outbox{w: bufio.NewWriterSize(w, bufferSize), broken: c.end, work: &c.work}
 	c.become(host.Caller{Warn: c.warn})
 	c.work.add()
-	go c.takeTurns()
+	go c.read(r)
 	<-c.ctx.Done()
 	return c.work.finished
 }
@@ -64,10 +60,7 @@ type conn struct {
 	work   workCount
 	warned sync.Map
 
-	// turn passes on the right to read, and with it the fields below.
-	turn    chan struct{}
-	spare   atomic.Int32
-	in      *bufio.Reader
+	// These belong to the goroutine that reads.
 	lines   int
 	caller  host.Caller
 	host    *host.Host
@@ -79,65 +72,32 @@ type conn struct {
 	asked     int
 }
 
-// takeTurns reads up to a request, has another goroutine read on, and runs the
-// request itself. So a call waits for no thread to wake and no stack to grow. In
-// the benchmark of a warm call from Python, a new goroutine for each request costs
-// the bridge a third more CPU.
-func (c *conn) takeTurns() {
+// read handles the client's lines in order, until they end.
+func (c *conn) read(r io.Reader) {
+	defer c.work.done()
+	defer c.end()
+	// A last line with no line feed was cut short by its sender's death.
+	in := lines.NewReader(r, maxLineBytes, lines.Options{DropUnended: true})
 	for {
-		r := c.nextRequest()
-		if r == nil {
-			c.end()
-			c.work.done()
-			return
-		}
-		select {
-		case c.turn <- struct{}{}:
-		default:
-			go c.takeTurns()
-		}
-		r.run()
-		if !c.awaitTurn() {
-			return
-		}
-	}
-}
-
-func (c *conn) awaitTurn() bool {
-	defer c.spare.Add(-1)
-	if c.spare.Add(1) > maxSpare {
-		return false
-	}
-	select {
-	case <-c.turn:
-		return true
-	case <-c.ctx.Done():
-		return false
-	}
-}
-
-// nextRequest handles lines until one needs the host. It returns nil at the end.
-func (c *conn) nextRequest() *request {
-	for {
-		text, err := readLine(c.in, maxLineBytes)
+		text, err := in.Next()
+		long, tooLong := errors.AsType[*lines.TooLongError](err)
 		switch {
-		case errors.Is(err, errLineTooLong):
-			c.out.post(errorLine(salvageID(text), refusef(codeBadRequest,
+		case tooLong:
+			releaseMemoryAfter(maxLineBytes)
+			c.out.post(errorLine(salvageID(long.Head), refusef(codeBadRequest,
 				"the line is over the limit of %d MiB for one message; nothing was sent", host.MaxMessageBytes>>20)))
 		case err != nil || c.ctx.Err() != nil:
-			return nil
+			return
 		case len(bytes.TrimSpace(text)) > 0:
 			c.lines++
-			if r := c.handle(parse(text)); r != nil {
-				return r
-			}
+			c.handle(parse(text))
 		}
 	}
 }
 
 // handle does what has to happen in the order of the lines. It must not wait
 // for the client to read, or a cancel and the end of input would go unseen.
-func (c *conn) handle(m *message, err error) *request {
+func (c *conn) handle(m *message, err error) {
 	switch {
 	case m.isAnswer():
 		c.answer(m)
@@ -154,12 +114,12 @@ func (c *conn) handle(m *message, err error) *request {
 		c.acknowledge(m.ID, c.change(&m.Params.callerChange))
 	default:
 		r, err := c.accept(m)
-		if err == nil {
-			return r
+		if err != nil {
+			c.acknowledge(m.ID, err)
+			return
 		}
-		c.acknowledge(m.ID, err)
+		go r.run()
 	}
-	return nil
 }
 
 // acknowledge replies if there is an id. It reports an error even without one.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
@@ -15,13 +16,11 @@ import (
 // those clients check. A valid entry changes in its name alone.
 
 func toolDefinition(tool []byte, name string, modern bool) json.RawMessage {
-	hasSchema := false
-	definition := editMembers(rawjson.View(tool), func(member string, value gjson.Result) string {
+	definition := rawjson.ParseObject(tool).Edit(func(member string, value gjson.Result) string {
 		switch member {
 		case "name":
 			return quote(name)
 		case "inputSchema":
-			hasSchema = true
 			return objectSchema(value, modern)
 		case "outputSchema":
 			return outputSchema(value, modern)
@@ -30,25 +29,12 @@ func toolDefinition(tool []byte, name string, modern bool) json.RawMessage {
 		}
 		return commonMember(member, value)
 	})
-	if !hasSchema {
-		definition = withDefault(definition, "inputSchema", anyObject)
-	}
-	return withoutRequiredTask(definition)
-}
-
-// withoutRequiredTask lets clients call a tool that runs only as a task. The host
-// waits for the task, and a client that read "required" would refuse the call.
-func withoutRequiredTask(definition json.RawMessage) json.RawMessage {
-	execution := rawjson.View(definition).Get("execution")
-	if execution.Get("taskSupport").Str != "required" {
-		return definition
-	}
-	return withMember(definition, "execution", string(withMember(rawjson.Bytes(execution), "taskSupport", `"forbidden"`)))
+	return definition.WithDefault("inputSchema", []byte(anyObject)).Bytes()
 }
 
 // offerDefinition returns a prompt, resource or template with a new value for its key.
 func offerDefinition(item []byte, key, served string) json.RawMessage {
-	definition := editMembers(rawjson.View(item), func(member string, value gjson.Result) string {
+	definition := rawjson.ParseObject(item).Edit(func(member string, value gjson.Result) string {
 		switch member {
 		case key:
 			return quote(served)
@@ -59,7 +45,7 @@ func offerDefinition(item []byte, key, served string) json.RawMessage {
 		}
 		return commonMember(member, value)
 	})
-	return withDefault(definition, "name", quote(served))
+	return definition.WithDefault("name", plainjson.Quote(served)).Bytes()
 }
 
 // commonMember drops a member that the specification knows if it has the wrong
@@ -86,7 +72,11 @@ func toolTrait(member string, value gjson.Result) string {
 	case "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint":
 		return keepIf(value.IsBool(), value)
 	case "taskSupport":
-		return keepIf(value.Str == "required" || value.Str == "optional" || value.Str == "forbidden", value)
+		// The host waits for a task, and a client that read "required" would refuse the call.
+		if value.Str == "required" {
+			return `"forbidden"`
+		}
+		return keepIf(value.Str == "optional" || value.Str == "forbidden", value)
 	}
 	return value.Raw
 }
@@ -133,12 +123,12 @@ func icon(given gjson.Result) string {
 	})
 }
 
-// editObject is editMembers for a value that is dropped if it is no object.
+// editObject edits the members of a value, which is dropped if it is no object.
 func editObject(value gjson.Result, edit func(name string, value gjson.Result) string) string {
 	if !value.IsObject() {
 		return ""
 	}
-	return rawjson.Text(editMembers(value, edit))
+	return rawjson.Text(rawjson.ParseObject(rawjson.Bytes(value)).Edit(edit).Bytes())
 }
 
 // editItems is like editObject, for an array.

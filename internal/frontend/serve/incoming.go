@@ -80,8 +80,8 @@ func onlyElicitation(capabilities gjson.Result) string {
 	if !elicitation.IsObject() {
 		return "{}"
 	}
-	modes := editMembers(elicitation, func(_ string, mode gjson.Result) string { return keepIf(mode.IsObject(), mode) })
-	return `{"elicitation":` + string(modes) + "}"
+	modes := editObject(elicitation, func(_ string, mode gjson.Result) string { return keepIf(mode.IsObject(), mode) })
+	return `{"elicitation":` + modes + "}"
 }
 
 func onlyName(info gjson.Result) string { return `{"name":` + quote(info.Get("name").Str) + "}" }

@@ -191,5 +191,5 @@ func withBlock(result, block json.RawMessage) json.RawMessage {
 		blocks = append(blocks, string(existing))
 	}
 	content := "[" + strings.Join(blocks, ",") + "]"
-	return withDefault(withMember(result, "content", content), "content", content)
+	return rawjson.ParseObject(result).With("content", []byte(content)).Bytes()
 }

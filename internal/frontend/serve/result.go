@@ -1,12 +1,10 @@
 package serve
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -60,46 +58,9 @@ func textResult(text string) json.RawMessage {
 	return slices.Concat([]byte(`{"content":[`), textBlock(text), []byte(`]}`))
 }
 
-// editMembers rebuilds an object in its own order. edit returns the JSON text to
-// keep for each member, or "" to drop the member.
-func editMembers(object gjson.Result, edit func(name string, value gjson.Result) string) json.RawMessage {
-	out := append(make([]byte, 0, len(object.Raw)+maxNameLength), '{')
-	for name, value := range object.ForEach {
-		text := edit(name.Str, value)
-		if text == "" {
-			continue
-		}
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		out = append(out, name.Raw...)
-		out = append(out, ':')
-		out = append(out, text...)
-	}
-	return append(out, '}')
-}
-
-// withMember replaces the value of a member that object has.
-func withMember(object json.RawMessage, member, text string) json.RawMessage {
-	return editMembers(rawjson.View(object), func(name string, value gjson.Result) string {
-		if name == member {
-			return text
-		}
-		return value.Raw
-	})
-}
-
 // withDefault adds a member at the end of object, unless it has one of that name.
 func withDefault(object json.RawMessage, member, text string) json.RawMessage {
-	open, isObject := bytes.CutSuffix(bytes.TrimSpace(object), []byte("}"))
-	if !isObject || rawjson.View(object).Get(member).Exists() {
-		return object
-	}
-	separator := ","
-	if len(bytes.TrimSpace(open)) == len("{") {
-		separator = ""
-	}
-	return slices.Concat(open, []byte(separator+`"`+member+`":`+text+"}"))
+	return rawjson.ParseObject(object).WithDefault(member, []byte(text)).Bytes()
 }
 
 func quote(text string) string { return string(plainjson.Quote(text)) }

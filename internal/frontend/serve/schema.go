@@ -18,12 +18,8 @@ func objectSchema(schema gjson.Result, modern bool) string {
 	if !schema.IsObject() {
 		return anyObject
 	}
-	hasType := false
-	mended := editMembers(schema, func(keyword string, value gjson.Result) string {
+	mended := rawjson.ParseObject(rawjson.Bytes(schema)).Edit(func(keyword string, value gjson.Result) string {
 		switch keyword {
-		case "type":
-			hasType = true
-			return `"object"`
 		case "properties":
 			return editObject(value, func(_ string, property gjson.Result) string { return propertySchema(property, modern) })
 		case "required":
@@ -31,10 +27,7 @@ func objectSchema(schema gjson.Result, modern bool) string {
 		}
 		return value.Raw
 	})
-	if !hasType {
-		mended = withDefault(mended, "type", `"object"`)
-	}
-	return rawjson.Text(mended)
+	return rawjson.Text(mended.With("type", []byte(`"object"`)).Bytes())
 }
 
 // propertySchema writes the schemas true and false as objects for a legacy client, which takes nothing else.

@@ -1,10 +1,7 @@
 package serve
 
 import (
-	"bufio"
 	"encoding/json"
-	"errors"
-	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/lines"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
@@ -94,18 +92,16 @@ func FuzzRewritesKeepJSONValid(f *testing.F) {
 	})
 }
 
-func TestReadLineGoesOnAfterALongLine(t *testing.T) {
-	r := bufio.NewReaderSize(strings.NewReader(strings.Repeat("x", 100)+"\n"+strings.Repeat("y", 20)+"\n\nlast"), 16)
-	if _, err := readLine(r, 20); !errors.Is(err, errLineTooLong) {
-		t.Fatalf("got %v for the long line", err)
-	}
-	for _, want := range []string{strings.Repeat("y", 20), "", "last"} {
-		if line, err := readLine(r, 20); string(line) != want || err != nil {
-			t.Fatalf("got %q, %v; want %q", line, err, want)
+func TestALongLineIsRefusedUnderItsOwnID(t *testing.T) {
+	for _, c := range []struct{ head, tail, want string }{
+		{`{"id":7,"params":{"a":"x`, `x","id":8}}`, `"id":7,`},
+		{`{"params":{"a":"x`, `x"},"jsonrpc":"2.0","id":7}`, `"id":7,`},
+		{`{"params":{"a":"x`, `x","id":8}}`, `"id":null,`},
+	} {
+		reply := refuseLongLine(&lines.TooLongError{Head: []byte(c.head), Tail: []byte(c.tail)})
+		if !strings.Contains(string(reply), c.want) {
+			t.Errorf("%s…%s got %s", c.head, c.tail, reply)
 		}
-	}
-	if _, err := readLine(r, 20); !errors.Is(err, io.EOF) {
-		t.Fatalf("got %v at the end", err)
 	}
 }
 

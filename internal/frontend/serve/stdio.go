@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/lines"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
@@ -44,7 +45,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 // A lineConn carries one message a line. Unlike go-sdk's own, it answers a line
 // that is malformed or too long with an error, and goes on.
 type lineConn struct {
-	in *bufio.Reader
+	in *lines.Reader
 	// unread holds the messages of the last line that Read has yet to return.
 	unread []jsonrpc.Message
 
@@ -65,7 +66,7 @@ type lineConn struct {
 
 func newLineConn(in io.Reader, out io.Writer) *lineConn {
 	return &lineConn{
-		in:      bufio.NewReaderSize(in, pipeSize),
+		in:      lines.NewReader(in, host.MaxMessageBytes, lines.Options{}),
 		out:     bufio.NewWriterSize(out, pipeSize),
 		open:    map[jsonrpc.ID]*batch{},
 		replied: make(chan struct{}, 1),
@@ -84,10 +85,12 @@ func (c *lineConn) Close() error {
 
 func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 	for len(c.unread) == 0 {
-		line, err := readLine(c.in, host.MaxMessageBytes)
+		line, err := c.in.Next()
+		line = bytes.TrimSpace(line)
+		long, tooLong := errors.AsType[*lines.TooLongError](err)
 		switch {
-		case errors.Is(err, errLineTooLong):
-			_ = c.writeLine(refusal(line, jsonrpc.CodeInvalidRequest, tooLarge()))
+		case tooLong:
+			_ = c.writeLine(refuseLongLine(long))
 		case err != nil:
 			c.awaitReplies()
 			return nil, errors.Join(err, c.Close())
@@ -99,6 +102,17 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 	c.unread[0] = nil // It may be large, and the next line far off.
 	c.unread = c.unread[1:]
 	return message, nil
+}
+
+// refuseLongLine looks for the id at both ends, as the TypeScript SDK writes it last.
+func refuseLongLine(line *lines.TooLongError) []byte {
+	message := line.Head
+	if at := bytes.LastIndex(line.Tail, []byte(`"id"`)); at >= 0 {
+		if end := append([]byte("{"), line.Tail[at:]...); rawjson.IsObject(end) {
+			message = end
+		}
+	}
+	return refusal(message, jsonrpc.CodeInvalidRequest, tooLarge())
 }
 
 func tooLarge() string {
@@ -264,27 +278,4 @@ func (c *lineConn) writeLine(parts ...[]byte) error {
 		return errors.Join(err, c.Close())
 	}
 	return nil
-}
-
-var errLineTooLong = errors.New("line too long")
-
-// readLine returns the next line without the space around it. Of a line over the
-// limit it returns the start, with errLineTooLong.
-func readLine(r *bufio.Reader, limit int) ([]byte, error) {
-	var line []byte
-	for {
-		part, err := r.ReadSlice('\n')
-		if len(line) <= limit {
-			line = append(line, bytes.TrimSuffix(part, []byte("\n"))...)
-		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			continue
-		case len(line) > limit:
-			return line, errLineTooLong
-		case len(line) == 0:
-			return nil, err
-		}
-		return bytes.TrimSpace(line), nil
-	}
 }

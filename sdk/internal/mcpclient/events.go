@@ -10,7 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
+	"github.com/prime-mcp/prime/internal/base/lines"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 const (
@@ -47,16 +48,15 @@ func (e event) messages() ([]jsonrpc.Message, error) {
 // standard, with one exception. Some servers leave out the blank line after an
 // event, so a whole JSON object with nothing behind it counts as one.
 type eventReader struct {
-	lines    *lineReader
+	lines    *lines.Reader
 	position *streamPosition
 	started  bool
 	id       string // becomes position.lastID at the end of its event
 }
 
 func newEventReader(r io.Reader, position *streamPosition) *eventReader {
-	lines := newLineReader(r)
-	lines.endsAtCR = true
-	return &eventReader{lines: lines, position: position, id: position.lastID}
+	in := lines.NewReader(r, maxLine, lines.Options{EndsAtCR: true, EndlessAfter: endlessLine})
+	return &eventReader{lines: in, position: position, id: position.lastID}
 }
 
 // next returns the next event that has a data field.
@@ -69,9 +69,13 @@ func (r *eventReader) next() (event, error) {
 		return event{name: cmp.Or(name, messageEvent), data: data}
 	}
 	for {
-		line, err := r.nextLine()
+		line, oversized, err := nextLine(r.lines)
+		if !r.started {
+			r.started = true
+			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		}
 		switch {
-		case errors.Is(err, errLongLine):
+		case oversized:
 			return event{name: cmp.Or(name, messageEvent), data: bytes.TrimPrefix(line, []byte("data:")), oversized: true}, nil
 		case errors.Is(err, io.EOF) && rawjson.IsObject(data):
 			return dispatch(), nil
@@ -107,18 +111,9 @@ func (r *eventReader) next() (event, error) {
 				continue
 			}
 			data = value
-			if r.lines.idle() && rawjson.IsObject(data) {
+			if r.lines.Idle() && rawjson.IsObject(data) {
 				return dispatch(), nil
 			}
 		}
 	}
-}
-
-func (r *eventReader) nextLine() ([]byte, error) {
-	line, err := r.lines.next()
-	if !r.started {
-		r.started = true
-		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-	}
-	return line, err
 }

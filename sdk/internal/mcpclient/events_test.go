@@ -51,14 +51,14 @@ func standardEvents(stream string) (events []string) {
 }
 
 var sampleStreams = map[string][]string{
-	"\uFEFFdata: a\n\n\uFEFFdata: b\n\n":                    {"message//a"},
-	"data: a\rdata:b\r\rdata:  c\r\n\r\n":                   {"message//a\nb", "message// c"},
-	"event:\ndata: a\n\nevent: ping\n\ndata: b\n\n":         {"message//a", "message//b"},
-	"data\n\ndata\ndata\n\ndata:\ndata: a\n\n":              {"message//", "message//\n", "message//\na"},
-	"id: 1\n\nid: a\x00\ndata: a\n\nid\ndata: b\n\n":        {"message/1/a", "message//b"},
-	": comment\nDATA: a\ndata : b\ndata: c\nevent: e\n\n":   {"e//c"},
-	"data: a\u2028b\u0085c\n\nid: 2\ndata: cut off\n":       {"message//a\u2028b\u0085c"},
-	"data: " + strings.Repeat("x", 2*chunkBytes-7) + "\r\r": {"message//" + strings.Repeat("x", 2*chunkBytes-7)},
+	"\uFEFFdata: a\n\n\uFEFFdata: b\n\n":                  {"message//a"},
+	"data: a\rdata:b\r\rdata:  c\r\n\r\n":                 {"message//a\nb", "message// c"},
+	"event:\ndata: a\n\nevent: ping\n\ndata: b\n\n":       {"message//a", "message//b"},
+	"data\n\ndata\ndata\n\ndata:\ndata: a\n\n":            {"message//", "message//\n", "message//\na"},
+	"id: 1\n\nid: a\x00\ndata: a\n\nid\ndata: b\n\n":      {"message/1/a", "message//b"},
+	": comment\nDATA: a\ndata : b\ndata: c\nevent: e\n\n": {"e//c"},
+	"data: a\u2028b\u0085c\n\nid: 2\ndata: cut off\n":     {"message//a\u2028b\u0085c"},
+	"data: " + strings.Repeat("x", 128<<10-7) + "\r\r":    {"message//" + strings.Repeat("x", 128<<10-7)},
 }
 
 func TestEventStream(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 const byteOrderMark = "\uFEFF"

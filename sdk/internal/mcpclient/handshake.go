@@ -15,8 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 const (
@@ -92,7 +93,7 @@ func listsModern(object []byte, member string) bool {
 // initialize offers a legacy revision, and returns the one that the server chose.
 func (p *peer) initialize(ctx context.Context, offered string) (result []byte, revision string, err error) {
 	params := rawjson.Object{}.
-		With("protocolVersion", rawjson.Quote(offered)).
+		With("protocolVersion", plainjson.Quote(offered)).
 		With("capabilities", p.capabilities(offered, true)).
 		With("clientInfo", p.session.clientInfo())
 	result, err = p.request(ctx, p.newRequest(methodInitialize, params, nil))

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 const headerAnnotation = "x-mcp-header"

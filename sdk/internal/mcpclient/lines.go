@@ -8,6 +8,15 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/prime-mcp/prime/internal/base/lines"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+)
+
+const (
+	maxLine = maxMessage + len("data: \r")
+	// endlessLine is how much of an oversized line is read in search of its end.
+	endlessLine = 16 * maxMessage
 )
 
 // lineTransport frames messages by line. Lines that are not messages go to noise.
@@ -18,14 +27,30 @@ type lineTransport struct {
 }
 
 func (t *lineTransport) Connect(context.Context) (mcp.Connection, error) {
-	lines := newLineReader(t.reader)
-	lines.endsAtObject = true
-	return &lineConn{lineTransport: t, lines: lines, writing: make(chan struct{}, 1)}, nil
+	in := lines.NewReader(t.reader, maxLine, lines.Options{IsWhole: isWholeObject, EndlessAfter: endlessLine})
+	return &lineConn{lineTransport: t, lines: in, writing: make(chan struct{}, 1)}, nil
+}
+
+// isWholeObject ends a line at the end of a message, for a server that sends no newline.
+func isWholeObject(start []byte) bool {
+	return start[0] == '{' && start[len(start)-1] == '}' && rawjson.IsObject(start)
+}
+
+// nextLine returns a line, or only its two ends if it is oversized.
+func nextLine(r *lines.Reader) (line []byte, oversized bool, err error) {
+	line, err = r.Next()
+	if long, ok := errors.AsType[*lines.TooLongError](err); ok {
+		return append(long.Head, long.Tail...), true, nil
+	}
+	if errors.Is(err, lines.ErrEndless) {
+		return nil, false, tooLargeError()
+	}
+	return line, false, err
 }
 
 type lineConn struct {
 	*lineTransport
-	lines *lineReader
+	lines *lines.Reader
 	queue messageQueue
 	// indented holds the lines so far of what may be a pretty-printed message.
 	indented []byte
@@ -39,8 +64,8 @@ func (c *lineConn) Close() error { return errors.Join(c.writer.Close(), c.reader
 func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) { return c.queue.next(c.readLine) }
 
 func (c *lineConn) readLine() ([]jsonrpc.Message, error) {
-	line, err := c.lines.next()
-	if errors.Is(err, errLongLine) {
+	line, oversized, err := nextLine(c.lines)
+	if oversized {
 		return decodeOversized(line)
 	}
 	if err != nil {

@@ -9,7 +9,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 const (
@@ -67,7 +68,7 @@ func (l *legacyLogs) request(s *session, level string) <-chan struct{} {
 		defer time.AfterFunc(setLevelHeadStart, markSet).Stop()
 		ctx, cancel := context.WithTimeout(s.peer.ctx, probeTime)
 		defer cancel()
-		params := rawjson.Object{}.With("level", rawjson.Quote(level))
+		params := rawjson.Object{}.With("level", plainjson.Quote(level))
 		_, _ = s.peer.request(ctx, s.peer.newRequest(methodSetLevel, params, nil)) // A server need not agree.
 	}()
 	return set

@@ -12,9 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 const maxMessage = handshake.MaxMessageBytes
@@ -159,7 +159,7 @@ func tooLargeError() *pb.Error {
 
 // malformedError says why data is not a message.
 func malformedError(data []byte) *pb.Error {
-	if rawjson.TooDeep(data) {
+	if rawjson.TooDeepAt(rawjson.Text(data), rawjson.MaxDepth) >= 0 {
 		return pb.Errorf(pb.Error_TOO_LARGE, "the server's message nests deeper than the limit of 10,000 levels")
 	}
 	e := pb.Errorf(pb.Error_UNAVAILABLE, "the server's reply is not valid JSON-RPC")

@@ -13,8 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 // A call is one request from the host. It may take many requests to the server.
@@ -131,12 +132,12 @@ func (p *peer) newRequest(method string, params rawjson.Object, c *call) *reques
 	}
 	if p.modern {
 		meta = meta.
-			With(mcp.MetaKeyProtocolVersion, rawjson.Quote(modernRevision)).
+			With(mcp.MetaKeyProtocolVersion, plainjson.Quote(modernRevision)).
 			With(mcp.MetaKeyClientInfo, p.session.clientInfo()).
 			With(mcp.MetaKeyClientCapabilities, p.capabilities(modernRevision, c == nil || !c.Unattended))
 	}
 	if p.modern && c != nil {
-		meta = meta.With(mcp.MetaKeyLogLevel, rawjson.Quote(logLevel(c))) //nolint:staticcheck // Servers still log.
+		meta = meta.With(mcp.MetaKeyLogLevel, plainjson.Quote(logLevel(c))) //nolint:staticcheck // Servers still log.
 	}
 	if len(meta) > 0 {
 		params = params.With("_meta", meta.Bytes())

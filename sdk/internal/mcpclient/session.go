@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 var errClosedByHost = pb.Errorf(pb.Error_CLOSED, "the connection was closed")

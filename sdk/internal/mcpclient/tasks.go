@@ -12,8 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 const (
@@ -174,10 +175,10 @@ func (t *task) hear(state gjson.Result) {
 		t.interval = time.Duration(min(ms, float64(maxPollInterval.Milliseconds()))) * time.Millisecond
 	}
 
-	word := rawjson.Object{}.With("taskId", rawjson.Bytes(t.id)).With("status", rawjson.Quote(status))
+	word := rawjson.Object{}.With("taskId", rawjson.Bytes(t.id)).With("status", plainjson.Quote(status))
 	message := state.Get("statusMessage").Str
 	if message != "" {
-		word = word.With("statusMessage", rawjson.Quote(message))
+		word = word.With("statusMessage", plainjson.Quote(message))
 	}
 	t.session.host.notify(methodTaskStatus, word.Bytes(), t.call.Id)
 	if message != "" && message != t.message {
@@ -196,7 +197,7 @@ func (t *task) progress() []byte {
 	if last := t.call.lastProgress.Load(); last != nil {
 		params = rawjson.ParseObject(*last)
 	}
-	return params.With("message", rawjson.Quote(t.message)).Bytes()
+	return params.With("message", plainjson.Quote(t.message)).Bytes()
 }
 
 func (t *task) pollInterval() time.Duration {

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 // relatedTask is the key in _meta that ties a message to a task of revision 2025-11-25.

@@ -10,8 +10,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
-	"github.com/prime-mcp/prime/internal/contract/rawjson"
 )
 
 // maxOwnPages bounds a listing that the client makes for itself.

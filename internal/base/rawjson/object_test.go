@@ -3,8 +3,11 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // FuzzScan takes encoding/json as its oracle.
@@ -40,8 +43,8 @@ func TestDepthLimitIsThatOfEncodingJSON(t *testing.T) {
 	for _, depth := range []int{MaxDepth, MaxDepth + 1, 16 << 20} {
 		data := []byte(strings.Repeat("[", depth) + strings.Repeat("]", depth))
 		_, valid := Scan(data)
-		if want := json.Valid(data); valid != want || TooDeep(data) == want {
-			t.Errorf("at a depth of %d, valid is %v and too deep is %v", depth, valid, TooDeep(data))
+		if want := json.Valid(data); valid != want || errors.Is(Validate(data), ErrTooDeep) == want {
+			t.Errorf("at a depth of %d, valid is %v", depth, valid)
 		}
 	}
 }
@@ -49,12 +52,21 @@ func TestDepthLimitIsThatOfEncodingJSON(t *testing.T) {
 func TestWithChangesOneMemberOfACopy(t *testing.T) {
 	const text = `{"z":9007199254740993,"\u0061":1e400}`
 	original := ParseObject([]byte(text))
-	changed := original.With("a", []byte("2")).With("new", Quote("x"))
+	changed := original.With("a", []byte("2")).With("new", []byte(`"x"`))
 	if got, want := string(changed.Bytes()), `{"z":9007199254740993,"\u0061":2,"new":"x"}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := string(original.Bytes()); got != text {
 		t.Errorf("the original became %s", got)
+	}
+}
+
+func TestEditsReachEveryMemberOfAName(t *testing.T) {
+	object := ParseObject([]byte(`{"a":1,"b":null,"a":2}`))
+	dropNull := func(_ string, value gjson.Result) string { return strings.TrimPrefix(value.Raw, "null") }
+	changed := object.Edit(dropNull).With("a", []byte("3")).WithDefault("a", []byte("4")).WithDefault("b", []byte("5"))
+	if got, want := string(changed.Bytes()), `{"a":3,"a":3,"b":5}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -69,6 +81,12 @@ func BenchmarkScan(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {
 				Scan(data)
+			}
+		})
+		b.Run(name+" with json.Valid", func(b *testing.B) {
+			b.SetBytes(int64(len(data)))
+			for b.Loop() {
+				json.Valid(data)
 			}
 		})
 	}
