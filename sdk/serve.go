@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
 
-	"github.com/prime-mcp/prime/internal/base/child"
 	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
@@ -104,7 +104,7 @@ func exit(shutdown func()) {
 	shutdown()
 	removeSocketDir()
 	// Whatever the plugin started without a group of its own goes with it.
-	child.KillGroup(os.Getpid())
+	system.KillTree(os.Getpid())
 	os.Exit(0)
 }
 

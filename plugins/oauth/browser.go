@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -93,10 +94,10 @@ func (f *flow) authorize(ctx context.Context, p *provider, page *url.URL, cb *ca
 	if err := user.OpenURL(page.String()); err != nil {
 		return "", err
 	}
-	ctx, cancel := withTimeout(ctx, f.options.loginTimeout())
+	ctx, cancel := system.WithTimeout(ctx, f.options.loginTimeout())
 	defer cancel()
 	answer, err := cb.wait(ctx, user)
-	if err != nil && timedOut(ctx) {
+	if err != nil && system.TimedOut(ctx) {
 		hint := adviseRedirect("Log in again. If the provider refused the redirect URI "+cb.uri) + adviseOnQuery(page.Query())
 		return "", refused(hint, "the login was not finished within %v", f.options.loginTimeout())
 	}

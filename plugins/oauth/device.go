@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -81,13 +82,13 @@ func (f *flow) pollForToken(ctx context.Context, g *grant, c *client, codes docu
 	limit := f.options.loginTimeout()
 	limit = min(limit, cmp.Or(codes.seconds("expires_in"), limit))
 	// Only the pauses end with the code. A request under way may yet bring the token.
-	waiting, cancel := withTimeout(ctx, limit)
+	waiting, cancel := system.WithTimeout(ctx, limit)
 	defer cancel()
 
 	var expired error = refused(`Run "prime mcp login NAME --device" for a new code.`, "the login was not finished before its code expired")
 	var outage error
 	interval := cmp.Or(codes.seconds("interval"), pollStep)
-	for sleep(waiting, interval) == nil {
+	for system.Sleep(waiting, interval) {
 		r, err := f.requestToken(ctx, g, c, url.Values{"grant_type": {grantDevice}, "device_code": {codes.text("device_code")}})
 		outage = err
 		if isKind(err, sdk.Unavailable) {

@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"syscall"
 
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -49,15 +48,13 @@ func (g guard) parse(address string) (*url.URL, error) {
 	return u, g.checkURL(u)
 }
 
-// control is a [net.Dialer] hook that checks each address of host.
-func (g guard) control(host string) func(string, string, syscall.RawConn) error {
-	return func(_, address string, _ syscall.RawConn) error {
-		resolved, err := netip.ParseAddrPort(address)
-		if err != nil {
-			return err
-		}
-		return g.checkZone(host, addressZone(resolved.Addr()))
+// checkAddress checks an address that host resolved to.
+func (g guard) checkAddress(host, address string) error {
+	resolved, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
 	}
+	return g.checkZone(host, addressZone(resolved.Addr()))
 }
 
 func (g guard) checkZone(host string, z zone) error {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -73,7 +74,7 @@ func newWeb(req *sdk.AuthRequest, endpoint *url.URL, o *options) *web {
 
 // send makes one request. It fails only if there was no complete reply. header may be nil.
 func (w *web) send(ctx context.Context, method, address string, header http.Header, body string) (*reply, error) {
-	ctx, cancel := withTimeout(ctx, w.timeout)
+	ctx, cancel := system.WithTimeout(ctx, w.timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
@@ -107,7 +108,7 @@ func (w *web) unreachable(req *http.Request, err error) error {
 	if worded, ok := errors.AsType[*sdk.Error](err); ok {
 		return worded
 	}
-	if timedOut(req.Context()) {
+	if system.TimedOut(req.Context()) {
 		return sdk.Errorf(sdk.Unavailable, "%s did not answer within %v", display(req.URL), w.timeout)
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -144,7 +145,7 @@ func (w *web) dialContext(ctx context.Context, network, address string) (net.Con
 	dialer := &net.Dialer{}
 	host, _, _ := net.SplitHostPort(address)
 	if ctx.Value(guardedHost{}) == host {
-		dialer.Control = w.guard.control(host)
+		system.CheckAddresses(dialer, func(resolved string) error { return w.guard.checkAddress(host, resolved) })
 	}
 	return w.dial(dialer, ctx, network, address)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -65,7 +65,7 @@ func (c *Conn) Open(ctx context.Context) error {
 	plugins := NewPlugins(t, values, &c.secrets, c.client.Logger)
 	c.auth, c.headers = plugins.Sources()
 
-	ctx, cancel := suspend.WithTimeout(ctx, t.Entry.StartupTimeout())
+	ctx, cancel := system.WithTimeout(ctx, t.Entry.StartupTimeout())
 	defer cancel()
 	if err := c.startPlugins(ctx, plugins); err != nil {
 		return ended(ctx, pluginError{err})
@@ -86,7 +86,7 @@ func (c *Conn) startPlugins(ctx context.Context, plugins *Plugins) error {
 	for _, source := range c.sources() {
 		starting.Go(func() error {
 			_, err := source.Get(ctx, nil, credential.Refusal{})
-			if err != nil && timedOut(ctx) {
+			if err != nil && system.TimedOut(ctx) {
 				return sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential in time", source.Plugin())
 			}
 			return err

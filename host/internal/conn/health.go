@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/pool"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -39,20 +39,20 @@ func (c *Conn) stillAnswers(ctx context.Context, lease *pool.Lease[*Conn]) bool 
 	if c.target.Transport.Has(sdk.FeatureAnyMethod) {
 		probe.Method = "ping"
 	}
-	ctx, cancel := suspend.WithTimeout(ctx, serverProbeTimeout)
+	ctx, cancel := system.WithTimeout(ctx, serverProbeTimeout)
 	defer cancel()
 	_, err := c.session.Request(ctx, probe)
 	if ctx.Err() == nil {
 		c.health.answered() // A refusal is an answer too.
 	}
-	return err == nil || !timedOut(ctx)
+	return err == nil || !system.TimedOut(ctx)
 }
 
 // killIfFrozen tells a stuck plugin from a slow server after a timeout.
 func (c *Conn) killIfFrozen() bool {
-	ctx, cancel := suspend.WithTimeout(context.Background(), pluginProbeTimeout)
+	ctx, cancel := system.WithTimeout(context.Background(), pluginProbeTimeout)
 	defer cancel()
-	if _, err := c.process.Describe(ctx); err == nil || !timedOut(ctx) {
+	if _, err := c.process.Describe(ctx); err == nil || !system.TimedOut(ctx) {
 		return false
 	}
 	c.process.Kill()

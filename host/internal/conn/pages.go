@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -77,7 +77,7 @@ type pages struct {
 // the listing that follows it.
 func (op *Operation) readPages(ctx context.Context, collection Collection) (*pages, error) {
 	timeout := max(op.Target.Entry.StartupTimeout()-time.Since(op.began), min(op.Target.Entry.StartupTimeout(), resumeGrace))
-	ctx, cancel := suspend.WithTimeout(ctx, timeout)
+	ctx, cancel := system.WithTimeout(ctx, timeout)
 	defer cancel()
 	p := &pages{Collection: collection, items: []json.RawMessage{}, seen: map[string]bool{}, cursors: map[string]bool{}}
 	var params json.RawMessage

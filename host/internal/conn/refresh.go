@@ -6,7 +6,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/credential"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // Refresh makes sure that a usable token is stored for t. It sends nothing to the server.
@@ -23,7 +23,7 @@ func (c *Client) Refresh(ctx context.Context, t *resolve.Target) error {
 	op.conn.auth, op.conn.headers = NewPlugins(t, values, &op.conn.secrets, c.Logger).Sources()
 	defer op.conn.Close()
 
-	limited, cancel := suspend.WithTimeout(ctx, t.Entry.StartupTimeout())
+	limited, cancel := system.WithTimeout(ctx, t.Entry.StartupTimeout())
 	defer cancel()
 	_, err = op.conn.auth.Get(limited, nil, credential.Refusal{})
 	if err = ended(limited, err); err == nil {

@@ -3,9 +3,10 @@ package conn
 import (
 	"context"
 	"errors"
-	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -13,9 +14,8 @@ const (
 	// With no limit set, a request may be silent for idleTimeout, and last for maxCallTime.
 	idleTimeout = time.Minute
 	maxCallTime = time.Hour
-	// lateTimer is how late a timer has to fire to show that the process was
-	// suspended. A reply may then be waiting, and gets resumeGrace to be read.
-	lateTimer, resumeGrace = time.Second, 2 * time.Second
+	// resumeGrace is the least time that a listing gets after a slow or suspended start.
+	resumeGrace = 2 * time.Second
 )
 
 // A limit is one bound on the time of a request.
@@ -44,101 +44,50 @@ func limitsFor(ofCall, ofEntry time.Duration) []limit {
 // A callTimer ends a request at the first of its limits. It does not run while
 // the user is being asked, and each limit starts again after the answer.
 type callTimer struct {
-	limits []limit
-	cancel context.CancelCauseFunc
-
-	mu        sync.Mutex
-	timer     *time.Timer
-	due       time.Time
-	started   time.Time
-	lastHeard time.Time
-	questions int
-	expired   *limit
+	limits  []limit
+	timers  []*system.Timer
+	cancel  context.CancelCauseFunc
+	expired atomic.Pointer[limit]
 }
 
 func startCallTimer(ctx context.Context, limits []limit) (context.Context, *callTimer) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	now := time.Now()
-	t := &callTimer{limits: limits, cancel: cancel, started: now, lastHeard: now, due: now.Add(limits[0].duration)}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.timer = time.AfterFunc(limits[0].duration, t.check)
+	t := &callTimer{limits: limits, cancel: cancel}
+	for _, l := range limits {
+		t.timers = append(t.timers, system.AfterFunc(l.duration, func() {
+			t.expired.CompareAndSwap(nil, &l)
+			cancel(context.DeadlineExceeded)
+		}))
+	}
 	return ctx, t
-}
-
-// check ends the request if a limit has passed, and otherwise waits for the next.
-func (t *callTimer) check() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.questions > 0 || t.timer == nil {
-		return
-	}
-	first, deadline := t.firstLimit()
-	switch {
-	case time.Now().Before(deadline):
-		t.wakeAt(deadline)
-	case time.Since(t.due) > lateTimer:
-		t.wakeAt(time.Now().Add(resumeGrace))
-	default:
-		t.expired = first
-		t.cancel(context.DeadlineExceeded)
-	}
-}
-
-func (t *callTimer) firstLimit() (first *limit, deadline time.Time) {
-	for i, l := range t.limits {
-		end := t.started.Add(l.duration)
-		if l.idle {
-			end = t.lastHeard.Add(l.duration)
-		}
-		if first == nil || end.Before(deadline) {
-			first, deadline = &t.limits[i], end
-		}
-	}
-	return first, deadline
-}
-
-func (t *callTimer) wakeAt(due time.Time) {
-	t.due = due
-	t.timer.Reset(time.Until(due))
 }
 
 // heard notes progress, or a word from the call's task.
 func (t *callTimer) heard() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.lastHeard = time.Now()
+	for i, l := range t.limits {
+		if l.idle {
+			t.timers[i].Restart()
+		}
+	}
 }
 
 // pause holds the timer for the length of a question.
 func (t *callTimer) pause() (resume func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.questions++
+	for _, timer := range t.timers {
+		timer.Stop()
+	}
 	return func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.questions--
-		t.started, t.lastHeard = time.Now(), time.Now()
-		if t.timer != nil {
-			t.wakeAt(t.started.Add(t.limits[0].duration))
+		for _, timer := range t.timers {
+			timer.Resume()
 		}
 	}
 }
 
 // stop returns the limit that ended the request, or nil.
 func (t *callTimer) stop() *limit {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.timer.Stop()
-	t.timer = nil
+	t.pause()
 	t.cancel(nil)
-	return t.expired
-}
-
-// timedOut reports whether a timeout ended ctx, which may show only in its cause.
-func timedOut(ctx context.Context) bool {
-	return errors.Is(context.Cause(ctx), context.DeadlineExceeded)
+	return t.expired.Load()
 }
 
 // ended returns err, or if ctx has ended, why it did, with what a plugin had to add.
@@ -147,7 +96,7 @@ func ended(ctx context.Context, err error) error {
 		return err
 	}
 	reason := context.Canceled
-	if timedOut(ctx) {
+	if system.TimedOut(ctx) {
 		reason = context.DeadlineExceeded
 	}
 	cause, fromPlugin := errors.AsType[*sdk.Error](err)

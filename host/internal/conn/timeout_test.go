@@ -4,6 +4,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 func TestCallTimer(t *testing.T) {
@@ -43,7 +45,7 @@ func TestCallTimer(t *testing.T) {
 					t.Fatalf("it had ended after %v", time.Since(start))
 				}
 				<-ctx.Done()
-				if expired := timer.stop(); time.Since(start) != c.endsAfter || expired.name != c.by || !timedOut(ctx) {
+				if expired := timer.stop(); time.Since(start) != c.endsAfter || expired.name != c.by || !system.TimedOut(ctx) {
 					t.Errorf("ended after %v by %q, want %v by %q", time.Since(start), expired.name, c.endsAfter, c.by)
 				}
 			})

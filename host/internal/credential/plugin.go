@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/backoff"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -103,7 +103,7 @@ func (p *plugin) resolve(req *sdk.AuthRequest) (*sdk.Credential, error) {
 // hold the only copy of a new token, so it is resumed before it is given up.
 func watch(ctx context.Context, p process, cancel context.CancelCauseFunc) {
 	for range resolveTime / resumeEvery {
-		if !suspend.Sleep(ctx, resumeEvery) {
+		if !system.Sleep(ctx, resumeEvery) {
 			return
 		}
 		p.Resume()

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // AcquireFile takes a lock that only prime uses: a flock on the file at path,
@@ -36,7 +36,7 @@ func tryFlock(path string) (*flocked, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &flocked{file: file, allowSuspend: suspend.Hold()}
+	f := &flocked{file: file, allowSuspend: system.HoldSuspension()}
 	err = lockFile(file)
 	// The last holder may have removed the file since we opened it.
 	if errors.Is(err, errLocked) || err == nil && !isInPlace(file) {

@@ -12,7 +12,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -94,7 +94,7 @@ func startPlugin(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, 
 	req := plugins.AuthRequest(t.Auth)
 	req.State, req.Notes = []byte(t.Grant()), t.Memo().Notes
 
-	startCtx, cancel := suspend.WithTimeout(ctx, t.Entry.StartupTimeout())
+	startCtx, cancel := system.WithTimeout(ctx, t.Entry.StartupTimeout())
 	defer cancel()
 	if _, headers := plugins.Sources(); headers != nil {
 		defer headers.Close()

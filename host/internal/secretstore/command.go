@@ -11,7 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/internal/base/secret"
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
@@ -52,7 +52,7 @@ func (s *Secret) Reveal(ctx context.Context, name string, environ []string) (str
 }
 
 func run(ctx context.Context, command, environ []string, stdout, stderr *capped) error {
-	ctx, cancel := suspend.WithTimeout(ctx, commandTimeout)
+	ctx, cancel := system.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	stdout.full = cancel
 	program, err := findProgram(command[0], environ)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 // A Conn is one end of the link.
 type Conn struct {
 	in, out *os.File
-	growth  Growth
+	growth  system.PipeGrowth
 }
 
 // New returns both ends of a new link.

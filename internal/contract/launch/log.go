@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/tidwall/gjson"
 
-	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 type pluginLog struct {
 	logger hclog.Logger
 	redact func(string) string
-	tail   child.Tail
+	tail   system.Tail
 
 	mu      sync.Mutex
 	line    []byte

@@ -12,6 +12,6 @@ func (p *Process) Resume() {
 	select {
 	case <-p.Gone():
 	default:
-		_ = syscall.Kill(-p.runner.process.Group(), syscall.SIGCONT) // It may just have ended.
+		_ = syscall.Kill(-p.runner.process.ID(), syscall.SIGCONT) // It may just have ended.
 	}
 }

@@ -18,9 +18,9 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
-	"github.com/prime-mcp/prime/internal/base/child"
 	"github.com/prime-mcp/prime/internal/base/pipes"
 	"github.com/prime-mcp/prime/internal/base/scratch"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
@@ -34,7 +34,7 @@ import (
 type processRunner struct {
 	config  Config
 	log     *pluginLog
-	process *child.Process
+	process *system.Process
 
 	// The plugin is offered pipes and a directory for a socket. Its first line
 	// says which it took.
@@ -85,7 +85,7 @@ func (r *processRunner) start() error {
 		defer standIn.Remove()
 		cmd.Dir = standIn.Path
 	}
-	r.process, err = child.Start(cmd, child.Options{Stderr: r.log, Orphaned: child.Resume})
+	r.process, err = system.Start(cmd, system.StartOptions{Stderr: r.log, Orphaned: system.Resume})
 	return err
 }
 
@@ -143,7 +143,7 @@ func (r *processRunner) stop(grace time.Duration) {
 func (r *processRunner) Wait(context.Context) error {
 	<-r.process.Gone()
 	// A descendant that left the group may still hold the plugin's end.
-	_ = r.pipes.SetDeadline(time.Now().Add(child.DrainTime))
+	_ = r.pipes.SetDeadline(time.Now().Add(system.DrainTime))
 	return nil
 }
 
@@ -152,7 +152,7 @@ func (r *processRunner) Kill(context.Context) error {
 	return nil
 }
 
-func (r *processRunner) ID() string { return strconv.Itoa(r.process.Group()) }
+func (r *processRunner) ID() string { return strconv.Itoa(r.process.ID()) }
 
 func (*processRunner) PluginToHost(network, address string) (string, string, error) {
 	return network, address, nil

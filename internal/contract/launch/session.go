@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prime-mcp/prime/internal/base/child"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -142,7 +142,7 @@ func (s *Session) receive(ctx context.Context) {
 	var group int
 	defer close(s.done)
 	defer s.cancel()
-	defer func() { child.KillGroup(group) }()
+	defer func() { system.KillTree(group) }()
 	markReady := sync.OnceFunc(func() { close(s.ready) })
 
 	for {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const maxTimeoutMs = math.MaxInt64 / int64(time.Millisecond)
@@ -54,7 +55,7 @@ func (c *conn) cancel(target id) {
 func (r *request) run() {
 	c := r.conn
 	defer c.work.done()
-	defer releaseMemoryAfter(len(r.Arguments))
+	defer system.ReleaseMemoryAfter(len(r.Arguments))
 	result, err := r.dispatch()
 	r.stop()
 

@@ -5,14 +5,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
 	"unsafe"
 
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -39,7 +38,7 @@ func (o *output) write(data []byte) { _, _ = o.buffer.Write(data) }
 
 // flush writes out the buffer. A reader that has closed the pipe is not a failure.
 func (o *output) flush() error {
-	if err := o.buffer.Flush(); err != nil && !errors.Is(err, syscall.EPIPE) {
+	if err := o.buffer.Flush(); err != nil && !system.IsBrokenPipe(err) {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
 	return nil

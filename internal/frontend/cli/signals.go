@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/prime-mcp/prime/internal/base/suspend"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // lastChance is how long a command may go on after a second Ctrl-C. A wrapper
@@ -26,7 +26,7 @@ type signals struct {
 }
 
 func catchSignals() *signals {
-	suspend.Enable()
+	system.CatchSuspension()
 	terminated, terminate := context.WithCancel(context.Background())
 	interrupted, interrupt := context.WithCancel(terminated)
 	s := &signals{terminated: terminated, interrupted: interrupted}

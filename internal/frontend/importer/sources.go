@@ -2,12 +2,11 @@ package importer
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const (
@@ -84,7 +83,7 @@ func geminiDir() string {
 
 func (s source) exists() bool {
 	_, err := os.Stat(s.path)
-	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+	return !system.IsMissing(err)
 }
 
 // namedFile tells from an absolute path whose file it is.

@@ -12,8 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/prime-mcp/prime/internal/base/child"
-	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -39,12 +38,12 @@ func (t *commandTransport) Connect(ctx context.Context) (mcp.Connection, error) 
 		return nil, err
 	}
 	s.child.Store(process)
-	s.host.reportGroup(process.Group())
+	s.host.reportGroup(process.ID())
 	link := &commandPipes{process: process, host: s.host, dir: t.cmd.Dir}
 	return (&lineTransport{reader: link, writer: link, noise: &s.output}).Connect(ctx)
 }
 
-func startServer(cmd *exec.Cmd, stderr io.Writer) (*child.Process, error) {
+func startServer(cmd *exec.Cmd, stderr io.Writer) (*system.Process, error) {
 	if cmd.Dir != "" {
 		// Left to exec, a missing directory reads as a missing command.
 		info, err := os.Stat(cmd.Dir)
@@ -53,14 +52,14 @@ func startServer(cmd *exec.Cmd, stderr io.Writer) (*child.Process, error) {
 		}
 	}
 	name := cmd.Path
-	if err := child.Resolve(cmd); err != nil {
+	if err := system.ResolveCommand(cmd); err != nil {
 		e := pb.Errorf(pb.Error_UNAVAILABLE, "%v", err)
 		if strings.ContainsAny(name, " \t") {
 			e.Hint = `No shell reads the command. Give the program alone as "command", and its arguments as "args".`
 		}
 		return nil, e
 	}
-	process, err := child.Start(cmd, child.Options{Stderr: stderr, TermFor: exitOnTermTime, Orphaned: child.Die})
+	process, err := system.Start(cmd, system.StartOptions{Stderr: stderr, EndTime: exitOnTermTime, Orphaned: system.Die})
 	if err != nil {
 		return nil, pb.Errorf(pb.Error_UNAVAILABLE, "cannot run %q: %v", name, err)
 	}
@@ -69,10 +68,10 @@ func startServer(cmd *exec.Cmd, stderr io.Writer) (*child.Process, error) {
 
 // commandPipes reports a broken pipe as the exit that caused it.
 type commandPipes struct {
-	process *child.Process
+	process *system.Process
 	host    *hostLink
 	dir     string
-	stdout  pipes.Growth
+	stdout  system.PipeGrowth
 }
 
 func (p *commandPipes) Read(buf []byte) (int, error) {

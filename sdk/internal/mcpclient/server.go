@@ -17,11 +17,13 @@ package mcpclient
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -38,7 +40,6 @@ type Server struct {
 
 	mu      sync.Mutex
 	current *session
-	release *time.Timer
 }
 
 // Open runs a session until the host, the server or Shutdown ends it.
@@ -68,8 +69,9 @@ func (srv *Server) Request(ctx context.Context, req *pb.Call) (*pb.Reply, error)
 	}
 	reply := s.request(ctx, req)
 	reply.NoticesSent = s.host.noticesSent.Load()
-	if len(req.ParamsJson)+len(reply.ResultJson) > largeMessage || reply.Error.GetKind() == pb.Error_TOO_LARGE {
-		srv.releaseMemoryLater()
+	system.ReleaseMemoryAfter(len(req.ParamsJson) + len(reply.ResultJson))
+	if reply.Error.GetKind() == pb.Error_TOO_LARGE {
+		system.ReleaseMemoryAfter(math.MaxInt)
 	}
 	return reply, nil
 }

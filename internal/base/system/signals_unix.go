@@ -1,6 +1,6 @@
 //go:build unix
 
-package suspend
+package system
 
 import (
 	"os"
@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// catchSignals reports true for each request to stop, and false for each to
+// notifySuspension reports true for each request to stop, and false for each to
 // continue. It lasts for good: Go cannot give SIGTSTP its default action back.
-func catchSignals(report func(stop bool)) {
+func notifySuspension(report func(stop bool)) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGTSTP, syscall.SIGCONT)
 	go func() {

@@ -1,4 +1,4 @@
-package suspend
+package system
 
 import (
 	"bufio"
@@ -21,8 +21,8 @@ func TestMain(m *testing.M) {
 	input := bufio.NewScanner(os.Stdin)
 	switch os.Getenv("SUSPEND_ROLE") {
 	case "hold":
-		Enable()
-		release := Hold()
+		CatchSuspension()
+		release := HoldSuspension()
 		fmt.Println("holding")
 		for !isWanted() {
 			time.Sleep(time.Millisecond)
@@ -43,9 +43,9 @@ func TestMain(m *testing.M) {
 }
 
 func isWanted() bool {
-	state.Lock()
-	defer state.Unlock()
-	return state.wanted
+	suspension.Lock()
+	defer suspension.Unlock()
+	return suspension.wanted
 }
 
 type child struct {

@@ -1,4 +1,4 @@
-package child
+package system
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func FuzzShebang(f *testing.F) {
 
 func TestABareScriptRunsWithNoArgs(t *testing.T) {
 	cmd := &exec.Cmd{Path: filepath.Join(t.TempDir(), "serve")}
-	if err := errors.Join(os.WriteFile(cmd.Path, []byte("echo ran\n"), 0o700), Resolve(cmd)); err != nil {
+	if err := errors.Join(os.WriteFile(cmd.Path, []byte("echo ran\n"), 0o700), ResolveCommand(cmd)); err != nil {
 		t.Fatal(err)
 	}
 	if out, err := cmd.Output(); string(out) != "ran\n" {

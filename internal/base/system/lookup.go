@@ -1,4 +1,4 @@
-package child
+package system
 
 import (
 	"cmp"
@@ -16,9 +16,9 @@ const (
 	maxLinks    = 40
 )
 
-// Resolve makes cmd start as it would from a shell that has cmd's environment.
+// ResolveCommand makes cmd start as it would from a shell that has cmd's environment.
 // A Path with no slash is looked up there.
-func Resolve(cmd *exec.Cmd) error {
+func ResolveCommand(cmd *exec.Cmd) error {
 	if !strings.Contains(cmd.Path, "/") {
 		path, err := lookUp(cmd.Path, searchPath(cmd))
 		if err != nil {

@@ -1,4 +1,4 @@
-package child
+package system
 
 import (
 	"bytes"

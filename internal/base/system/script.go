@@ -1,4 +1,4 @@
-package child
+package system
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func parseShebang(head string) shebang {
 		return s
 	}
 	for _, word := range words[1:] {
-		// Options and assignments come first; a program with a path is not looked up.
+		// StartOptions and assignments come first; a program with a path is not looked up.
 		if strings.HasPrefix(word, "-") || strings.Contains(word, "=") {
 			continue
 		}
