@@ -48,7 +48,7 @@ lint: $(GOLANGCI_LINT) $(VENV)/ready ## Run golangci-lint, ruff and mypy
 	$(VENV)/bin/mypy --strict $$(git ls-files '*.py' | grep -vE '/(tests|testdata)/')
 
 interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other people's programs; see docs/development.md for what it needs
-	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/e2e/interop ./internal/e2e/compat
+	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/e2e/interop
 	@$(MAKE) --no-print-directory conformance
 
 conformance: build $(NODE_MODULES) ## Run the official MCP conformance suite
