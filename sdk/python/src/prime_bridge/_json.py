@@ -1,6 +1,5 @@
 """JSON that keeps every digit, which the json module alone does not."""
 
-import contextlib
 import json
 import math
 import sys
@@ -10,9 +9,6 @@ from typing import Any, Self
 # No setting of sys.set_int_max_str_digits refuses a number this long.
 _SHORT_DIGITS = sys.int_info.str_digits_check_threshold
 _SHORT_BITS = 3 * _SHORT_DIGITS
-
-_LARGE = 1 << 18
-_EDGE = 1 << 15
 
 
 class ExactFloat(float):
@@ -34,9 +30,6 @@ class ExactFloat(float):
 
 def decode(line: bytes | bytearray, start: int = 0) -> Any:
     """Parse the value at `start`, and ignore what follows it. What precedes it must be ASCII."""
-    if len(line) > _LARGE:
-        with contextlib.suppress(ValueError):
-            return _decode_around_blob(line, start)
     text = line.decode(errors="replace")
     start = _skip_space(text, start)
     try:
@@ -44,24 +37,6 @@ def decode(line: bytes | bytearray, start: int = 0) -> Any:
     except ValueError:
         # An integer may be past the interpreter's limit. A hook for all would slow the rest.
         return _long_decoder.raw_decode(text, start)[0]
-
-
-def _decode_around_blob(line: bytes | bytearray, start: int) -> Any:
-    """Parse a line that is mostly one string with no escapes, such as an image in base64.
-
-    Cutting that string out saves a copy and a slow scan. Any other line raises ValueError.
-    """
-    opening, closing = line.rindex(b'"', start, _EDGE), line.index(b'"', _EDGE)
-    if closing < len(line) - _EDGE or line.find(b"\\", opening, closing) >= 0:
-        raise ValueError("the line is not mostly one plain string")
-    blob = [str(memoryview(line)[opening + 1 : closing], "utf-8", "replace")]
-    # NaN is not JSON, so the parser meets it only here, and only if these quotes held a value.
-    rest = (line[start:opening] + b"NaN" + line[closing + 1 :]).decode(errors="replace")
-    decoder = json.JSONDecoder(parse_float=_parse_float, parse_constant=lambda _: blob.pop())
-    value = decoder.raw_decode(rest.lstrip())[0]
-    if blob:
-        raise ValueError("the quotes belong to two strings")
-    return value
 
 
 def _skip_space(text: str, position: int) -> int:
