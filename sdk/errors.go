@@ -34,6 +34,8 @@ type Error struct {
 	// Message names the cause. The host adds the connection's name.
 	Message string
 	// Hint says what the user can do. If it is empty the host supplies one.
+	// Write a command as "prime mcp VERB NAME": the host puts in the program's
+	// name and the connection's id.
 	Hint string
 	// Detail is text from the server, such as the end of its stderr.
 	Detail string

@@ -3,9 +3,9 @@ package oauth
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"net/url"
 	"slices"
-	"strings"
 
 	"golang.org/x/oauth2"
 
@@ -68,16 +68,13 @@ func (f *flow) authorizationEndpoint(p *provider) (*url.URL, error) {
 
 // authorizationQuery adds our parameters to any that the endpoint's URL has.
 func (f *flow) authorizationQuery(query url.Values, p *provider, g *grant, cb *callback, verifier string) url.Values {
-	query.Set("response_type", "code")
-	query.Set("client_id", g.ClientID)
-	query.Set("redirect_uri", cb.uri)
-	query.Set("state", cb.state)
-	query.Set("code_challenge", oauth2.S256ChallengeFromVerifier(verifier))
-	query.Set("code_challenge_method", "S256")
-	setIfAny(query, "scope", strings.Join(g.notes.Requested, " "))
+	config := oauth2.Config{ClientID: g.ClientID, RedirectURL: cb.uri, Scopes: g.notes.Requested}
+	// With no endpoint in config, this is a query alone.
+	standard, _ := url.Parse(config.AuthCodeURL(cb.state, oauth2.S256ChallengeOption(verifier)))
+	maps.Copy(query, standard.Query())
 	setIfAny(query, "resource", f.resourceFor(p))
 	if slices.Contains(g.notes.Requested, offlineAccess) {
-		query.Set("prompt", "consent") // Without it, OpenID providers drop that scope.
+		query.Set("prompt", "consent") // OpenID Connect Core, section 11, requires it for that scope.
 	}
 	override(query, p.params)
 	override(query, f.options.extra)

@@ -79,7 +79,8 @@ func bind(o *options, anyPort bool) (listener net.Listener, err error) {
 
 // isAnswer reports whether a query answers this login and no other.
 func (cb *callback) isAnswer(query url.Values) bool {
-	return subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(cb.state)) == 1 && (query.Get("code") != "" || query.Has("error"))
+	ours := subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(cb.state)) == 1
+	return ours && (query.Get("code") != "" || query.Has("error"))
 }
 
 func (cb *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -1,12 +1,11 @@
 package oauth
 
 import (
-	"cmp"
 	"net/http"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 
+	"github.com/prime-mcp/prime/internal/base/wwwauth"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -22,34 +21,20 @@ type challenge struct {
 	algorithms []string
 }
 
-// challengePart matches a parameter and its value, or else a bare word such as a scheme.
-var challengePart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\w-]+)(?:\s*(=)\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,"]*)))?`)
-})
-
-// parseChallenge picks out what it can: servers often leave out commas and quotes.
 func parseChallenge(refusal *sdk.Challenge) challenge {
 	if refusal == nil {
 		return challenge{}
 	}
-	c := challenge{status: refusal.Status}
-	params := map[string]string{}
-	for _, header := range refusal.WWWAuthenticate {
-		for _, part := range challengePart().FindAllStringSubmatch(header, -1) {
-			name, equals, quoted, bare := strings.ToLower(part[1]), part[2], part[3], part[4]
-			switch {
-			case equals != "":
-				params[name] = cmp.Or(params[name], strings.ReplaceAll(quoted, `\`, ""), bare)
-			case name == "bearer":
-				c.bearer = true
-			case name == "dpop":
-				c.dpop = true
-			}
-		}
+	said := wwwauth.Parse(refusal.WWWAuthenticate)
+	return challenge{
+		status:      refusal.Status,
+		code:        said.Param("error"),
+		scopes:      strings.Fields(said.Param("scope")),
+		metadataURL: said.Param("resource_metadata"),
+		bearer:      slices.Contains(said.Schemes, "bearer"),
+		dpop:        slices.Contains(said.Schemes, "dpop"),
+		algorithms:  strings.Fields(said.Param("algs")),
 	}
-	c.code, c.metadataURL = params["error"], params["resource_metadata"]
-	c.scopes, c.algorithms = strings.Fields(params["scope"]), strings.Fields(params["algs"])
-	return c
 }
 
 func (c challenge) wantsScope() bool { return c.code == "insufficient_scope" }
@@ -60,5 +45,6 @@ func (c challenge) needsDPoP() bool { return c.dpop && !c.bearer }
 
 // final reports whether a refreshed token would be refused as well.
 func (c challenge) final() bool {
-	return c.wantsScope() || c.code == errorBadProof || c.status == http.StatusForbidden && c.code != "invalid_token"
+	forbidsAccount := c.status == http.StatusForbidden && c.code != "invalid_token"
+	return c.wantsScope() || c.code == errorBadProof || forbidsAccount
 }

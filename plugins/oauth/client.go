@@ -124,12 +124,11 @@ func (f *flow) post(ctx context.Context, address string, c *client, form url.Val
 }
 
 // missesClientID reports whether a provider refused a form for want of client_id,
-// which spends nothing. Some want it even beside Basic authentication, and others
-// refuse it there.
+// which spends nothing. RFC 6749, section 4.1.3, requires it only of a client that
+// does not authenticate, so beside Basic it is sent only on request.
 func (f *flow) missesClientID(r *reply) bool {
 	said := f.rejectionIn(r)
-	refused := r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized
-	return refused && said.code != "invalid_grant" && said.mentions("client_id")
+	return r.refuses() && said.code != "invalid_grant" && said.mentions("client_id")
 }
 
 func setIfAny(form url.Values, name, value string) {

@@ -30,7 +30,8 @@ func (f *flow) deviceLogin(ctx context.Context, p *provider, user sdk.Prompter) 
 	if err != nil {
 		return nil, err
 	}
-	// The grant has no use for a redirect URI, but many providers register no client without one.
+	// The grant has no use for a redirect URI, but RFC 7591, section 3.2.2, lets a
+	// provider refuse to register a client without one.
 	c, g, err := f.beginLogin(ctx, p, c, grantDevice, fmt.Sprintf("http://127.0.0.1:%d/callback", firstPort))
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func (f *flow) pollForToken(ctx context.Context, g *grant, c *client, codes docu
 		said := f.rejectionIn(r)
 		switch {
 		case said.code == "slow_down", r.status == http.StatusTooManyRequests:
-			interval += pollStep
+			interval += pollStep // RFC 8628, section 3.5
 		case said.code == "authorization_pending":
 		case said.code == "expired_token":
 			return expired

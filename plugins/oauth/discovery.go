@@ -73,10 +73,12 @@ func (f *flow) discover(ctx context.Context) (*provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	// What the server says now outranks what it said when it refused a call.
+	needsDPoP := heard.needsDPoP() || (!heard.bearer && f.refusal.needsDPoP())
 	p := &provider{
 		resource:         display(f.endpoint),
 		challengeScopes:  heard.scopes,
-		dpop:             f.options.DPoP || heard.needsDPoP() || !heard.bearer && f.refusal.needsDPoP(),
+		dpop:             f.options.DPoP || needsDPoP,
 		serverAlgorithms: heard.algorithms,
 	}
 	if err := f.findResource(ctx, p, cmp.Or(heard.metadataURL, f.refusal.metadataURL)); err != nil {
@@ -137,10 +139,11 @@ func (f *flow) findIssuer(ctx context.Context, p *provider) error {
 	// Before resource metadata existed, a server was its own issuer.
 	expected := cmp.Or(p.named, origin(f.endpoint))
 	u, err := url.Parse(expected)
-	if err != nil || u.Host == "" && f.options.Issuer == "" {
+	if err != nil || (u.Host == "" && f.options.Issuer == "") {
 		return sdk.Errorf(sdk.Invalid, "the server names the issuer %q, which is not a URL", p.named)
 	}
-	// Some servers name a path under a provider whose metadata is at its root.
+	// A server may name a path under a provider whose metadata is at its root,
+	// though RFC 8414, section 3.3, wants the issuer itself.
 	candidates := metadataURLs(expected, f.options.Issuer, origin(u))
 	if home := f.clientHome(); home.Issuer != "" && home.Issuer == f.options.Issuer && home.Named != p.named {
 		// The server points somewhere new, and anyone there could claim to be the trusted issuer.

@@ -19,14 +19,15 @@ const maxSeconds = 100 * 365 * 24 * 60 * 60
 type document struct{ root gjson.Result }
 
 // parseDocument reads JSON, whatever its Content-Type said. It also reads a
-// form, which is how GitHub and some older providers send tokens.
+// form, which is how GitHub sends tokens, though RFC 6749, section 5.1, wants JSON.
 func parseDocument(body []byte) document {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	if bytes.HasPrefix(body, []byte("{")) {
 		return document{gjson.ParseBytes(body)}
 	}
 	form, err := url.ParseQuery(string(body))
-	if err != nil || !form.Has("access_token") && !form.Has("device_code") && !form.Has("error") {
+	isOAuthReply := form.Has("access_token") || form.Has("device_code") || form.Has("error")
+	if err != nil || !isOAuthReply {
 		return document{}
 	}
 	encoded, _ := json.Marshal(form) // Strings always encode.

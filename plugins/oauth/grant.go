@@ -120,7 +120,7 @@ func (f *flow) newGrant(p *provider, c *client, scopes []string) (*grant, error)
 // readGrant returns an empty grant if the stored entry is not one.
 func readGrant(req *sdk.AuthRequest) *grant {
 	g := &grant{raw: req.State}
-	if json.Unmarshal(req.State, g) != nil || g.Type != typeOAuth && g.Type != typeDPoP {
+	if json.Unmarshal(req.State, g) != nil || (g.Type != typeOAuth && g.Type != typeDPoP) {
 		return &grant{}
 	}
 	if g.DPoP != nil {
@@ -153,7 +153,8 @@ func (g *grant) renewAt() time.Time {
 
 func (g *grant) due() bool {
 	at := g.renewAt()
-	return g.Access == "" || !at.IsZero() && !time.Now().Before(at)
+	passed := !at.IsZero() && !time.Now().Before(at)
+	return g.Access == "" || passed
 }
 
 // issuer names the grant's provider as well as can be done.

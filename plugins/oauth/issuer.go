@@ -24,7 +24,8 @@ func (f *flow) checkIssuer(declared, expected string) error {
 // issued reports whether iss, from the answer to a login, is p. Only the
 // placeholder that Entra declares for all its tenants matches more than itself.
 func (p *provider) issued(iss string) bool {
-	return iss == p.issuer || strings.Contains(p.issuer, "/{tenantid}/") && resolvesAlias(iss, p.issuer)
+	anyTenant := strings.Contains(p.issuer, "/{tenantid}/")
+	return iss == p.issuer || (anyTenant && resolvesAlias(iss, p.issuer))
 }
 
 // A home is the provider that a configured client has been used with. The host

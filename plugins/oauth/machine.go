@@ -64,7 +64,7 @@ func (f *flow) machineGrant(ctx context.Context) (*sdk.Credential, error) {
 // withoutLoginHint keeps the host from advising a login, which these grants do not have.
 func withoutLoginHint(err error) error {
 	if isKind(err, sdk.AuthRequired) {
-		return refused(`This grant has no login. Check the options and variables that "prime mcp get" shows for it.`, "%v", err)
+		return refused(`This grant has no login. Check the options and variables that "prime mcp get NAME" shows.`, "%v", err)
 	}
 	return err
 }
@@ -113,8 +113,11 @@ func (f *flow) exchange(ctx context.Context, form url.Values) (*reply, error) {
 		c.secret, c.method = secret, methodPost
 	}
 	r, err := f.post(ctx, f.options.ExchangeURL, c, form, nil)
-	if err != nil || secret == "" || r.status != http.StatusUnauthorized && f.rejectionIn(r).code != "invalid_client" {
+	if err != nil || secret == "" {
 		return r, err
+	}
+	if r.status != http.StatusUnauthorized && f.rejectionIn(r).code != "invalid_client" {
+		return r, nil
 	}
 	c.method = methodBasic
 	return f.post(ctx, f.options.ExchangeURL, c, form, nil)

@@ -132,6 +132,6 @@ func (f *flow) forbidden() *sdk.Error {
 	case slices.ContainsFunc(f.refusal.scopes, lacks):
 		return sdk.Errorf(sdk.AuthRequired, lacksScope, needed)
 	}
-	return refused(`Another "prime mcp login" will not help. Check the account's permissions with the provider.`,
+	return refused(`Another login will not help. Check the account's permissions with the provider.`,
 		"the server wants the scope %s, which the login already has", needed)
 }

@@ -51,9 +51,10 @@ func (f *flow) refresh(ctx context.Context) (*sdk.Credential, error) {
 	return f.credentialToStore(&g)
 }
 
-// spendRefreshToken names the scopes only to a provider that wants them, since
-// others refuse a refresh that does. Entra is known to. Any other says so by
-// refusing, which leaves the token unspent.
+// spendRefreshToken names the scopes only to a provider that wants them, as Entra
+// does (AADSTS90009). RFC 6749, section 6, makes them optional, and lets a provider
+// refuse one that it did not grant. Any other that wants them says so by refusing,
+// which leaves the token unspent.
 func (f *flow) spendRefreshToken(ctx context.Context, g *grant, c *client) (*reply, error) {
 	form := url.Values{"grant_type": {grantRefresh}, "refresh_token": {g.Refresh}}
 	setIfAny(form, "redirect_uri", g.RedirectURI)
@@ -76,7 +77,8 @@ func (f *flow) spendRefreshToken(ctx context.Context, g *grant, c *client) (*rep
 
 // wantsScope reports whether a refresh was refused for naming no scope.
 func (r rejection) wantsScope() bool {
-	return r.mentions("aadsts90009") || r.code == "invalid_scope" || r.code == "invalid_request" && r.mentions("scope")
+	lacksParameter := r.code == "invalid_request" && r.mentions("scope")
+	return r.mentions("aadsts90009") || r.code == "invalid_scope" || lacksParameter
 }
 
 // refreshScope returns what the login asked for. For a login that left no

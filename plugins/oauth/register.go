@@ -58,13 +58,14 @@ func (f *flow) register(ctx context.Context, p *provider, grantType, redirectURI
 // narrow drops a part of a refused registration that we can do without, and
 // reports whether there was one. Other providers need those parts, so they are asked for first.
 func (asked *registration) narrow(p *provider, status int, said rejection) bool {
+	offersNoRefresh := len(p.grantTypes) > 0 && !slices.Contains(p.grantTypes, grantRefresh)
 	switch {
 	case status != http.StatusBadRequest && status != http.StatusForbidden:
 		return false
 	case asked.Scope != "" && said.mentions("scope"):
 		asked.Scope = "" // Keycloak grants scopes at login that it refuses here.
-	case len(asked.GrantTypes) > 1 && len(p.grantTypes) > 0 && !slices.Contains(p.grantTypes, grantRefresh) && status == http.StatusBadRequest:
-		asked.GrantTypes = asked.GrantTypes[:1]
+	case len(asked.GrantTypes) > 1 && offersNoRefresh && status == http.StatusBadRequest:
+		asked.GrantTypes = asked.GrantTypes[:1] // RFC 7591, section 3.2.2, lets it refuse a grant that it lacks.
 	default:
 		return false
 	}

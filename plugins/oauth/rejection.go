@@ -3,7 +3,6 @@ package oauth
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/prime-mcp/prime/sdk"
@@ -37,6 +36,11 @@ func (r rejection) temporary() bool {
 	return r.code == "server_error" || r.code == "temporarily_unavailable" || r.code == "slow_down"
 }
 
+// wantsProof reports whether the provider missed a DPoP proof. RFC 9449 has no code for that alone.
+func (r rejection) wantsProof() bool {
+	return (r.code == errorBadProof && r.mentions("missing")) || (r.mentions("dpop") && r.mentions("required"))
+}
+
 // advice names the option that cures the rejection, if it is of a known sort.
 func (r rejection) advice() string {
 	switch {
@@ -49,7 +53,7 @@ func (r rejection) advice() string {
 		return advise("Entra needs the scope to name the app by its GUID. To choose the scopes", "scopes=GUID/.default")
 	case r.code == "invalid_scope":
 		return advise("To choose the scopes", "scopes=…")
-	case r.code == errorBadProof && r.mentions("missing"), r.mentions("dpop") && r.mentions("required"):
+	case r.wantsProof():
 		return advise("If the provider wants tokens bound to a key", "dpop=true")
 	case r.mentions("redirect"):
 		return adviseRedirect("To change the redirect URI")
@@ -90,7 +94,7 @@ func (f *flow) replyError(r *reply, what, wanted string) error {
 		return err
 	}
 	said := f.rejectionIn(r)
-	if r.doc.text("error") != "" || r.doc.exists() && (r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized) {
+	if r.doc.text("error") != "" || (r.doc.exists() && r.refuses()) {
 		return said.asError(what)
 	}
 	return sdk.Errorf(sdk.Unavailable, "%s answered with neither %s nor an OAuth error (%s)", r.from, wanted, said.text)

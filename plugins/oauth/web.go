@@ -62,7 +62,7 @@ func newWeb(req *sdk.AuthRequest, endpoint *url.URL, o *options) *web {
 		client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 			// Metadata may have moved anywhere that the guard allows. Secrets stay put.
 			anonymous := via[0].Method == http.MethodGet && via[0].Header.Get("Authorization") == ""
-			if anonymous && len(via) <= maxRedirects || sameOrigin(req, via) == nil {
+			if (anonymous && len(via) <= maxRedirects) || sameOrigin(req, via) == nil {
 				return nil
 			}
 			return http.ErrUseLastResponse
@@ -152,6 +152,11 @@ func (w *web) dialContext(ctx context.Context, network, address string) (net.Con
 
 func (r *reply) succeeded() bool {
 	return r.status >= http.StatusOK && r.status < http.StatusMultipleChoices
+}
+
+// refuses reports whether the status is one of an OAuth error (RFC 6749, section 5.2).
+func (r *reply) refuses() bool {
+	return r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized
 }
 
 // outage returns an error if the reply says to come back later, which is no verdict on a grant.

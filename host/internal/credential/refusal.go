@@ -2,10 +2,8 @@ package credential
 
 import (
 	"net/http"
-	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
-
+	"github.com/prime-mcp/prime/internal/base/wwwauth"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -28,9 +26,5 @@ func concernsOneRequest(challenge *sdk.Challenge) bool {
 }
 
 func hasError(challenge *sdk.Challenge, code string) bool {
-	if challenge == nil {
-		return false
-	}
-	parsed, _ := oauthex.ParseWWWAuthenticate(challenge.WWWAuthenticate)
-	return slices.ContainsFunc(parsed, func(c oauthex.Challenge) bool { return c.Params["error"] == code })
+	return challenge != nil && wwwauth.Parse(challenge.WWWAuthenticate).HasError(code)
 }

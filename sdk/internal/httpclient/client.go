@@ -36,7 +36,7 @@ func NewTransport(opts Options) http.RoundTripper {
 		DialContext:         pinLocalhost(opts.Dial),
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 64,
-		// Under the five seconds after which many servers drop an idle connection:
+		// Under the five seconds after which Node and uvicorn drop an idle connection:
 		// a call written to one just as it closes would have an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}

@@ -245,10 +245,15 @@ func stageOf(err error, p *peer) stage {
 	switch {
 	case isUnauthorized(err):
 		return stageUnauthorized
-	case errors.Is(err, errNotModern), p.modern && slices.Contains(unknownMethodCodes, code):
+	case errors.Is(err, errNotModern):
 		return stageNotFound
-	case code == mcp.CodeUnsupportedProtocolVersion, code == jsonrpc.CodeMethodNotFound,
-		isRefusal(err) && strings.Contains(said, "version"):
+	case p.modern && slices.Contains(unknownMethodCodes, code):
+		return stageNotFound // A legacy server does not know server/discover.
+	case code == mcp.CodeUnsupportedProtocolVersion:
+		return stageWrongRevision
+	case code == jsonrpc.CodeMethodNotFound:
+		return stageWrongRevision // A modern server does not know initialize.
+	case isRefusal(err) && strings.Contains(said, "version"):
 		return stageWrongRevision
 	case isRefusal(err) && code != 0:
 		return stageAnswered
@@ -262,7 +267,8 @@ func stageOf(err error, p *peer) stage {
 func furthest(attempts []attempt) attempt {
 	best := attempts[0]
 	for _, a := range attempts[1:] {
-		if a.stage > best.stage || a.stage == best.stage && best.probe {
+		winsTie := a.stage == best.stage && best.probe
+		if a.stage > best.stage || winsTie {
 			best = a
 		}
 	}

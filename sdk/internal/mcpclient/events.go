@@ -45,8 +45,8 @@ func (e event) messages() ([]jsonrpc.Message, error) {
 }
 
 // An eventReader reads server-sent events by the rules of the WHATWG HTML
-// standard, with one exception. Some servers leave out the blank line after an
-// event, so a whole JSON object with nothing behind it counts as one.
+// standard, with one exception. A whole JSON object with nothing behind it counts
+// as an event, without its blank line. See the quirk "no blank line" in testserver.
 type eventReader struct {
 	lines    *lines.Reader
 	position *streamPosition

@@ -24,7 +24,8 @@ const (
 	// modernRevision has no initialize and no sessions. All before it are legacy.
 	modernRevision = "2026-07-28"
 	legacyRevision = "2025-11-25"
-	// olderRevision is for servers that refuse a newer offer rather than counter it.
+	// olderRevision is for servers that refuse a newer offer rather than counter it,
+	// as version negotiation requires. See the quirk "refuses to negotiate" in testserver.
 	olderRevision = "2025-06-18"
 	firstRevision = "2024-10-07"
 )
@@ -108,8 +109,9 @@ func (p *peer) initialize(ctx context.Context, offered string) (result []byte, r
 		link.setRevision(revision)
 	}
 
-	// Some servers refuse a notification without params, and some refuse any
-	// notification. If a refusal matters, the next request will get one too.
+	// Empty params suit a server that requires them. One may refuse any notification:
+	// see the quirk "notification is refused" in testserver. If a refusal matters,
+	// the next request will get one too.
 	// But this is the first request with the revision in a header, which a gateway
 	// may refuse although its server agreed. Only another handshake cures that.
 	err = p.send(ctx, &jsonrpc.Request{Method: methodInitialized, Params: []byte("{}")}, nil)
@@ -129,7 +131,8 @@ func refusesRevision(err error) bool {
 // Only a date from before MCP existed shows that it speaks something else.
 func canSpeak(revision string) bool {
 	_, notADate := time.Parse(time.DateOnly, revision)
-	return httpguts.ValidHeaderFieldValue(revision) && (notADate != nil || revision >= firstRevision)
+	predatesMCP := notADate == nil && revision < firstRevision
+	return httpguts.ValidHeaderFieldValue(revision) && !predatesMCP
 }
 
 // capabilities returns what the client declares. attended says that somebody
@@ -139,7 +142,7 @@ func (p *peer) capabilities(revision string, attended bool) []byte {
 	if attended && p.session.config.Elicitation {
 		modes := `{"form":{},"url":{}}`
 		if revision < legacyRevision {
-			modes = "{}" // These revisions have no modes, and a strict server refuses them.
+			modes = "{}" // These revisions have no modes, and older Java servers refuse them.
 		}
 		declared = declared.With("elicitation", []byte(modes))
 	}

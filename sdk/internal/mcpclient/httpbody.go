@@ -22,8 +22,9 @@ var (
 	errOlderTransport = pb.Errorf(pb.Error_UNAVAILABLE, "the server speaks the older HTTP+SSE transport")
 )
 
-// A bodyFormat is what a response holds. Servers mislabel both JSON and event
-// streams, so the first bytes decide, and Content-Type only breaks a tie.
+// A bodyFormat is what a response holds. The first bytes decide, and Content-Type
+// only breaks a tie. See the quirks "events labelled as JSON" and "JSON labelled as
+// events" in testserver.
 type bodyFormat int
 
 const (
@@ -70,8 +71,10 @@ func (l *httpLink) readBody(resp *http.Response, via *request, position *streamP
 	switch {
 	case err != nil:
 		return false, err
-	case format == emptyBody, format == otherBody && resp.StatusCode == http.StatusAccepted:
+	case format == emptyBody:
 		return false, errNoBody
+	case format == otherBody && resp.StatusCode == http.StatusAccepted:
+		return false, errNoBody // A receipt, such as the word "Accepted".
 	case format == eventsBody:
 		return l.readEvents(newEventReader(body, position), via)
 	}
@@ -122,6 +125,7 @@ func (l *httpLink) readEvents(events *eventReader, via *request) (heard bool, er
 
 // takeMisnamedReply looks for r's reply in an event of another name than
 // "message". Once the stream has ended with no other reply, it can mean nothing else.
+// See the quirk "reply in an event of another name" in testserver.
 func (l *httpLink) takeMisnamedReply(data []byte, r *request) {
 	if data == nil || r.isAnswered() {
 		return

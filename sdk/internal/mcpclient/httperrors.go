@@ -118,7 +118,8 @@ func isUnknownSession(status int, body string, rpc *jsonrpc.Error, answersUs boo
 		thrown := answersUs && rpc.Code == jsonrpc.CodeInternalError
 		return !thrown && slices.Contains(unknownSessionReplies, body)
 	case http.StatusNotFound:
-		// Some servers also answer 404 for a method, or a record, that they lack.
+		// Streamable HTTP answers a lost session with 404. But another error under
+		// our id is about a method, or a record, that the server lacks.
 		return !answersUs || rpc.Code == codeSessionNotFound || strings.EqualFold(body, "Session not found")
 	}
 	return false

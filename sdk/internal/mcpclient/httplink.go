@@ -93,8 +93,10 @@ func (l *httpLink) explainRefusal(ctx context.Context, r *request, refusal *http
 		l.mu.Lock()
 		l.lost = true
 		l.mu.Unlock()
-	case rpc == nil, refusal.mayBeLostSession && r.Method == methodPing:
-		// The status is all there is, or all that refusesPing needs.
+	case rpc == nil:
+		// The status is all there is.
+	case refusal.mayBeLostSession && r.Method == methodPing:
+		// The status is what refusesPing needs.
 	case r.Method == methodInitialize:
 		// The status is kept, because it decides which transport to try next.
 		e.Message = fmt.Sprintf("%s: %s", e.Message, rpc.Message)
@@ -111,7 +113,8 @@ func (l *httpLink) refusesPing(ctx context.Context) bool {
 	return httpStatus(err) == http.StatusBadRequest || isKind(err, pb.Error_SESSION_LOST)
 }
 
-// send ignores the response's body, in which some servers answer a notification.
+// send ignores the response's body, which the specification wants empty (202).
+// See the quirk "notification gets null" in testserver.
 func (l *httpLink) send(ctx context.Context, msg jsonrpc.Message) error {
 	resp, err := l.post(ctx, msg, nil)
 	if err == nil {

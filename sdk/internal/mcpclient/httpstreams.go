@@ -21,7 +21,8 @@ const (
 	maxUnreachablePolls = 8
 
 	// listenHeadStart is how long the first request waits for the listening stream,
-	// on which its notices or its reply may come. Some servers hold back its headers.
+	// on which its notices or its reply may come. Its headers may never come: see
+	// the quirk "GET stream withholds headers" in testserver.
 	listenHeadStart = 50 * time.Millisecond
 	minListenDelay  = time.Second
 	maxListenDelay  = time.Minute
@@ -141,7 +142,8 @@ func (l *listener) listen(ctx context.Context, position *streamPosition) (heard 
 	}
 	heard, err = l.link.readBody(resp, nil, position)
 	labelled := mediaType(resp) == eventStreamType
-	if !labelled && !heard && (wireError(err) != nil || errors.Is(err, errNoBody)) {
+	unreadable := wireError(err) != nil || errors.Is(err, errNoBody)
+	if !labelled && !heard && unreadable {
 		return false, errNoStream
 	}
 	if ctx.Err() == nil {

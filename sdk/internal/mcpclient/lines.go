@@ -31,7 +31,8 @@ func (t *lineTransport) Connect(context.Context) (mcp.Connection, error) {
 	return &lineConn{lineTransport: t, lines: in, writing: make(chan struct{}, 1)}, nil
 }
 
-// isWholeObject ends a line at the end of a message, for a server that sends no newline.
+// isWholeObject ends a line at the end of a message, though the stdio transport
+// wants a newline there. See the quirk "no newline" in testserver.
 func isWholeObject(start []byte) bool {
 	return start[0] == '{' && start[len(start)-1] == '}' && rawjson.IsObject(start)
 }
@@ -81,7 +82,8 @@ func (c *lineConn) readLine() ([]jsonrpc.Message, error) {
 	return c.gatherIndented(line), nil
 }
 
-// gatherIndented reads a message that runs from a line "{" to a line "}".
+// gatherIndented reads a message that runs from a line "{" to a line "}". The stdio
+// transport forbids its newlines. See the quirk "pretty-printed" in testserver.
 func (c *lineConn) gatherIndented(line []byte) []jsonrpc.Message {
 	switch {
 	case string(line) == "{":

@@ -45,7 +45,8 @@ func decodeEnvelope(envelope rawjson.Object) jsonrpc.Message {
 		}
 	}
 	// Without a version, only its shape tells a message from a line of a JSON log.
-	if !version.Exists() && (hasOthers || !id.Exists() && !params.Exists()) {
+	shapedLikeMessage := !hasOthers && (id.Exists() || params.Exists())
+	if !version.Exists() && !shapedLikeMessage {
 		return nil
 	}
 	rpcErr := decodeError(failure, result)
@@ -54,14 +55,14 @@ func decodeEnvelope(envelope rawjson.Object) jsonrpc.Message {
 		return &jsonrpc.Response{ID: makeID(id), Error: rpcErr}
 	case method.Str != "" && result.Type == gjson.Null:
 		return &jsonrpc.Request{ID: makeID(id), Method: method.Str, Params: rawjson.Bytes(params)}
-	case result.Exists() || version.Exists() && id.Exists():
+	case result.Exists() || (version.Exists() && id.Exists()):
 		return &jsonrpc.Response{ID: makeID(id), Result: rawjson.Bytes(result)}
 	}
 	return nil
 }
 
-// decodeError returns the error of a reply, or nil. Some servers write a bare
-// string, and some write an empty error beside every result.
+// decodeError returns the error of a reply, or nil. It also reads two forms that
+// JSON-RPC 2.0, section 5, forbids: a bare string, and an empty error beside a result.
 func decodeError(failure, result gjson.Result) *jsonrpc.Error {
 	if failure.Str != "" {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: failure.Str}
@@ -115,7 +116,8 @@ func numberedID(n int64) jsonrpc.ID {
 }
 
 // requestNumber returns the number of the request that a reply names, or zero.
-// Our ids count from one, and some servers echo them as strings.
+// Our ids count from one, so "1" can only mean 1, though JSON-RPC 2.0, section 5,
+// wants the same value back. See the quirk "id as a string" in testserver.
 func requestNumber(id jsonrpc.ID) int64 {
 	switch raw := id.Raw().(type) {
 	case int64:

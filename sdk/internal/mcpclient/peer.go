@@ -186,7 +186,8 @@ func (p *peer) addressee(reply *jsonrpc.Response, via *request) int64 {
 		return requestNumber(via.ID)
 	}
 	// On a shared stream, an error is about the only thing that is unanswered.
-	// That may be a notification, since some servers answer those too.
+	// That may be a notification, though JSON-RPC 2.0, section 4.1, forbids an answer
+	// to one. See the quirk "error for a notification" in testserver.
 	if reply.Error == nil || p.notified {
 		return 0
 	}

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/wwwauth"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -21,22 +21,23 @@ func challengeIn(resp *http.Response) *pb.Challenge {
 	for _, value := range resp.Header.Values(challengeHeader) {
 		challenge.WwwAuthenticate = append(challenge.WwwAuthenticate, pb.ValidText(value))
 	}
-	if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden && challenge.WwwAuthenticate != nil {
+	challengingForbidden := resp.StatusCode == http.StatusForbidden && challenge.WwwAuthenticate != nil
+	if resp.StatusCode == http.StatusUnauthorized || challengingForbidden {
 		return challenge
 	}
 	return nil
 }
 
-// wantsNonce reports whether the server refused only for want of the nonce that it now gives.
+// wantsNonce reports whether the server refused only for want of the nonce that it
+// now gives (RFC 9449, section 9).
 func wantsNonce(resp *http.Response) bool {
-	asksForOne := func(challenge string) bool { return strings.Contains(challenge, "use_dpop_nonce") }
 	return resp.StatusCode == http.StatusUnauthorized && resp.Header.Get(nonceHeader) != "" &&
-		slices.ContainsFunc(resp.Header.Values(challengeHeader), asksForOne)
+		wwwauth.Parse(resp.Header.Values(challengeHeader)).HasError("use_dpop_nonce")
 }
 
 // promoteDeadToken gives a challenge to a 403 that says invalid_token only in its
-// body. A body is no proof that a call did not run, so this is only for
-// requests that are safe to repeat.
+// body, where RFC 6750, section 3.1, wants a 401 and the header. A body is no proof
+// that a call did not run, so this is only for requests that are safe to repeat.
 func promoteDeadToken(req *http.Request, resp *http.Response) {
 	if resp.StatusCode != http.StatusForbidden || resp.Header.Get(challengeHeader) != "" || !onlyReads(req) {
 		return

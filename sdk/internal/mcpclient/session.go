@@ -119,7 +119,8 @@ func (s *session) subscribe() {
 		if time.Since(began) > maxListenDelay/2 {
 			delay = minListenDelay
 		}
-		if refused := err != nil && !mayPass(err) && !isUnauthorized(err); refused || !sleep(ctx, delay) {
+		refused := err != nil && !mayPass(err) && !isUnauthorized(err)
+		if refused || !sleep(ctx, delay) {
 			return
 		}
 	}
