@@ -20,6 +20,12 @@ linters:
   settings:
     depguard:
       rules:
+        system:
+          files: ["$all", "!$test", "!**/internal/base/system/**", "!**/internal/testkit/**", "!**/internal/e2e/**"]
+          deny:
+            - {pkg: syscall, desc: only internal/base/system makes system calls}
+            - {pkg: golang.org/x/sys, desc: only internal/base/system makes system calls}
+            - {pkg: os/signal, desc: only internal/base/system knows signals}
         sdk:
           files: ["**/sdk/**", "**/internal/contract/**"]
           list-mode: lax

@@ -44,11 +44,7 @@ func Serve(p Plugin) {
 	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true}))
 
 	go pb.Prepare()
-	lost := hostLost()
-	go func() {
-		<-lost
-		exit(shutdown)
-	}()
+	exitWithHost(shutdown)
 	if conn, ok := pipes.Inherited(); ok {
 		servePipes(conn, register)
 	} else {

@@ -1,25 +1,22 @@
 package sdk
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
 
-	"github.com/prime-mcp/prime/internal/base/scratch"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 )
 
 // serveDebug serves any number of hosts, one after another, until interrupted.
 func serveDebug(name string, register func(*grpc.Server), shutdown func()) {
 	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Name: name, Level: hclog.Trace}))
-	dir, err := scratch.New()
+	dir, err := system.NewTempDir()
 	if err != nil {
 		fatalf("%v", err)
 	}
@@ -30,8 +27,14 @@ func serveDebug(name string, register func(*grpc.Server), shutdown func()) {
 	server := newGRPCServer(nil)
 	register(server)
 
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, server.Stop)
+	interrupts, ends := system.CatchSignals()
+	go func() {
+		select {
+		case <-interrupts:
+		case <-ends:
+		}
+		server.Stop()
+	}()
 	fmt.Printf("export %s=%s=%s\n", handshake.ReattachVariable, name, listener.Addr())
 	_ = server.Serve(listener)
 	shutdown()

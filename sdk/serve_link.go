@@ -1,19 +1,18 @@
 package sdk
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
 	"github.com/prime-mcp/prime/internal/base/pipes"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 )
 
@@ -66,18 +65,17 @@ func removeSocketDir() {
 	}
 }
 
-// hostLost returns a channel that is closed when it is time to go. Standard
-// input is a pipe that only the host holds, so it ends even if the host is
-// killed outright.
-func hostLost() <-chan struct{} {
-	// Logging to a dead host must not kill us before we clean up, and Ctrl-C is
-	// for the host to act on. Unlike ignored signals, caught ones are not inherited.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, os.Interrupt)
-	signalled, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
-	ctx, lose := context.WithCancel(signalled)
+// exitWithHost exits when the system asks for that, or the host is gone. Standard input
+// is a pipe that only the host holds, so it ends even if the host is killed outright.
+func exitWithHost(shutdown func()) {
+	_, ends := system.CatchSignals() // Ctrl-C is for the host to act on.
+	leave := sync.OnceFunc(func() { exit(shutdown) })
+	go func() {
+		<-ends
+		leave()
+	}()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		lose()
+		leave()
 	}()
-	return ctx.Done()
 }

@@ -5,9 +5,9 @@
 // directory named <file>.lock: mkdir takes it, rmdir releases it, and its
 // modification time shows that the holder is alive.
 //
-// A time cannot tell a dead holder from a suspended one. So prime also holds a
-// flock on an owner file beside the lock, and marks the directory by its mode.
-// A marked directory whose flock is free belonged to a prime that has died.
+// A time cannot tell a dead holder from a suspended one. So prime also locks an
+// owner file beside the directory, and marks the directory as its own. A marked
+// directory whose owner file is free belonged to a prime that has died.
 package dirlock
 
 import (
@@ -15,6 +15,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // ErrLost means that another program took a lock over while we were suspended.
@@ -29,7 +31,7 @@ type Lock struct {
 // Acquire locks file, whose directory must exist. It waits until ctx ends, or a
 // little longer than it takes for another program's abandoned lock to expire.
 func Acquire(ctx context.Context, file string) (*Lock, error) {
-	target, err := Target(file)
+	target, err := system.LinkTarget(file)
 	if err != nil {
 		return nil, err
 	}
@@ -73,4 +75,28 @@ func (l *Lock) Release() {
 			dir.release()
 		}
 	})
+}
+
+// AcquireFile takes a lock that only prime uses, on the file at path. It waits as
+// [Acquire] does. Calling release again is harmless.
+func AcquireFile(ctx context.Context, path string) (release func(), err error) {
+	return await(ctx, path, func() (func(), error) { return tryFile(path) })
+}
+
+// tryFile makes one attempt to lock the file at path, and makes Ctrl-Z wait for
+// release. It fails with a [*heldError] if someone else has the lock.
+func tryFile(path string) (release func(), err error) {
+	allowSuspension := system.HoldSuspension()
+	lock, err := system.TryLock(path)
+	if errors.Is(err, system.ErrLocked) {
+		err = &heldError{pid: system.LockHolder(path)}
+	}
+	if err != nil {
+		allowSuspension()
+		return nil, err
+	}
+	return func() {
+		lock.Release()
+		allowSuspension()
+	}, nil
 }

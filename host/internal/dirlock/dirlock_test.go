@@ -10,10 +10,11 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 func must(t *testing.T, err error) {
@@ -94,9 +95,9 @@ func TestNeverTakesOverFromALivePrime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file := tempFile(t)
 		// A suspended prime keeps its owner file, and stops touching its directory.
-		owner, err := tryFlock(ownerPath(file))
+		die, err := tryFile(ownerPath(file))
 		must(t, err)
-		must(t, os.Mkdir(Path(file), ownedMode))
+		must(t, system.MakeMarkedDir(Path(file)))
 		setAge(t, Path(file), time.Hour)
 
 		var notices []string
@@ -109,7 +110,7 @@ func TestNeverTakesOverFromALivePrime(t *testing.T) {
 			t.Errorf("the notices are %q", notices)
 		}
 
-		owner.file.Close() // as the system does when the holder dies
+		die()
 		setAge(t, Path(file), 0)
 		start := time.Now()
 		lock, err := Acquire(ctx, file)
@@ -195,20 +196,6 @@ func TestContendersTakeOverOneAtATime(t *testing.T) {
 	}
 }
 
-func TestTakeoverWaitsForItsTurn(t *testing.T) {
-	file := tempFile(t)
-	foreignLock(t, file, time.Hour)
-	rival, err := openDir(Path(file))
-	must(t, err)
-	defer rival.Close()
-	must(t, lockFile(rival))
-
-	must(t, removeIfAbandoned(Path(file), true))
-	if !exists(Path(file)) {
-		t.Error("removed a lock that a rival was taking over")
-	}
-}
-
 func TestNeverDeletesFiles(t *testing.T) {
 	for _, name := range []string{"auth.json.lock", "auth.json.lock/owner"} {
 		file := tempFile(t)
@@ -245,27 +232,5 @@ func TestSymlinkTakesBothLocksOrNeither(t *testing.T) {
 func TestMissingDirectoryFails(t *testing.T) {
 	if _, err := Acquire(t.Context(), filepath.Join(tempFile(t), "file")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestTarget(t *testing.T) {
-	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	t.Chdir(root)
-	must(t, os.MkdirAll("dotfiles/agent", 0o700))
-	for link, to := range map[string]string{
-		"agent": "dotfiles/agent", "dotfiles/agent/up": "../new.json", "chain": "agent/up", "loop": "loop",
-	} {
-		must(t, os.Symlink(to, link))
-	}
-	for file, want := range map[string]string{
-		"agent/plain": "agent/plain", "agent/up": "dotfiles/new.json", "chain": "dotfiles/new.json",
-	} {
-		if got, err := Target(filepath.Join(root, file)); got != filepath.Join(root, want) {
-			t.Errorf("Target(%s) = %s, %v; want %s", file, got, err, want)
-		}
-	}
-	if _, err := Target("loop"); !errors.Is(err, syscall.ELOOP) {
-		t.Errorf("a loop gave %v", err)
 	}
 }

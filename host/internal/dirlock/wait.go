@@ -64,7 +64,7 @@ func (e *heldError) advice() string {
 
 // await repeats try for as long as it fails with a [*heldError]. It adds up its
 // own pauses, so time for which we were suspended does not count as waiting.
-func await[T any](ctx context.Context, path string, try func() (*T, error)) (*T, error) {
+func await[T any](ctx context.Context, path string, try func() (T, error)) (none T, _ error) {
 	var waited time.Duration
 	announced := map[heldError]bool{}
 	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
@@ -74,9 +74,9 @@ func await[T any](ctx context.Context, path string, try func() (*T, error)) (*T,
 		case err == nil:
 			return lock, nil
 		case !isHeld:
-			return nil, fmt.Errorf("cannot take the lock %s: %w", path, err)
+			return none, fmt.Errorf("cannot take the lock %s: %w", path, err)
 		case waited >= timeout:
-			return nil, fmt.Errorf("%w after %s for %s, which holds the lock %s; %s", ErrBusy, timeout, held.holder(), path, held.advice())
+			return none, fmt.Errorf("%w after %s for %s, which holds the lock %s; %s", ErrBusy, timeout, held.holder(), path, held.advice())
 		case waited >= noticeAfter && len(announced) < maxNotices && !announced[*held]:
 			announced[*held] = true
 			Notify(ctx, fmt.Sprintf("waiting for %s, which holds the lock %s", held.holder(), path))
@@ -88,5 +88,5 @@ func await[T any](ctx context.Context, path string, try func() (*T, error)) (*T,
 			waited += jittered
 		}
 	}
-	return nil, fmt.Errorf("waiting for the lock %s: %w", path, ctx.Err())
+	return none, fmt.Errorf("waiting for the lock %s: %w", path, ctx.Err())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -64,37 +65,39 @@ func (d *doctor) checkParsing() (faults []Check) {
 }
 
 func (d *doctor) checkModes() (faults []Check) {
-	// The group may have write access, since many systems give each user a group.
-	const notPrivate, writableByAll = 0o077, 0o002
 	for _, file := range []struct {
-		path      string
-		forbidden fs.FileMode
+		path   string
+		secret bool
 	}{
-		{d.view.Store.Dir, writableByAll},
-		{d.view.Store.Settings.Path, writableByAll},
-		{filepath.Join(d.view.Store.Dir, "auth.json"), notPrivate},
-		{d.view.Store.Path(), writableByAll},
-		{d.view.Store.Path("credentials.json"), notPrivate},
-		{d.view.Secrets.File.Path, notPrivate},
-		{d.view.Store.Plugins.Path, writableByAll},
-		{d.view.Store.Path("plugins"), writableByAll},
+		{d.view.Store.Dir, false},
+		{d.view.Store.Settings.Path, false},
+		{filepath.Join(d.view.Store.Dir, "auth.json"), true},
+		{d.view.Store.Path(), false},
+		{d.view.Store.Path("credentials.json"), true},
+		{d.view.Secrets.File.Path, true},
+		{d.view.Store.Plugins.Path, false},
+		{d.view.Store.Path("plugins"), false},
 	} {
 		info, err := os.Stat(file.path)
-		if err != nil || info.Mode()&file.forbidden == 0 {
+		if err != nil {
 			continue
 		}
-		risk, change := "anyone can change what prime runs", "o-w"
-		if file.forbidden == notPrivate {
-			risk, change = "other users may get at your credentials", "600"
+		fault, command := system.Exposure(info, file.secret)
+		if fault == "" {
+			continue
+		}
+		risk := "anyone can change what prime runs"
+		if file.secret {
+			risk = "other users may get at your credentials"
 		}
 		faults = append(faults, Check{
 			Step:    modesStep,
 			Verdict: Broken,
-			Detail:  fmt.Sprintf("%s has mode %o, so %s", file.path, info.Mode().Perm(), risk),
-			Fix:     fmt.Sprintf(`Run "chmod %s %s".`, change, shellPath(file.path)),
+			Detail:  fmt.Sprintf("%s %s, so %s", file.path, fault, risk),
+			Fix:     fmt.Sprintf(`Run "%s %s".`, command, shellPath(file.path)),
 		})
 	}
-	if err := checkWritable(d.view.Store.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := system.CheckWritable(d.view.Store.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		faults = append(faults, Check{
 			Step:    modesStep,
 			Verdict: Warning,

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/textfile"
 )
 
@@ -44,7 +45,7 @@ type snapshot struct {
 	raw []byte
 	doc *Document
 	// stamp is zero unless the file had settled before it was read.
-	stamp stamp
+	stamp system.Stamp
 }
 
 // Read returns the file's content, which the caller must not edit. A missing or
@@ -84,8 +85,8 @@ func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 	}
 	if file != nil {
 		defer file.Close()
-		current.stamp = settledStamp(file)
-		if cached != nil && current.stamp != (stamp{}) && current.stamp == cached.stamp {
+		current.stamp = system.SettledStamp(file)
+		if cached != nil && current.stamp != (system.Stamp{}) && current.stamp == cached.stamp {
 			return cached, nil
 		}
 		current.raw, err = readAll(file)
@@ -117,7 +118,7 @@ func (f *File) awaitWriter() {
 }
 
 func openRegular(path string) (*os.File, error) {
-	file, err := openWithoutWaiting(path)
+	file, err := system.OpenWithoutWaiting(path)
 	if err != nil {
 		return nil, err
 	}

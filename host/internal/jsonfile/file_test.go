@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 func newFile(t testing.TB, content string) *File {
@@ -83,7 +84,7 @@ func TestReadNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
 	f := newFile(t, `{"a":1}`)
 	info, err := os.Stat(f.Path)
 	must(t, err)
-	for f.cache.Load() == nil || f.cache.Load().stamp == (stamp{}) { // until Read trusts the stamp
+	for f.cache.Load() == nil || f.cache.Load().stamp == (system.Stamp{}) { // until Read trusts the stamp
 		_, err := f.Read()
 		must(t, err)
 		time.Sleep(time.Millisecond)

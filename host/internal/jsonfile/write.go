@@ -2,26 +2,23 @@ package jsonfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // reserveSlack is room for the entry that an update will add.
 const reserveSlack = 64 << 10
 
-// Update locks the file, reads it afresh, and saves what edit makes of it with
-// mode 0600. It writes nothing if the file does not parse, or if edit fails or
+// Update locks the file, reads it afresh, and saves what edit makes of it as
+// a private file. It writes nothing if the file does not parse, or if edit fails or
 // changes nothing. Other programs wait while edit runs, so it must be quick.
 func (f *File) Update(ctx context.Context, edit func(*Document) error) error {
 	locked, err := f.Lock(ctx)
@@ -59,8 +56,7 @@ func (l *Locked) Unlock() {
 	l.lock.Release()
 	if l.written {
 		l.written = false
-		syncDir(filepath.Dir(l.target))
-		removeOrphans(l.target)
+		system.Settle(l.target)
 	}
 }
 
@@ -101,29 +97,17 @@ func (f *File) Reserve() (release func(), err error) {
 	if info, err := os.Stat(target); err == nil {
 		size += min(info.Size(), maxSize)
 	}
-	scratch, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".reserve")
-	if err != nil {
+	if release, err = system.Reserve(target, size); err != nil {
 		return nil, f.cannotWrite(err)
 	}
-	// Once it has no name, the space is freed however this process ends.
-	err = os.Remove(scratch.Name())
-	if err == nil {
-		filler := make([]byte, size)
-		rand.Read(filler) // A file system that compresses stores zeros for free.
-		_, err = scratch.Write(filler)
-	}
-	if err != nil {
-		scratch.Close()
-		return nil, f.cannotWrite(err)
-	}
-	return func() { scratch.Close() }, nil
+	return release, nil
 }
 
 // prepareTarget returns the path to write, past any symlink, and makes its directory.
 func (f *File) prepareTarget() (string, error) {
-	target, err := dirlock.Target(f.Path)
+	target, err := system.LinkTarget(f.Path)
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(target), 0o700)
+		err = system.MakePrivateDir(filepath.Dir(target))
 	}
 	if err != nil {
 		return "", f.cannotWrite(err)
@@ -135,48 +119,15 @@ func (f *File) cannotWrite(err error) error {
 	return fmt.Errorf("cannot write %s: %w", f.Path, err)
 }
 
-// replace does not use renameio.WriteFile, which would keep a looser mode.
 func (l *Locked) replace(data []byte) error {
-	pending, err := renameio.TempFile(filepath.Dir(l.target), l.target)
+	draft, err := system.NewDraft(l.target)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = pending.Cleanup() }()
-	if _, err := pending.Write(data); err != nil {
+	defer draft.Discard()
+	_, err = draft.Write(data)
+	if err := cmp.Or(err, draft.Finish(), l.lock.Check()); err != nil {
 		return err
 	}
-	// Syncing is the slow step, so it comes before the check.
-	if err := pending.Sync(); err != nil {
-		return err
-	}
-	if err := l.lock.Check(); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
-}
-
-// syncDir makes a rename survive a power cut. The update has taken effect
-// either way, so a failure is not reported.
-func syncDir(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		dir.Close()
-	}
-}
-
-// removeOrphans deletes the temporary files of writers that were killed, since
-// they may hold credentials. Their names end in a random 63-bit number.
-func removeOrphans(target string) {
-	const minDigits, minAge = 15, time.Minute
-	dir := filepath.Dir(target)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		number, ok := strings.CutPrefix(entry.Name(), "."+filepath.Base(target))
-		if !ok || len(number) < minDigits || strings.Trim(number, "0123456789") != "" {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > minAge {
-			os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
+	return draft.Commit(l.target)
 }

@@ -1,13 +1,10 @@
 package login
 
 import (
-	"os/exec"
-	"slices"
-	"strings"
-
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -57,25 +54,5 @@ func OpenBrowser(caller resolve.Caller, url string) error {
 	if !conn.SafeToOpen(url) {
 		return failure.New(failure.Usage, "only an https or loopback URL can be opened")
 	}
-	// $BROWSER is a path, or else a command line in which %s stands for the URL.
-	args := []string{caller.Getenv("BROWSER")}
-	if _, err := exec.LookPath(args[0]); err != nil {
-		args = strings.Fields(args[0])
-	}
-	if len(args) == 0 {
-		args = []string{systemOpener()}
-	}
-	if i := slices.Index(args, "%s"); i > 0 {
-		args[i] = url
-	} else {
-		args = append(args, url)
-	}
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env = caller.Environ()
-	detach(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	go cmd.Wait() //nolint:errcheck // Only reaps it: the URL has been shown in any case.
-	return nil
+	return system.OpenBrowser(caller.Getenv("BROWSER"), url, caller.Environ())
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -28,19 +29,26 @@ const describeTime = 10 * time.Second
 func (r *Registry) Install(ctx context.Context, source, want string, config launch.Config) (Plugin, error) {
 	var p Plugin
 	// The copy is what gets checked, so that the source cannot change in between.
-	staged, sum, err := r.stage(source)
-	defer os.Remove(staged)
+	if err := system.MakePrivateDir(r.Store.Path("plugins")); err != nil {
+		return p, err
+	}
+	draft, err := system.NewDraft(r.Store.Path("plugins", "installing-"))
+	if err != nil {
+		return p, err
+	}
+	defer draft.Discard()
+	sum, err := copyProgram(draft, source)
 	if err != nil {
 		return p, err
 	}
 	if want != "" && !strings.EqualFold(want, sum) {
 		return p, sdk.Errorf(sdk.Unavailable, "%s failed its checksum: its SHA-256 is %s, not %s", source, sum, want)
 	}
-	config.Name, config.Path = filepath.Base(source), staged
+	config.Name, config.Path = filepath.Base(source), draft.Name()
 	p.Info, err = Describe(ctx, config)
 	if err != nil {
 		if e, ok := errors.AsType[*sdk.Error](err); ok {
-			e.Message = strings.ReplaceAll(e.Message, staged, source) // The copy is about to go.
+			e.Message = strings.ReplaceAll(e.Message, draft.Name(), source) // The copy is about to go.
 		}
 		return p, err
 	}
@@ -52,32 +60,25 @@ func (r *Registry) Install(ctx context.Context, source, want string, config laun
 		if err := store.Set(doc, p, "plugins", p.Name); err != nil {
 			return err
 		}
-		return os.Rename(staged, p.Path)
+		return draft.Commit(p.Path)
 	})
 }
 
-func (r *Registry) stage(source string) (path, sum string, err error) {
+func copyProgram(draft *system.Draft, source string) (sum string, err error) {
 	info, err := os.Stat(source)
 	if err != nil {
-		return "", "", sdk.Errorf(sdk.Invalid, "%v", err)
+		return "", sdk.Errorf(sdk.Invalid, "%v", err)
 	}
 	if !info.Mode().IsRegular() {
-		return "", "", sdk.Errorf(sdk.Invalid, "%s is not a file; name the plugin's executable", source)
+		return "", sdk.Errorf(sdk.Invalid, "%s is not a file; name the plugin's executable", source)
 	}
 	in, err := os.Open(source)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	defer in.Close()
-	if err := os.MkdirAll(r.Store.Path("plugins"), 0o700); err != nil {
-		return "", "", err
-	}
-	out, err := os.CreateTemp(r.Store.Path("plugins"), ".installing-")
-	if err != nil {
-		return "", "", err
-	}
-	sum, err = checksum(io.TeeReader(in, out))
-	return out.Name(), sum, errors.Join(err, out.Chmod(0o700), out.Sync(), out.Close())
+	sum, err = checksum(io.TeeReader(in, draft))
+	return sum, errors.Join(err, draft.Chmod(system.PrivateProgram), draft.Finish())
 }
 
 // Describe runs a plugin just to ask it about itself.

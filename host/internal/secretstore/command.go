@@ -17,8 +17,6 @@ import (
 
 const (
 	commandTimeout = 30 * time.Second
-	// drainTimeout bounds the wait for output that a leftover child holds open.
-	drainTimeout   = 250 * time.Millisecond
 	maxStderrBytes = 4 << 10
 )
 
@@ -62,33 +60,21 @@ func run(ctx context.Context, command, environ []string, stdout, stderr *capped)
 	cmd := exec.CommandContext(ctx, program, command[1:]...)
 	// The root, so that no repository's files can change what the command does.
 	cmd.Dir, cmd.Env = "/", environ
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, drainTimeout
-	runAsGroup(cmd)
-	err = cmd.Run()
-	switch {
-	case err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded):
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	err = system.RunTree(cmd) // A password manager may leave its agent running.
+	if err != nil && system.TimedOut(ctx) {
 		return fmt.Errorf("it ran past the limit of %v", commandTimeout)
-	case errors.Is(err, exec.ErrWaitDelay):
-		return nil // A password manager may leave its agent running.
 	}
 	return err
 }
 
 // findProgram searches the caller's PATH, which in a session is not this process's.
 func findProgram(name string, environ []string) (string, error) {
-	if strings.Contains(name, "/") {
+	if system.IsPath(name) {
 		return tilde.Expand(name)
 	}
-	var dirs []string
-	for _, entry := range environ {
-		if list, ok := strings.CutPrefix(entry, "PATH="); ok {
-			dirs = filepath.SplitList(list)
-		}
-	}
-	for _, dir := range dirs {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
-			return path, nil
-		}
+	if path := system.FindProgram(name, environ); path != "" {
+		return path, nil
 	}
 	return "", errors.New("it was not found in PATH")
 }

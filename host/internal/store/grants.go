@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const keyPrefix = "mcp:"
@@ -72,9 +72,8 @@ func (s *Store) GrantIDs() ([]string, error) {
 // Lock takes the lock under which a connection's grant is renewed, replaced or
 // dropped. It comes before the lock of any file.
 func (s *Store) Lock(ctx context.Context, id string) (unlock func(), err error) {
-	// The old name is shared with release 0.1.0. If DB and db share it too, they only take turns.
-	path := s.legacyPath("locks", id, ".lock")
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	path := s.ConnectionPath("locks", id, ".lock")
+	if err := system.MakePrivateDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	return dirlock.AcquireFile(ctx, path)

@@ -1,17 +1,11 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
-
-	"github.com/gofrs/flock"
-
-	"github.com/prime-mcp/prime/host/internal/dirlock"
 )
 
 func must(t *testing.T, err error) {
@@ -76,17 +70,4 @@ func TestLogoutLeavesOnlyTheKeptNotes(t *testing.T) {
 	if m := s.Memo("a"); m.Login != "" || string(m.Notes) != `{"keep":{"issuer":"i"}}` {
 		t.Errorf("the memo is %+v", m)
 	}
-}
-
-func TestLockIsSharedWithTheFirstRelease(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := Open(t.TempDir())
-		write(t, s.Path("locks", "DB.lock"), "")
-		theirs := flock.New(s.Path("locks", "DB.lock"))
-		must(t, theirs.Lock())
-		defer theirs.Close()
-		if _, err := s.Lock(context.Background(), "DB"); !errors.Is(err, dirlock.ErrBusy) {
-			t.Errorf("got %v", err)
-		}
-	})
 }

@@ -4,9 +4,9 @@ package pipes
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"sync"
 	"time"
 
@@ -18,9 +18,6 @@ const (
 	Network = "pipes"
 	// Variable names the descriptor that the plugin reads, and the one it writes.
 	Variable = "PRIME_PLUGIN_PIPES"
-	// Offer is the environment entry for a command whose only ExtraFiles are the
-	// plugin's end.
-	Offer = Variable + "=3,4"
 )
 
 // A Conn is one end of the link.
@@ -42,20 +39,18 @@ func New() (host, plugin *Conn, err error) {
 	return &Conn{in: hostIn, out: hostOut}, &Conn{in: pluginIn, out: pluginOut}, nil
 }
 
-// Inherited returns the end that the host offered this process. There is none
-// under an older host, or behind a wrapper that closed the descriptors.
-func Inherited() (conn *Conn, ok bool) {
-	var in, out int
-	_, err := fmt.Sscanf(os.Getenv(Variable), "%d,%d", &in, &out)
-	_ = os.Unsetenv(Variable) // It would mislead our children.
-	if err != nil || !isPipe(in) || !isPipe(out) {
-		return nil, false
-	}
-	return &Conn{in: adopt(in), out: adopt(out)}, true
+// Offer gives this end to cmd, whose Env must be set.
+func (c *Conn) Offer(cmd *exec.Cmd) {
+	cmd.Env = append(cmd.Env, Variable+"="+system.PassPipes(cmd, c.in, c.out))
 }
 
-// Files returns the end as a command's ExtraFiles.
-func (c *Conn) Files() []*os.File { return []*os.File{c.in, c.out} }
+// Inherited returns the end that the host offered this process. There is none
+// behind a wrapper that closed the descriptors.
+func Inherited() (conn *Conn, ok bool) {
+	in, out, ok := system.InheritedPipes(os.Getenv(Variable))
+	_ = os.Unsetenv(Variable) // It would mislead our children.
+	return &Conn{in: in, out: out}, ok
+}
 
 func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
 

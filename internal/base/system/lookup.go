@@ -19,8 +19,8 @@ const (
 // ResolveCommand makes cmd start as it would from a shell that has cmd's environment.
 // A Path with no slash is looked up there.
 func ResolveCommand(cmd *exec.Cmd) error {
-	if !strings.Contains(cmd.Path, "/") {
-		path, err := lookUp(cmd.Path, searchPath(cmd))
+	if !IsPath(cmd.Path) {
+		path, err := lookUp(cmd.Path, searchPath(cmd.Environ()))
 		if err != nil {
 			return err
 		}
@@ -35,13 +35,16 @@ func ResolveCommand(cmd *exec.Cmd) error {
 	// A version manager keeps node beside npx, and both off PATH until a shell
 	// profile has run.
 	name := parseShebang(head).viaEnv
-	if name != "" && find(name, searchPath(cmd)) == "" {
+	if name != "" && find(name, searchPath(cmd.Environ())) == "" {
 		if dir := dirBeside(file, name); dir != "" {
-			cmd.Env = append(cmd.Environ(), "PATH="+searchPath(cmd)+":"+dir)
+			cmd.Env = append(cmd.Environ(), "PATH="+searchPath(cmd.Environ())+":"+dir)
 		}
 	}
 	return nil
 }
+
+// IsPath reports whether a command names a file, and so is not looked up in PATH.
+func IsPath(command string) bool { return strings.Contains(filepath.ToSlash(command), "/") }
 
 // lookUp finds a command in a PATH, or failing that in our own: an entry that
 // sets PATH for its server's sake need not list the server's own directory.
@@ -74,8 +77,11 @@ func absoluteDirs(path string) []string {
 	return slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
-func searchPath(cmd *exec.Cmd) string {
-	for _, entry := range cmd.Environ() {
+// FindProgram returns the program of that name in the PATH of environ, or "".
+func FindProgram(name string, environ []string) string { return find(name, searchPath(environ)) }
+
+func searchPath(environ []string) string {
+	for _, entry := range slices.Backward(environ) {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
 			return cmp.Or(path, defaultPath)
 		}

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -119,12 +120,41 @@ func (p *Process) Stop(grace time.Duration) {
 }
 
 // Kill ends the tree at once.
-func (p *Process) Kill() {
+func (p *Process) Kill() { p.unlessGone(KillTree) }
+
+// Resume continues a tree that was suspended.
+func (p *Process) Resume() { p.unlessGone(resumeTree) }
+
+func (p *Process) unlessGone(act func(id int)) {
 	select {
 	case <-p.gone: // The id may belong to someone else by now.
 	default:
-		KillTree(p.ID())
+		act(p.ID())
 	}
+}
+
+// RunTree runs a command that has a context. If that ends, or this process dies, so do the
+// command's children. Unlike [Start], it spares those that remain when the command exits.
+func RunTree(cmd *exec.Cmd) error {
+	cmd.SysProcAttr, cmd.WaitDelay = ownTree(Die), DrainTime
+	cmd.Cancel = func() error {
+		KillTree(cmd.Process.Pid)
+		return nil
+	}
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// Detach starts a program that outlives this process and its terminal.
+func Detach(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = ownTree(outlive)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // If we outlive it, it must not stay a zombie.
+	return nil
 }
 
 // streams are one side of a program's three standard pipes.

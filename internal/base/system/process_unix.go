@@ -43,7 +43,4 @@ func endTree(id int, grace time.Duration) {
 	KillTree(id)
 }
 
-func canExecute(path string) bool {
-	const execute = 0o1
-	return syscall.Access(path, execute) == nil
-}
+func resumeTree(id int) { _ = syscall.Kill(-id, syscall.SIGCONT) } // It may just have ended.

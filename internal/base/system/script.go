@@ -87,8 +87,8 @@ func checkScript(cmd *exec.Cmd) error {
 		return fmt.Errorf("its #! line names the interpreter %s, which does not exist", s.interpreter)
 	case s.interpreter != "" && !canExecute(from(cmd.Dir, s.interpreter)):
 		return fmt.Errorf("its #! line names the interpreter %s, which is not executable", s.interpreter)
-	case s.viaEnv != "" && find(s.viaEnv, searchPath(cmd)) == "":
-		return fmt.Errorf("its #! line names the interpreter %s, which is not in PATH (%s)", s.viaEnv, searchPath(cmd))
+	case s.viaEnv != "" && find(s.viaEnv, searchPath(cmd.Environ())) == "":
+		return fmt.Errorf("its #! line names the interpreter %s, which is not in PATH (%s)", s.viaEnv, searchPath(cmd.Environ()))
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 // LongestTypedLine is the number of bytes at which a terminal cuts a line.
 const LongestTypedLine = 1023
 
+const urlOpener = "open"
+
 const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 
 // macOS can neither signal a program when its parent dies, nor size a pipe.

@@ -9,6 +9,8 @@ import (
 // LongestTypedLine is the number of bytes at which a terminal cuts a line.
 const LongestTypedLine = 4095
 
+const urlOpener = "xdg-open"
+
 const getTermios, setTermios = unix.TCGETS, unix.TCSETS
 
 func signalWhenOrphaned(attr *syscall.SysProcAttr, signal syscall.Signal) { attr.Pdeathsig = signal }

@@ -193,6 +193,13 @@ func (p *Process) Abandon() {
 	}
 }
 
+// Resume continues a plugin that was suspended.
+func (p *Process) Resume() {
+	if p.runner != nil {
+		p.runner.process.Resume()
+	}
+}
+
 // Stop asks the plugin to exit, and kills it if it does not do so promptly.
 func (p *Process) Stop() { p.once.Do(func() { p.stop(exitTime) }) }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/prime-mcp/prime/internal/base/pipes"
-	"github.com/prime-mcp/prime/internal/base/scratch"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/internal/contract/pb"
@@ -38,11 +37,10 @@ type processRunner struct {
 
 	// The plugin is offered pipes and a directory for a socket. Its first line
 	// says which it took.
-	pipes        *pipes.Conn
-	socketDir    *scratch.Dir
-	socketDirErr error
-	firstLine    string
-	dialed       atomic.Bool
+	pipes     *pipes.Conn
+	socketDir *system.TempDir
+	firstLine string
+	dialed    atomic.Bool
 }
 
 // start runs the plugin.
@@ -60,16 +58,15 @@ func (r *processRunner) start() error {
 
 	cmd := exec.Command(path, r.config.Args...)
 	cmd.Dir = r.config.Dir
-	cmd.ExtraFiles = theirs.Files()
 	cmd.Env = append(sdk.Ambient(r.config.Environ),
 		handshake.Config.MagicCookieKey+"="+handshake.Config.MagicCookieValue,
 		"PLUGIN_PROTOCOL_VERSIONS="+strconv.Itoa(handshake.Version),
 		handshake.LogLevelVariable+"="+r.log.level(),
-		pipes.Offer,
 	)
+	theirs.Offer(cmd)
 	// This program's own plugins take the pipes. Any other may need a socket.
 	if self, _ := os.Executable(); path != self {
-		r.socketDir, r.socketDirErr = scratch.New()
+		r.socketDir, _ = system.NewTempDir() // Without one, the pipes may still do.
 	}
 	if r.socketDir != nil {
 		cmd.Env = append(cmd.Env, plugin.EnvUnixSocketDir+"="+r.socketDir.Path)
@@ -78,7 +75,7 @@ func (r *processRunner) start() error {
 	// A caller whose directory was deleted passes on a deleted one, as a shell
 	// does. In any real directory, a server's relative paths would name other files.
 	if _, err := os.Stat(cmd.Dir); cmd.Dir != "" && errors.Is(err, fs.ErrNotExist) {
-		standIn, err := scratch.New()
+		standIn, err := system.NewTempDir()
 		if err != nil {
 			return fmt.Errorf("the working directory %s does not exist", cmd.Dir)
 		}

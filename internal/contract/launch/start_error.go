@@ -1,23 +1,17 @@
 package launch
 
 import (
-	"errors"
 	"fmt"
-	"net"
-	"path/filepath"
 	"strings"
 
-	"github.com/prime-mcp/prime/internal/base/scratch"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/sdk"
 )
 
 // failStart ends a plugin whose start failed, and says why it did.
 func (r *processRunner) failStart(cause error, timedOut bool) error {
-	var noSocket error
 	if r.process != nil && r.firstLine == "" {
 		r.process.Stop(exitTime) // It is probably exiting, and its status tells why.
-		noSocket = r.trySocket()
 	}
 	r.stop(0)
 
@@ -36,33 +30,11 @@ func (r *processRunner) failStart(cause error, timedOut bool) error {
 		e.Message = "printed something else before its handshake"
 		e.Detail = strings.TrimSpace(r.firstLine + "\n" + e.Detail)
 		e.Hint = "A plugin must keep standard output silent until it serves, and log to standard error."
-	case noSocket != nil:
-		e.Message = fmt.Sprintf("exited before its handshake (%s), and no Unix socket can be made here: %v", r.process.Status(), noSocket)
-		e.Hint = "If the plugin serves on a socket, rebuild it with a current sdk, which needs none, or run prime outside this sandbox."
 	default:
 		e.Message = fmt.Sprintf("exited before its handshake (%s)", r.process.Status())
 	}
 	e.Message = fmt.Sprintf("plugin %s (%s) %s", r.config.Name, r.config.Path, e.Message)
 	return e
-}
-
-// trySocket says why the plugin could not have made a socket. One that was
-// built with release 0.1.0 exits without a word when that happens.
-func (r *processRunner) trySocket() error {
-	if r.socketDir == nil {
-		return r.socketDirErr
-	}
-	// The plugin has removed its own directory by now.
-	dir, err := scratch.New()
-	if err != nil {
-		return err
-	}
-	defer dir.Remove()
-	listener, err := net.Listen("unix", filepath.Join(dir.Path, "probe"))
-	if opErr, ok := errors.AsType[*net.OpError](err); ok {
-		return opErr.Err
-	}
-	return listener.Close()
 }
 
 func versionError(name string, version int) *sdk.Error {

@@ -19,5 +19,5 @@ func TestPluginThatNeedsASocketInASandboxIsExplained(t *testing.T) {
 	w.MCP("plugin", "install", w.WriteScript("wrapper", fmt.Sprintf("exec %q 3<&- 4>&-", w.fixture("key", "acme")))).OK()
 	w.addKeyed("api")
 	w.StartCommand(w.Sandboxed(w.Command("mcp", "call", "api", "echo"))).Wait().
-		WantExit(primetest.ExitUnreachable).WantStderr("plugin acme", "no Unix socket can be made", "not permitted", "rebuild")
+		WantExit(primetest.ExitUnreachable).WantStderr("plugin acme", "exited before its handshake", "listen unix", "not permitted")
 }

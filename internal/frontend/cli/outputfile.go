@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
@@ -32,13 +31,13 @@ func openOutput(ctx context.Context, path string) (*outputFile, error) {
 		return nil, nil
 	}
 	file := &outputFile{path: path}
-	probe, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	probe, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, system.Private)
 	if err == nil {
 		err = cmp.Or(probe.Close(), os.Remove(path))
 	} else if errors.Is(err, fs.ErrExist) {
 		// Opening a named pipe waits for its reader.
 		file.existing, err = abandonable(ctx, 0, func() (*os.File, error) {
-			return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+			return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, system.Private)
 		})
 	}
 	switch {
@@ -54,7 +53,7 @@ func openOutput(ctx context.Context, path string) (*outputFile, error) {
 // replace makes data the file's content. If it fails, a regular file keeps its old content.
 func (f *outputFile) replace(data []byte) error {
 	if f.existing == nil {
-		return swapIn(f.path, data, 0o600)
+		return system.Replace(f.path, data, system.Private)
 	}
 	info, err := f.existing.Stat()
 	if err != nil {
@@ -63,8 +62,8 @@ func (f *outputFile) replace(data []byte) error {
 	if !info.Mode().IsRegular() {
 		return writeStream(f.existing, data)
 	}
-	if target, ok := swappable(f.path, info); ok {
-		err := swapIn(target, data, info.Mode().Perm())
+	if target, ok := system.Replaceable(f.path, info); ok {
+		err := system.Replace(target, data, info.Mode().Perm())
 		// The directory may be closed to us, or the file may be a mount point.
 		_, cannotRename := errors.AsType[*os.LinkError](err)
 		if !cannotRename && !errors.Is(err, fs.ErrPermission) {
@@ -72,34 +71,6 @@ func (f *outputFile) replace(data []byte) error {
 		}
 	}
 	return cmp.Or(overwrite(f.existing, info.Size(), data), f.existing.Close())
-}
-
-// swappable returns the file's real path, if a new file there would serve as
-// well. It would not for a file with other names or another owner, or for one
-// that is named by a descriptor, as /dev/stdout is.
-func swappable(path string, info fs.FileInfo) (target string, ok bool) {
-	if strings.HasPrefix(path, "/dev/std") || filepath.Base(filepath.Dir(path)) == "fd" {
-		return "", false
-	}
-	target, err := filepath.EvalSymlinks(path)
-	return target, err == nil && isOursAlone(info)
-}
-
-// swapIn writes a new file beside path, and renames it into place.
-func swapIn(path string, data []byte, mode fs.FileMode) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".prime-*")
-	if err != nil {
-		return err
-	}
-	_ = temp.Chmod(mode) // Some file systems have no modes.
-	_, err = temp.Write(data)
-	if err = cmp.Or(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-	}
-	return err
 }
 
 // overwrite changes a file in place. It first writes the part beyond the old

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -42,7 +43,7 @@ func (p *prompter) ask(ctx context.Context, prompt string) (string, error) {
 
 // askHidden is ask for a secret: the terminal does not show what is typed.
 func (p *prompter) askHidden(ctx context.Context, prompt string) (string, error) {
-	restore, err := hideTyping()
+	restore, err := system.HideTyping()
 	if err != nil {
 		return "", fmt.Errorf("cannot hide what you type: %w", err)
 	}
@@ -53,8 +54,8 @@ func (p *prompter) askHidden(ctx context.Context, prompt string) (string, error)
 	}
 	p.status.above("\n")
 	// The terminal drops the rest of a longer line, and nobody would see that.
-	if len(reply) >= longestTypedLine {
-		return "", usagef("a terminal takes fewer than %d bytes on a line; pipe a longer value to stdin", longestTypedLine)
+	if len(reply) >= system.LongestTypedLine {
+		return "", usagef("a terminal takes fewer than %d bytes on a line; pipe a longer value to stdin", system.LongestTypedLine)
 	}
 	return reply, nil
 }
@@ -107,7 +108,7 @@ func (p *prompter) lines() <-chan string {
 // foregroundLines is lines, or nil in a background job, which the system would
 // stop if it read the terminal.
 func (p *prompter) foregroundLines() <-chan string {
-	if inBackground() {
+	if system.InBackground() {
 		return nil
 	}
 	return p.lines()

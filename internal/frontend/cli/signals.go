@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"os"
-	"os/signal"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/system"
@@ -19,9 +17,9 @@ const lastChance = time.Second
 // signals turns signals into the end of contexts. It is the only listener, as a
 // later one would miss what came before it.
 type signals struct {
-	// terminated ends at SIGTERM or SIGHUP, and interrupted also at SIGINT.
+	// terminated ends when the system asks us to, and interrupted also at Ctrl-C.
 	terminated, interrupted context.Context
-	// ignoresInterrupts is set for a command that no number of SIGINTs should end.
+	// ignoresInterrupts is set for a command that no number of Ctrl-Cs should end.
 	ignoresInterrupts atomic.Bool
 }
 
@@ -36,15 +34,7 @@ func catchSignals() *signals {
 }
 
 func (s *signals) listen(terminate, interrupt func()) {
-	ends, interrupts := make(chan os.Signal, 1), make(chan os.Signal, 2)
-	signal.Notify(interrupts, os.Interrupt)
-	signal.Notify(ends, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(ends, syscall.SIGHUP)
-	}
-	// A closed pipe then fails the write, and does not kill us before we clean up.
-	// Ignoring the signal would do that too, but servers would inherit it.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	interrupts, ends := system.CatchSignals()
 	for {
 		select {
 		case <-ends:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
@@ -77,7 +78,7 @@ func (s *Session) clearUp() bool {
 	if err != nil {
 		return false
 	}
-	defer lock.Close()
+	defer lock.Release()
 	s.unlink()
 	return true
 }
@@ -163,7 +164,7 @@ func (s *Session) unreachable(cause error) *host.Error {
 	e := &host.Error{Code: host.CodeFailed, Message: fmt.Sprintf("cannot reach session %q: %v", s.Name, cause)}
 	if errors.Is(cause, os.ErrPermission) {
 		e.Hint = "A sandbox may be denying Unix sockets. Run this command outside it."
-	} else if pid := s.holder(); pid > 0 {
+	} else if pid := system.LockHolder(s.lockPath()); pid > 0 {
 		e.Hint = fmt.Sprintf(`If process %d is prime, end it with "kill -9 %[1]d". Then run "prime mcp session start".`, pid)
 	}
 	return e

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
@@ -24,12 +25,10 @@ const (
 // Serve runs in the process that [Session.Start] started. It returns, with h
 // closed, when ctx ends, when it is stopped, or after idle with no client.
 func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) error {
-	lock, socket, ok := inherit(s.lockPath())
-	if !ok {
+	lock, listener, err := system.TakeOver(s.lockPath())
+	if lock == nil {
 		return &host.Error{Code: host.CodeUsage, Message: "this command is not for use by hand", Hint: `Run "prime mcp session start".`}
 	}
-	listener, err := net.FileListener(socket)
-	socket.Close()
 	if err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) e
 type daemon struct {
 	session    *Session
 	host       *host.Host
-	lock       *os.File
+	lock       *system.Lock
 	executable string
 	build      string
 	started    time.Time
@@ -188,7 +187,7 @@ func (d *daemon) leave(conn net.Conn) {
 func (d *daemon) check() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.retired && (d.expired() || !d.holdsLock() || d.repairSocket() != nil) {
+	if !d.retired && (d.expired() || !d.lock.Held() || d.repairSocket() != nil) {
 		d.retire()
 	}
 	if d.retired && len(d.clients) == 0 {
@@ -204,32 +203,20 @@ func (d *daemon) expired() bool {
 	return unused >= d.idle || d.automatic && unused >= emptyIdle && len(d.host.OpenConnections()) == 0
 }
 
-// holdsLock is false once the lock file has been deleted, as with the agent directory.
-func (d *daemon) holdsLock() bool {
-	held, _ := d.lock.Stat()
-	current, _ := os.Stat(d.session.lockPath())
-	return os.SameFile(held, current)
-}
-
 // repairSocket listens again if the socket or its link has been deleted, as by
 // a program that cleans $TMPDIR.
 func (d *daemon) repairSocket() error {
 	if _, err := os.Stat(d.session.link); err == nil {
 		return nil
 	}
-	listener, err := d.session.listen()
+	listener, err := system.ListenPrivate(d.session.link)
 	if err != nil {
 		return err
 	}
-	d.closeListener()
+	system.StopListening(d.listener)
 	d.listener = listener
 	go d.accept(listener)
 	return nil
-}
-
-func (d *daemon) closeListener() {
-	d.listener.Close()
-	removeSocket(d.listener.Addr().String())
 }
 
 // retire takes no more clients, and leaves the name to a successor. d.mu must be held.
@@ -238,11 +225,11 @@ func (d *daemon) retire() {
 		return
 	}
 	d.retired = true
-	if d.holdsLock() {
+	if d.lock.Held() {
 		d.session.unlink()
 	}
-	d.closeListener()
-	d.lock.Close()
+	system.StopListening(d.listener)
+	d.lock.Release()
 }
 
 // disconnectAll hangs up before anything is cancelled. A command then reports

@@ -14,7 +14,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // NameVariable names the session that a command belongs to.
@@ -58,7 +59,7 @@ func (s *Session) automatic() bool {
 
 func (s *Session) setAutomatic(automatic bool) error {
 	if automatic {
-		return os.WriteFile(s.markerPath(), nil, 0o600)
+		return os.WriteFile(s.markerPath(), nil, system.Private)
 	}
 	if err := os.Remove(s.markerPath()); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -74,39 +75,15 @@ func (s *Session) startedByUser() bool {
 
 var errLocked = errors.New("the session's lock is held")
 
-// lock takes the right to be this session, until every copy of the file is
-// closed. The file is never removed, or two processes could lock two of them.
-func (s *Session) lock() (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(s.link), 0o700); err != nil {
+// lock takes the right to be this session.
+func (s *Session) lock() (*system.Lock, error) {
+	if err := system.MakePrivateDir(filepath.Dir(s.link)); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(s.lockPath(), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := lockExclusive(file); err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
+	return system.TryLock(s.lockPath())
 }
 
-// locked reports whether a live process holds the lock. It writes nothing.
-func (s *Session) locked() bool {
-	file, err := os.Open(s.lockPath())
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return errors.Is(lockShared(file), errLocked)
-}
-
-// holder is the process that the lock names, or zero.
-func (s *Session) holder() int {
-	text, _ := os.ReadFile(s.lockPath())
-	pid, _ := strconv.Atoi(string(text))
-	return pid
-}
+func (s *Session) locked() bool { return system.IsLocked(s.lockPath()) }
 
 // buildOf tells one program file from another without reading it. It is "gone"
 // if there is none.
@@ -115,7 +92,7 @@ func buildOf(executable string) string {
 	if err != nil {
 		return "gone"
 	}
-	return fileIdentity(info)
+	return system.FileIdentity(info)
 }
 
 func ownBuild() string {

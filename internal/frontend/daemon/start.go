@@ -8,10 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
@@ -111,7 +111,7 @@ func (s *Session) ensure(ctx context.Context, opts *StartOptions, review func(*b
 		case err == nil:
 			r, err = s.launch(ctx, lock, *opts)
 			return r, err == nil, err
-		case !errors.Is(err, errLocked):
+		case !errors.Is(err, system.ErrLocked):
 			return r, false, s.cannotStart(err)
 		case time.Now().After(deadline):
 			return r, false, s.unreachable(errLocked)
@@ -124,13 +124,13 @@ func (s *Session) cannotStart(cause error) *host.Error {
 	return &host.Error{Code: host.CodeFailed, Message: fmt.Sprintf("cannot start session %q: %v", s.Name, cause)}
 }
 
-func (s *Session) launch(ctx context.Context, lock *os.File, opts StartOptions) (report, error) {
+func (s *Session) launch(ctx context.Context, lock *system.Lock, opts StartOptions) (report, error) {
 	s.unlink()
 	err := s.spawn(lock, opts)
 	if err != nil {
 		s.unlink()
 	}
-	lock.Close()
+	lock.Release()
 	if err != nil {
 		return report{}, s.cannotStart(err)
 	}
@@ -144,12 +144,12 @@ func (s *Session) launch(ctx context.Context, lock *os.File, opts StartOptions) 
 // spawn hands the lock and a listening socket to a new process, which calls
 // [Session.Serve]. So there is no moment at which another could take its place,
 // and nothing to poll for.
-func (s *Session) spawn(lock *os.File, opts StartOptions) error {
+func (s *Session) spawn(lock *system.Lock, opts StartOptions) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(s.logPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(s.logPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, system.Private)
 	if err != nil {
 		return err
 	}
@@ -157,16 +157,11 @@ func (s *Session) spawn(lock *os.File, opts StartOptions) error {
 	if err := s.setAutomatic(opts.automatic); err != nil {
 		return err
 	}
-	listener, err := s.listen()
+	listener, err := system.ListenPrivate(s.link)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	socket, err := listener.File()
-	if err != nil {
-		return err
-	}
-	defer socket.Close()
 
 	cmd := exec.Command(executable, "mcp", "session", "serve", "--idle", opts.Idle.String())
 	if opts.LogLevel != "" {
@@ -174,14 +169,5 @@ func (s *Session) spawn(lock *os.File, opts StartOptions) error {
 	}
 	cmd.Dir, cmd.Stderr = "/", log
 	cmd.Env = append(os.Environ(), "PRIME_AGENT_CODING_AGENT_DIR="+s.agentDir, NameVariable+"="+s.Name)
-	detach(cmd, lock, socket)
-	withholdDescriptors()
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	// The pid is only for an error's hint.
-	_ = lock.Truncate(0)
-	_, _ = lock.WriteString(strconv.Itoa(cmd.Process.Pid))
-	go func() { _ = cmd.Wait() }() // If we outlive the session, it must not stay a zombie.
-	return nil
+	return system.HandOver(cmd, lock, listener)
 }

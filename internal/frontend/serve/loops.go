@@ -3,14 +3,14 @@ package serve
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // An identity names one agent directory on one machine, without revealing either.
@@ -43,10 +43,16 @@ func (i identity) matches(info *host.ServerInfo) bool {
 // outer one. Where no lock can be made, discovery goes on without it.
 func (d *directory) lockDiscovery(id string) (unlock func()) {
 	dir := filepath.Join(d.host.AgentDir(), "mcp-host", "locks")
-	_ = os.MkdirAll(dir, 0o700)
-	lock := flock.New(filepath.Join(dir, "serve-"+shortHash(id)+".lock"))
-	_, _ = lock.TryLockContext(d.ctx, 50*time.Millisecond)
-	return func() { _ = lock.Close() }
+	_ = system.MakePrivateDir(dir)
+	for {
+		lock, err := system.TryLock(filepath.Join(dir, "serve-"+shortHash(id)+".lock"))
+		if err == nil {
+			return lock.Release
+		}
+		if !errors.Is(err, system.ErrLocked) || !system.Sleep(d.ctx, 50*time.Millisecond) {
+			return func() {}
+		}
+	}
 }
 
 func shortHash(text string) string {

@@ -1,4 +1,4 @@
-package scratch
+package system
 
 import (
 	"os"
@@ -9,7 +9,7 @@ import (
 
 func TestOnlyAbandonedDirectoriesAreRemoved(t *testing.T) {
 	root := t.TempDir()
-	abandoned, foreign := filepath.Join(root, prefix+"123"), filepath.Join(root, prefix+"notes")
+	abandoned, foreign := filepath.Join(root, tempPrefix+"123"), filepath.Join(root, tempPrefix+"notes")
 	for _, path := range []string{abandoned, foreign} {
 		if err := os.Mkdir(path, 0o700); err != nil {
 			t.Fatal(err)
@@ -18,7 +18,7 @@ func TestOnlyAbandonedDirectoriesAreRemoved(t *testing.T) {
 	var makers sync.WaitGroup
 	for range 32 {
 		makers.Go(func() {
-			dir, err := newIn(root)
+			dir, err := newTempDirIn(root)
 			if err != nil {
 				t.Error(err)
 				return

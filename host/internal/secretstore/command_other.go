@@ -1,7 +1,0 @@
-//go:build unix && !linux
-
-package secretstore
-
-import "syscall"
-
-func dieWithParent(*syscall.SysProcAttr) {}

@@ -1,0 +1,129 @@
+//go:build unix
+
+package system
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	openNoFollow, openDirectory = unix.O_NOFOLLOW, unix.O_DIRECTORY
+	exclusive, shared           = unix.LOCK_EX, unix.LOCK_SH
+)
+
+// lockFile takes a lock without waiting. It lasts until every copy of file is closed.
+func lockFile(file *os.File, kind int) error {
+	err := unix.Flock(int(file.Fd()), kind|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return ErrLocked
+	}
+	return err
+}
+
+// OpenWithoutWaiting opens path for reading. A plain open of a FIFO would wait for a writer.
+func OpenWithoutWaiting(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+}
+
+// CheckWritable says why this user cannot write to path.
+func CheckWritable(path string) error { return unix.Access(path, unix.W_OK) }
+
+func canExecute(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+
+func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
+
+func checkPrivate(dir string, user int) error {
+	info, err := os.Lstat(dir)
+	switch {
+	case err != nil:
+		return err
+	case !filepath.IsAbs(dir) || !info.IsDir():
+		return fmt.Errorf("%s is not a private directory", dir)
+	case owner(info) != user:
+		return fmt.Errorf("%s belongs to another user", dir)
+	case info.Mode().Perm()&0o077 != 0:
+		return fmt.Errorf("%s is open to other users (mode %04o)", dir, info.Mode().Perm())
+	}
+	return nil
+}
+
+// Exposure says how other users can change a file, or get at a secret one, and
+// gives the command that stops them. Both are empty if they cannot.
+func Exposure(info fs.FileInfo, secret bool) (fault, command string) {
+	// The group may have write access, since many systems give each user a group.
+	forbidden, command := fs.FileMode(0o002), "chmod o-w"
+	if secret {
+		forbidden, command = 0o077, "chmod 600"
+	}
+	if info.Mode()&forbidden == 0 {
+		return "", ""
+	}
+	return fmt.Sprintf("has mode %o", info.Mode().Perm()), command
+}
+
+// markedMode is a mark, because no other program makes a directory that it cannot write to.
+const markedMode = 0o500
+
+// MakeMarkedDir makes a directory that stays empty, and that [IsMarkedDir] can tell from any other program's.
+func MakeMarkedDir(path string) error { return os.Mkdir(path, markedMode) }
+
+// IsMarkedDir reports whether [MakeMarkedDir] made a directory.
+func IsMarkedDir(info fs.FileInfo) bool { return info.Mode().Perm() == markedMode }
+
+// Replaceable returns a file's real path, if a new file there would serve as
+// well. It would not for a file with other names or another owner, or for one
+// that is named by a descriptor, as /dev/stdout is.
+func Replaceable(path string, info fs.FileInfo) (target string, ok bool) {
+	if strings.HasPrefix(path, "/dev/std") || filepath.Base(filepath.Dir(path)) == "fd" {
+		return "", false
+	}
+	target, err := filepath.EvalSymlinks(path)
+	return target, err == nil && info.Sys().(*syscall.Stat_t).Nlink == 1 && owner(info) == os.Geteuid()
+}
+
+// FileIdentity tells one file from another, and from its own earlier content, without reading it.
+func FileIdentity(info fs.FileInfo) string {
+	return fmt.Sprintf("%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano())
+}
+
+// A Stamp identifies one state of a file. It uses the time of the last status
+// change, which no program can set back.
+type Stamp struct {
+	inode   uint64
+	size    int64
+	changed unix.Timespec
+}
+
+// SettledStamp returns file's stamp. It returns zero if the file changed so
+// recently that another change could get the same time.
+func SettledStamp(file *os.File) Stamp {
+	var status unix.Stat_t
+	if unix.Fstat(int(file.Fd()), &status) != nil {
+		return Stamp{}
+	}
+	tick := 30 * time.Millisecond
+	if status.Ctim.Nsec == 0 { // This file system counts in ones or twos of seconds.
+		tick = 3 * time.Second
+	}
+	if time.Since(time.Unix(status.Ctim.Unix())) < tick {
+		return Stamp{}
+	}
+	return Stamp{status.Ino, status.Size, status.Ctim}
+}
+
+// IsBrokenPipe reports whether a write failed because its reader has gone.
+func IsBrokenPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
+
+// IsMissing reports whether a path names nothing, even if a file stands where it needs a directory.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

@@ -1,0 +1,76 @@
+package system
+
+import (
+	"errors"
+	"fmt"
+	"os"
+)
+
+// ErrLocked means that someone else holds a lock.
+var ErrLocked = errors.New("the lock is held")
+
+// A Lock is an exclusive lock on a file. The system releases it if its holder dies.
+type Lock struct{ file *os.File }
+
+// TryLock locks the file at path, which it creates if need be, or returns [ErrLocked].
+func TryLock(path string) (*Lock, error) {
+	lock, err := tryLock(path, os.O_RDWR|os.O_CREATE)
+	if err == nil {
+		lock.nameHolder(os.Getpid())
+	}
+	return lock, err
+}
+
+func tryLock(path string, flag int) (*Lock, error) {
+	file, err := os.OpenFile(path, flag|openNoFollow, Private)
+	if err != nil {
+		return nil, err
+	}
+	err = lockFile(file, exclusive)
+	if err == nil && !IsInPlace(file) {
+		err = ErrLocked // The last holder removed the file after we opened it.
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &Lock{file}, nil
+}
+
+func (l *Lock) nameHolder(pid int) {
+	_, _ = l.file.WriteAt(fmt.Appendln(nil, pid), 0) // The lock works on a full disk too.
+}
+
+// Held is false once the lock has been released, or its file deleted.
+func (l *Lock) Held() bool { return IsInPlace(l.file) }
+
+// Release gives the lock up. Calling it again is harmless.
+func (l *Lock) Release() { l.file.Close() }
+
+// IsLocked reports whether a live process holds the lock at path. It writes nothing.
+func IsLocked(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return errors.Is(lockFile(file, shared), ErrLocked)
+}
+
+// LockHolder returns the process that last took the lock at path, or zero.
+func LockHolder(path string) (pid int) {
+	text, _ := os.ReadFile(path)
+	_, _ = fmt.Sscan(string(text), &pid)
+	return pid
+}
+
+// IsInPlace reports whether file is still the one at its path. While it is
+// open, no successor can be given its identity.
+func IsInPlace(file *os.File) bool {
+	opened, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Lstat(file.Name())
+	return err == nil && os.SameFile(opened, named)
+}

@@ -1,0 +1,126 @@
+//go:build unix
+
+package system
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// A private socket is in a temporary directory, since its path has to be short.
+// Its name is a symbolic link that leads there.
+const socketDirPrefix, socketFile = "prime-session-", "session"
+
+// tempRoots returns the places for a temporary directory, the best first.
+func tempRoots() []string {
+	const longest = 60 // It leaves room for a socket's path, which macOS limits to 104 bytes.
+	if dir := os.TempDir(); filepath.IsAbs(dir) && len(dir) <= longest {
+		return []string{dir, "/tmp"}
+	}
+	return []string{"/tmp"}
+}
+
+// ListenPrivate makes a socket that only this user can reach, and gives it a name,
+// which is a path. It takes the place of any earlier socket of that name.
+func ListenPrivate(name string) (net.Listener, error) {
+	dir, err := makeSocketDir()
+	if err != nil {
+		return nil, err
+	}
+	socket := filepath.Join(dir, socketFile)
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
+	if err != nil {
+		removeSocket(socket)
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	if err = cmp.Or(checkPrivate(dir, os.Geteuid()), os.Chmod(socket, Private)); err == nil {
+		err = relink(name, socket)
+	}
+	if err != nil {
+		StopListening(listener)
+		return nil, err
+	}
+	return listener, nil
+}
+
+func makeSocketDir() (dir string, err error) {
+	for _, root := range tempRoots() {
+		if dir, err = os.MkdirTemp(root, socketDirPrefix); err == nil {
+			break
+		}
+	}
+	return dir, err
+}
+
+// relink replaces the link in one step, so a command never finds it missing.
+func relink(name, socket string) error {
+	earlier, _ := os.Readlink(name)
+	draft := name + ".new"
+	_ = os.Remove(draft)
+	if err := os.Symlink(socket, draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, name); err != nil {
+		return err
+	}
+	removeSocket(earlier)
+	return nil
+}
+
+// DialPrivate connects to the socket of that name, once it knows that no other user
+// can be listening. It fails with [ErrNoListener], or with [fs.ErrNotExist] if the
+// name leads to a socket that has been deleted.
+func DialPrivate(name string) (net.Conn, error) {
+	socket, err := os.Readlink(name)
+	if err != nil {
+		return nil, ErrNoListener
+	}
+	err = checkPrivate(filepath.Dir(socket), os.Geteuid())
+	var conn net.Conn
+	if err == nil {
+		conn, err = net.Dial("unix", socket)
+	}
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return nil, ErrNoListener
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, goneError(socket)
+	}
+	return conn, err
+}
+
+type goneError string
+
+func (e goneError) Error() string {
+	return "its socket " + string(e) + " is gone, or hidden by a sandbox"
+}
+func (goneError) Unwrap() error { return fs.ErrNotExist }
+
+// StopListening closes a private listener and removes its socket. The name may be a successor's by now, and stays.
+func StopListening(listener net.Listener) {
+	listener.Close()
+	removeSocket(listener.Addr().String())
+}
+
+// RemovePrivateSocket removes a name and its socket. Whatever stays behind is harmless.
+func RemovePrivateSocket(name string) {
+	socket, _ := os.Readlink(name)
+	_ = os.Remove(name)
+	removeSocket(socket)
+}
+
+// removeSocket removes a socket and its directory, if they are ours.
+func removeSocket(socket string) {
+	dir := filepath.Dir(socket)
+	if strings.HasPrefix(filepath.Base(dir), socketDirPrefix) && checkPrivate(dir, os.Geteuid()) == nil {
+		_ = os.Remove(filepath.Join(dir, socketFile))
+		_ = os.Remove(dir)
+	}
+}
