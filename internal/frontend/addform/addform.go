@@ -1,7 +1,7 @@
 // Package addform builds and changes a server from what a person gave, for the
 // shell and the screen alike.
 //
-// A [Change] holds the typed values. [Parse] and [ParseChange] read one from the
+// A [Change] holds the typed values. [Parse] and [ReadChange] read one from the
 // words of "add" and "set". Nothing here saves or starts a server, and the host
 // decides whether a server makes sense. No error quotes a value, which may be a secret.
 package addform
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -77,5 +78,5 @@ func usageError(command string, err error) error {
 	if _, hasCode := errors.AsType[*host.Error](err); err == nil || hasCode {
 		return err
 	}
-	return &host.Error{Code: host.CodeUsage, Message: termtext.Line(err.Error()), Hint: `Run "prime mcp ` + command + ` --help" for examples.`}
+	return &host.Error{Code: host.CodeUsage, Message: termtext.Line(err.Error()), Hint: `Run "` + program.Command(command, "--help") + `" for examples.`}
 }

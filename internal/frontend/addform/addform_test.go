@@ -12,6 +12,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/plugins/builtin"
 )
 
@@ -126,7 +127,11 @@ func TestAChangeTouchesOnlyWhatItNames(t *testing.T) {
 		"--unset command --url https://a/": {`"stdio","command":"run"`, `"http","url":"https://a/"`},
 	} {
 		words, _ := shellquote.Split("x " + line)
-		_, change, err := ParseChange(words)
+		parsed, err := argv.Parse(ChangeFlags(), words)
+		if err != nil {
+			t.Fatal(err)
+		}
+		change, err := ReadChange(parsed)
 		var got, want host.Server
 		err = errors.Join(err, json.Unmarshal([]byte(before), &got), json.Unmarshal([]byte(strings.NewReplacer(edits...).Replace(before)), &want))
 		err = errors.Join(err, change.Apply(newHost(t), &got))

@@ -44,10 +44,19 @@ func (c Change) apply(h *host.Host, s *host.Server) error {
 			return err
 		}
 	}
-	setEndpoint(s, c.Set)
-	setSignIn(s, c.Set)
-	setPolicy(s, c.Set)
-	setTLS(s, c.Set.TLS)
+	// A header has one value, whichever way it was given or capitalised before.
+	for name := range merged(c.Set.Headers, c.Set.HeadersFromEnv) {
+		sameHeader := func(other, _ string) bool { return strings.EqualFold(other, name) }
+		maps.DeleteFunc(s.Headers, sameHeader)
+		maps.DeleteFunc(s.HeadersFromEnv, sameHeader)
+	}
+	if c.Set.Command != "" {
+		s.Args = nil
+	}
+	overlay(reflect.ValueOf(s).Elem(), reflect.ValueOf(c.Set))
+	if c.Set.Type == "" {
+		followEndpoint(s)
+	}
 	for name, text := range c.Defaults {
 		ref := host.EnvRef{Env: cmp.Or(s.Env[name].Env, name), Default: &text}
 		s.Env = merged(s.Env, map[string]host.EnvRef{name: ref})
@@ -59,74 +68,32 @@ func (c Change) apply(h *host.Host, s *host.Server) error {
 	return c.setOptions(h, s)
 }
 
-func setEndpoint(s *host.Server, to host.Server) {
-	s.URL = cmp.Or(to.URL, s.URL)
-	if to.Command != "" {
-		s.Command, s.Args = to.Command, to.Args
-	}
-	s.Cwd = cmp.Or(to.Cwd, s.Cwd)
-	s.Env = merged(s.Env, to.Env)
-	s.ProtocolVersion = cmp.Or(to.ProtocolVersion, s.ProtocolVersion)
-
-	// The type follows a server that moves between a command and a URL.
-	nowRemote := s.Type == "stdio" && s.Command == "" && s.URL != ""
-	nowLocal := (s.Type == "http" || s.Type == "sse") && s.URL == "" && s.Command != ""
+// overlay sets the fields of dst that are not zero in src, by the rules of [Change.Set].
+func overlay(dst, src reflect.Value) {
 	switch {
-	case to.Type != "":
-		s.Type = to.Type
-	case nowRemote:
+	case src.IsZero(): // An empty list is not zero: as an allow-list, it allows nothing.
+	case src.Kind() == reflect.Struct:
+		for i := range src.NumField() {
+			overlay(dst.Field(i), src.Field(i))
+		}
+	case src.Kind() == reflect.Map && !dst.IsNil():
+		for key, value := range src.Seq2() {
+			dst.SetMapIndex(key, value)
+		}
+	case src.Type() == reflect.TypeFor[*host.TLS]() && !dst.IsNil():
+		overlay(dst.Elem(), src.Elem())
+	default:
+		dst.Set(src)
+	}
+}
+
+// followEndpoint changes the type of a server that has moved between a command and a URL.
+func followEndpoint(s *host.Server) {
+	switch {
+	case s.Type == "stdio" && s.Command == "" && s.URL != "":
 		s.Type = "http"
-	case nowLocal:
+	case (s.Type == "http" || s.Type == "sse") && s.URL == "" && s.Command != "":
 		s.Type = "stdio"
-	}
-}
-
-func setSignIn(s *host.Server, to host.Server) {
-	// A header has one value, whichever way it was given or capitalised before.
-	for name := range merged(to.Headers, to.HeadersFromEnv) {
-		sameHeader := func(other, _ string) bool { return strings.EqualFold(other, name) }
-		maps.DeleteFunc(s.Headers, sameHeader)
-		maps.DeleteFunc(s.HeadersFromEnv, sameHeader)
-	}
-	s.Headers = merged(s.Headers, to.Headers)
-	s.HeadersFromEnv = merged(s.HeadersFromEnv, to.HeadersFromEnv)
-	s.BearerTokenEnvVar = cmp.Or(to.BearerTokenEnvVar, s.BearerTokenEnvVar)
-	s.Auth = cmp.Or(to.Auth, s.Auth)
-	s.OAuth = s.OAuth || to.OAuth
-	s.OAuthClientID = cmp.Or(to.OAuthClientID, s.OAuthClientID)
-	s.OAuthClientSecretEnvVar = cmp.Or(to.OAuthClientSecretEnvVar, s.OAuthClientSecretEnvVar)
-	s.OAuthClientMetadataURL = cmp.Or(to.OAuthClientMetadataURL, s.OAuthClientMetadataURL)
-	replace(&s.OAuthScopes, to.OAuthScopes)
-}
-
-func setPolicy(s *host.Server, to host.Server) {
-	s.Enabled = cmp.Or(to.Enabled, s.Enabled)
-	s.KeepAlive = s.KeepAlive || to.KeepAlive
-	s.ReadOnly = s.ReadOnly || to.ReadOnly
-	s.StartupTimeoutMs = cmp.Or(to.StartupTimeoutMs, s.StartupTimeoutMs)
-	s.CallTimeoutMs = cmp.Or(to.CallTimeoutMs, s.CallTimeoutMs)
-	replace(&s.EnabledTools, to.EnabledTools)
-	replace(&s.DisabledTools, to.DisabledTools)
-	replace(&s.Roots, to.Roots)
-}
-
-func setTLS(s *host.Server, to *host.TLS) {
-	if to == nil {
-		return
-	}
-	old := cmp.Or(s.TLS, &host.TLS{})
-	s.TLS = &host.TLS{
-		ClientCert: cmp.Or(to.ClientCert, old.ClientCert),
-		ClientKey:  cmp.Or(to.ClientKey, old.ClientKey),
-		CA:         cmp.Or(to.CA, old.CA),
-		ServerName: cmp.Or(to.ServerName, old.ServerName),
-	}
-}
-
-// replace tells nil from empty, as an empty allow-list allows nothing.
-func replace(list *[]string, with []string) {
-	if with != nil {
-		*list = with
 	}
 }
 

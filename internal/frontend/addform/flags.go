@@ -23,7 +23,7 @@ func Flags() []urfave.Flag {
 	)
 }
 
-// ChangeFlags returns the flags that [ParseChange] understands.
+// ChangeFlags returns the flags that [ReadChange] understands.
 func ChangeFlags() []urfave.Flag {
 	return append(fieldFlags(), argv.List("unset", "remove `FIELD`, or one member of it, as in env.KEY"))
 }
@@ -32,7 +32,7 @@ func fieldFlags() []urfave.Flag {
 	return []urfave.Flag{
 		argv.Text("url", "reach an HTTP server at `URL`"),
 		argv.Text("bearer-token-env-var", "send the token held in `VARIABLE`"),
-		aliased(argv.List("header", "send a header that is not secret, as `'NAME: VALUE'`"), "H"),
+		argv.List("header", "send a header that is not secret, as `'NAME: VALUE'`", "H"),
 		argv.List("header-env", "send a header from a variable, as `NAME=VARIABLE`"),
 		argv.Switch("oauth", "sign in with OAuth"),
 		argv.Text("oauth-client-id", "use the registered OAuth client `ID`"),
@@ -45,7 +45,7 @@ func fieldFlags() []urfave.Flag {
 		argv.Text("tls-server-name", "expect a certificate for `HOST`"),
 		argv.Text("cwd", "run the command in `DIR`"),
 		argv.List("env", "pass on a variable, as `KEY` or KEY=VARIABLE"),
-		aliased(argv.List("env-value", "pass a value that is not secret, as `KEY=TEXT`"), "e"),
+		argv.List("env-value", "pass a value that is not secret, as `KEY=TEXT`", "e"),
 		argv.List("env-default", "pass on a variable, or else a default, as `KEY=TEXT`"),
 		argv.List("env-optional", "pass on `KEY` only if its variable is set"),
 		argv.Switch("keep-alive", "share one running copy between commands"),
@@ -63,13 +63,8 @@ func fieldFlags() []urfave.Flag {
 	}
 }
 
-func aliased(list urfave.Flag, alias string) urfave.Flag {
-	list.(*urfave.StringSliceFlag).Aliases = []string{alias}
-	return list
-}
-
-// readChange reads the flags that set fields.
-func readChange(c *urfave.Context) (Change, error) {
+// readFields reads the flags that set fields.
+func readFields(c *urfave.Context) (Change, error) {
 	change := Change{Set: host.Server{
 		Type:                    c.String("transport"),
 		URL:                     c.String("url"),

@@ -57,15 +57,15 @@ func flagToRepeat(flag urfave.Flag, words []string) string {
 func isURL(word string) bool { return strings.Contains(word, "://") }
 
 // Parse reads the words after "add". An error is a [*host.Error].
-func Parse(h *host.Host, words []string) (form Form, err error) {
+func Parse(h *host.Host, words []string) (Form, error) {
 	flags := Flags()
-	marked := MarkCommand(flags, words)
-	err = withFlags(flags, marked, func(c *urfave.Context, line argv.Line) (err error) {
-		form, err = readForm(h, c, line)
-		return err
-	})
+	line, err := argv.Parse(flags, MarkCommand(flags, words))
+	if err != nil {
+		return Form{}, usageError("add", err)
+	}
+	form, err := Read(h, line)
 	form.Notes = append(form.Notes, MisplacedFlags(flags, words)...)
-	return form, usageError("add", err)
+	return form, err
 }
 
 // MisplacedFlags returns a note if one of our own flags follows a command that
@@ -84,55 +84,47 @@ func MisplacedFlags(flags []urfave.Flag, words []string) []string {
 	return nil
 }
 
-// ParseChange reads the words after "set". An error is a [*host.Error].
-func ParseChange(words []string) (name string, change Change, err error) {
-	err = withFlags(ChangeFlags(), words, func(c *urfave.Context, line argv.Line) (err error) {
-		if len(line.Args) != 1 {
-			return errors.New("set takes one NAME: a URL goes after --url, and a command after --")
-		}
-		if len(line.Flags) == 0 && line.Rest == nil {
-			return errors.New("set needs a flag that says what to change")
-		}
-		name = line.Args[0]
-		if change, err = readChange(c); err != nil {
-			return err
-		}
-		change.Unset = append(change.Unset, c.StringSlice("unset")...)
-		return change.setCommand(line.Rest)
-	})
-	return name, change, usageError("set", err)
-}
-
-// withFlags calls read with the flags and the other words.
-func withFlags(flags []urfave.Flag, words []string, read func(*urfave.Context, argv.Line) error) error {
-	line, err := argv.Split(flags, words)
-	if err != nil {
-		return err
+// ReadChange reads the line of "set", whose one argument is the server's name.
+// An error is a [*host.Error].
+func ReadChange(line argv.Line) (change Change, err error) {
+	defer func() { err = usageError("set", err) }()
+	changesField := slices.ContainsFunc(ChangeFlags(), func(flag urfave.Flag) bool { return line.IsSet(flag.Names()[0]) })
+	switch {
+	case len(line.Args) != 1:
+		return change, errors.New("set takes one NAME: a URL goes after --url, and a command after --")
+	case !changesField && line.Rest == nil:
+		return change, errors.New("set needs a flag that says what to change")
 	}
-	action := func(c *urfave.Context) error { return read(c, line) }
-	return argv.App(&urfave.Command{Name: "add", Flags: flags, Action: action}).Run(append([]string{"add"}, line.Flags...))
+	if change, err = readFields(line.Context); err != nil {
+		return change, err
+	}
+	change.Unset = append(change.Unset, line.StringSlice("unset")...)
+	err = change.setCommand(line.Rest)
+	return change, err
 }
 
-func readForm(h *host.Host, c *urfave.Context, line argv.Line) (form Form, err error) {
-	if err := checkWords(c, line); err != nil {
+// Read is [Parse] for a line that is parsed already.
+func Read(h *host.Host, line argv.Line) (form Form, err error) {
+	defer func() { err = usageError("add", err) }()
+	if err := checkWords(line); err != nil {
 		return form, err
 	}
-	change, err := readChange(c)
+	change, err := readFields(line.Context)
 	if err != nil {
 		return form, err
 	}
 	if len(line.Args) == 2 {
 		change.Set.URL = line.Args[1]
 	}
-	if c.IsSet("service") {
-		form, err = readService(h, c, line)
+	if line.IsSet("service") {
+		form, err = readService(h, line)
 	} else {
 		err = change.setCommand(line.Rest)
 	}
 	if err != nil {
 		return form, err
 	}
-	form.Name, form.Force, form.Yes = line.Args[0], c.Bool("force"), c.Bool("yes")
+	form.Name, form.Force, form.Yes = line.Args[0], line.Bool("force"), line.Bool("yes")
 	if form.Notes, err = change.CheckVariables(h, form.Name); err != nil {
 		return form, err
 	}
@@ -141,31 +133,31 @@ func readForm(h *host.Host, c *urfave.Context, line argv.Line) (form Form, err e
 	return form, err
 }
 
-func checkWords(c *urfave.Context, line argv.Line) error {
+func checkWords(line argv.Line) error {
 	hasURL := len(line.Args) == 2
 	switch {
 	case len(line.Args) == 0:
 		return errors.New("add needs a NAME for the server")
 	case isURL(line.Args[0]):
 		return errors.New("add needs a NAME before the URL")
-	case len(line.Args) > 2 || hasURL && c.IsSet("url"):
+	case len(line.Args) > 2 || hasURL && line.IsSet("url"):
 		return errors.New("add takes one URL")
-	case c.IsSet("service") && (hasURL || c.IsSet("url")):
+	case line.IsSet("service") && (hasURL || line.IsSet("url")):
 		return errors.New("--service supplies the URL or command; fill it in with --set")
-	case c.IsSet("scope") && c.String("scope") != "user":
+	case line.IsSet("scope") && line.String("scope") != "user":
 		return errors.New("--scope can only be user, as prime's servers are available in every directory; --cwd runs one in a project")
-	case c.IsSet("set") && !c.IsSet("service"):
+	case line.IsSet("set") && !line.IsSet("service"):
 		return errors.New("--set needs --service")
 	}
 	return nil
 }
 
-func readService(h *host.Host, c *urfave.Context, line argv.Line) (Form, error) {
-	values, err := pairFlag{name: "set", separator: "=", form: "FIELD=VALUE"}.read(c)
+func readService(h *host.Host, line argv.Line) (Form, error) {
+	values, err := pairFlag{name: "set", separator: "=", form: "FIELD=VALUE"}.read(line.Context)
 	if err != nil {
 		return Form{}, err
 	}
-	form, err := FromService(h, line.Args[0], c.String("service"), values)
+	form, err := FromService(h, line.Args[0], line.String("service"), values)
 	if err != nil {
 		return form, err
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -34,7 +35,7 @@ func (c Change) CheckVariables(h *host.Host, name string) (notes []string, err e
 				Hint:    termtext.Line("For a plain value, use --env-value " + key + "=TEXT."),
 			}
 		case !strings.Contains(source, "_") && !secret.IsName(key):
-			cure := termtext.ShellJoin("prime", "mcp", "set", name, "--env-value", key+"="+source)
+			cure := program.Command("set", name, "--env-value", key+"="+source)
 			notes = append(notes, fmt.Sprintf("The server gets %s from a variable called %s, which is unset. If that is the value itself, run: %s", key, source, cure))
 		}
 	}
@@ -84,6 +85,6 @@ func secretRefused(flag, variable, cure string) error {
 	return &host.Error{
 		Code:    host.CodeUsage,
 		Message: termtext.Line(flag + " takes the name of a variable, and got what looks like a secret"),
-		Hint:    termtext.Line(fmt.Sprintf(`Store it with "prime mcp secret set %s", and use %s.`, variable, cure)),
+		Hint:    termtext.Line(fmt.Sprintf(`Store it with "%s", and use %s.`, program.Command("secret", "set", variable), cure)),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -20,6 +21,8 @@ var ErrNoSuchFlag = errors.New("there is no flag")
 
 // A Line is a command line, sorted by the role of each word.
 type Line struct {
+	// Context has the values of the flags.
+	*urfave.Context
 	// Flags are each one word, with the flag's full name: --name or --name=value.
 	Flags []string
 	// Args are the positional arguments before any "--".
@@ -28,29 +31,26 @@ type Line struct {
 	Rest []string
 }
 
-// Words writes the line out again.
-func (l Line) Words() []string {
-	if l.Rest == nil {
-		return slices.Concat(l.Flags, l.Args)
+// Even with HideHelp, urfave/cli would answer --help in place of its caller.
+func init() { urfave.HelpFlag = nil }
+
+// Parse reads words. No error quotes a value. With an error, the line has no
+// Context, and only the words before the mistake.
+func Parse(flags []urfave.Flag, words []string) (Line, error) {
+	line, err := split(flags, words)
+	if err != nil {
+		return line, err
 	}
-	return slices.Concat(l.Flags, l.Args, []string{"--"}, l.Rest)
+	app := urfave.App{Flags: flags, HideHelp: true, DisableSliceFlagSeparator: true, Action: func(c *urfave.Context) error {
+		line.Context = c
+		return nil
+	}}
+	err = app.Run(append([]string{""}, line.Flags...))
+	return line, err
 }
 
-// App returns an application that leaves values whole, and help and exiting to its caller.
-func App(root *urfave.Command) *urfave.App {
-	return &urfave.App{
-		Name:                      root.Name,
-		Flags:                     root.Flags,
-		Commands:                  root.Subcommands,
-		Action:                    root.Action,
-		HideHelp:                  true,
-		DisableSliceFlagSeparator: true,
-		ExitErrHandler:            func(*urfave.Context, error) {},
-	}
-}
-
-// Split sorts words, and checks those that are flags. No error quotes a value.
-func Split(flags []urfave.Flag, words []string) (Line, error) {
+// split sorts words, and checks those that are flags.
+func split(flags []urfave.Flag, words []string) (Line, error) {
 	var line Line
 	seen := map[string]bool{}
 	for i := 0; i < len(words); i++ {
@@ -98,6 +98,10 @@ func check(flag urfave.Flag, value string, hasValue, repeated bool) error {
 		// A leading zero would be read as octal.
 		if n, err := strconv.Atoi(value); err != nil || n <= 0 || strconv.Itoa(n) != value {
 			return errors.New("takes a positive whole number")
+		}
+	case *urfave.DurationFlag:
+		if d, err := time.ParseDuration(value); err != nil || d < time.Millisecond {
+			return errors.New("takes a time with its unit, such as 500ms, 90s or 5m")
 		}
 	}
 	switch {

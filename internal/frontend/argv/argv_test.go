@@ -25,7 +25,7 @@ func TestSplit(t *testing.T) {
 		"a --":                           {Args: []string{"a"}, Rest: []string{}},
 		"a --force=false -- --force --b": {Flags: []string{"--force=false"}, Args: []string{"a"}, Rest: []string{"--force", "--b"}},
 	} {
-		got, err := Split(testFlags(), strings.Fields(line))
+		got, err := split(testFlags(), strings.Fields(line))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", line, err, diff)
 		}
@@ -50,37 +50,41 @@ func TestSplitRefusesWithoutQuotingAValue(t *testing.T) {
 		"--out=hunter2 rest": "there is no flag --out; did you mean --output?",
 	} {
 		words, _ := shellquote.Split(line)
-		if _, err := Split(testFlags(), words); err == nil || err.Error() != want {
+		if _, err := split(testFlags(), words); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", line, err, want)
 		}
 	}
 }
 
-func TestAppKeepsValuesWhole(t *testing.T) {
-	var got []string
-	read := func(c *urfave.Context) error { got = c.StringSlice("header"); return nil }
-	err := App(&urfave.Command{Name: "x", Flags: testFlags(), Action: read}).Run([]string{"x", "--header=a, b", "--header= c "})
-	if want := []string{"a, b", " c "}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v; want %q", got, err, want)
+func TestParseKeepsValuesWhole(t *testing.T) {
+	line, err := Parse(testFlags(), []string{"--header=a, b", "--header= c "})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := line.StringSlice("header"), []string{"a, b", " c "}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-// Whatever Split accepts, urfave/cli accepts too, and splitting it again changes nothing.
+// Whatever split accepts, urfave/cli accepts too, and splitting it again changes nothing.
 func FuzzSplit(f *testing.F) {
 	f.Add("a\n--force\n-o\nx\n--\n--limit")
 	f.Add("--header\na,b\n--limit=7\n-\n--force=T")
 	f.Add("---\n-=\n-\xff")
 	f.Fuzz(func(t *testing.T, text string) {
-		line, err := Split(testFlags(), strings.Split(text, "\n"))
+		line, err := split(testFlags(), strings.Split(text, "\n"))
 		if err != nil {
 			return
 		}
-		again, err := Split(testFlags(), line.Words())
+		words := slices.Concat(line.Flags, line.Args)
+		if line.Rest != nil {
+			words = slices.Concat(words, []string{"--"}, line.Rest)
+		}
+		again, err := split(testFlags(), words)
 		if diff := cmp.Diff(line, again); err != nil || diff != "" {
 			t.Fatalf("a second split: %v\n%s", err, diff)
 		}
-		app := App(&urfave.Command{Name: "x", Flags: testFlags(), Action: func(*urfave.Context) error { return nil }})
-		if err := app.Run(append([]string{"x"}, line.Flags...)); err != nil {
+		if _, err := Parse(testFlags(), words); err != nil {
 			t.Fatalf("%q: %v", line.Flags, err)
 		}
 	})

@@ -22,8 +22,8 @@ func Number(name, usage string) urfave.Flag {
 }
 
 // List is a flag that may be repeated. Each value is kept as it was written.
-func List(name, usage string) urfave.Flag {
-	return &urfave.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
+func List(name, usage string, aliases ...string) urfave.Flag {
+	return &urfave.StringSliceFlag{Name: name, Usage: usage, Aliases: aliases, KeepSpace: true}
 }
 
 // TakesValue reports whether flag is anything but a switch.

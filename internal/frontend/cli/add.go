@@ -9,16 +9,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
-	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
-
-// setupCommands are the commands that change the settings, or help to.
-func setupCommands() []*command {
-	return []*command{
-		addCommand(), setCommand(), importCommand(), exportCommand(), secretCommand(),
-		catalogCommand(), removeCommand(), enableCommand(), disableCommand(),
-	}
-}
 
 func addCommand() *command {
 	var misplaced []string
@@ -49,14 +40,8 @@ func addCommand() *command {
 	}
 }
 
-// ownWords returns a command's words without the global flags.
-func ownWords(line argv.Line) []string {
-	line.Flags = slices.DeleteFunc(slices.Clone(line.Flags), func(word string) bool { return argv.Find(globalFlags(), word) != nil })
-	return line.Words()
-}
-
 func runAdd(inv *invocation) error {
-	form, err := addform.Parse(inv.host, ownWords(inv.line))
+	form, err := addform.Read(inv.host, inv.line)
 	if err != nil {
 		return err
 	}

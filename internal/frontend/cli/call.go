@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
@@ -36,7 +38,7 @@ func callCommand() *command {
 			argv.Text("args", "take arguments from `JSON`, from @FILE, or from stdin with -"),
 			argv.Text("format", "print the result as `FORMAT`: card, text, content, json or html"),
 			outputFlag(),
-			argv.Text("timeout", "give up on the call after `TIME`, such as 90s or 5m"),
+			&urfave.DurationFlag{Name: "timeout", Usage: "give up on the call after `TIME`, such as 90s or 5m"},
 			argv.Switch("unlisted", "call the tool even if the server does not list it"),
 		),
 		explain: runDescribe,
@@ -51,11 +53,7 @@ func runCall(inv *invocation) error {
 		return err
 	}
 	inv.out.json = format == formatJSON
-	timeout, err := parseTimeout(inv.flags.String("timeout"))
-	if err != nil {
-		return err
-	}
-	opts := host.CallOptions{Timeout: timeout, Unlisted: inv.flags.Bool("unlisted")}
+	opts := host.CallOptions{Timeout: inv.flags.Duration("timeout"), Unlisted: inv.flags.Bool("unlisted")}
 	given, err := readArguments(inv.ctx, inv.args[2:], inv.flags.String("args"))
 	if err != nil {
 		return err
@@ -96,17 +94,6 @@ func runCall(inv *invocation) error {
 	default:
 		return flagged
 	}
-}
-
-func parseTimeout(flag string) (time.Duration, error) {
-	if flag == "" {
-		return 0, nil
-	}
-	timeout, err := time.ParseDuration(flag)
-	if err != nil || timeout < time.Millisecond {
-		return 0, usagef("--timeout takes a time with its unit, such as 500ms, 90s or 5m")
-	}
-	return timeout, nil
 }
 
 // inputSchema returns a tool's schema. An unlisted tool has none, so its words stay text.

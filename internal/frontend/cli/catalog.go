@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
@@ -36,7 +37,7 @@ func runCatalog(inv *invocation) error {
 	case add == "" && remove == "":
 		return listServices(inv)
 	case add != "" && remove != "", len(inv.args) > 0:
-		return inv.path.usageError("--add and --remove each take one FILE, and go with nothing else")
+		return usagef("--add and --remove each take one FILE, and go with nothing else")
 	case add != "":
 		return addCatalog(inv.ctx, inv.out, inv.host, add)
 	default:
@@ -58,7 +59,7 @@ func addCatalog(ctx context.Context, out *output, h *host.Host, path string) err
 		if err != nil {
 			return err
 		}
-		next := cmp.Or(service.SetupHint, `Run "`+commandLine("login", id)+`" to connect it.`)
+		next := cmp.Or(service.SetupHint, `Run "`+program.Command("login", id)+`" to connect it.`)
 		out.printf("  %s: %s\n", out.bold(id), termtext.Line(next))
 	}
 	return nil
@@ -68,11 +69,7 @@ func removeCatalog(ctx context.Context, out *output, h *host.Host, path string) 
 	if err := h.RemoveCatalog(ctx, path); err != nil {
 		return err
 	}
-	if out.json {
-		return out.printJSON(map[string]string{"removed": path})
-	}
-	out.printf("Removed %s from the settings. The file itself stays.\n", termtext.Line(path))
-	return nil
+	return out.confirm("removed", path, "Removed "+termtext.Line(path)+" from the settings. The file itself stays.")
 }
 
 func listServices(inv *invocation) error {
@@ -96,11 +93,11 @@ func listServices(inv *invocation) error {
 	inv.out.table([]string{"SERVICE", "STATUS", "DESCRIPTION"}, rows)
 	switch {
 	case len(rows) == 0:
-		inv.notes.notef("No service matches.\n" + `Run "prime mcp add --help" to add a server that is not in the catalog.`)
+		inv.notes.notef("No service matches.\n%s", runHint(program.Command("add", "--help"), "add a server that is not in the catalog"))
 	case query.Text != "" && query.Cursor == "" && page.Services[0].SetupHint != "":
 		inv.notes.notef("\n%s: %s", page.Services[0].ID, page.Services[0].SetupHint)
 	case query.Text != "" && query.Cursor == "" && page.Services[0].Connectable:
-		inv.notes.notef("\nRun \"%s\" to connect %s.", commandLine("login", page.Services[0].ID), page.Services[0].Label)
+		inv.notes.notef("\nRun \"%s\" to connect %s.", program.Command("login", page.Services[0].ID), page.Services[0].Label)
 	}
 	if page.NextCursor != nil {
 		inv.notes.notef(`Run "%s" for more.`, nextPage(inv.args, query, *page.NextCursor))
@@ -116,5 +113,5 @@ func nextPage(args []string, query host.ServiceQuery, cursor string) string {
 	if query.Limit != 0 {
 		words = append(words, "--limit", strconv.Itoa(query.Limit))
 	}
-	return commandLine(append(words, "--cursor", cursor)...)
+	return program.Command(append(words, "--cursor", cursor)...)
 }

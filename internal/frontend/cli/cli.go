@@ -1,7 +1,7 @@
 // Package cli is the prime command line. It parses, calls the host and renders.
 //
 // Each command is a function in a file of its own that returns a [command], and
-// has a line in one of the lists that commands.go joins.
+// has a line in the list in commands.go.
 package cli
 
 import (
@@ -53,23 +53,20 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 	if cmd.prepare != nil {
 		words = cmd.prepare(flags, words)
 	}
-	line, err := argv.Split(flags, words)
-	inv.path, inv.line, inv.args = path, line, positional(line)
+	line, err := argv.Parse(flags, words)
+	inv.path, inv.line, inv.flags, inv.args = path, line, line.Context, positional(line)
 
-	action := cmd.run
 	switch {
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0 && line.Args[0] == "help":
 		path, _ = root.walk(append(path.names()[1:], line.Args[1:]...))
 		return printHelp(inv.out, path)
 	case len(cmd.subcommands) > 0 && len(line.Args) > 0:
 		return path.unknownCommand(line.Args[0])
-	case hasSwitch(words, "--help", "-h"):
+	case hasSwitch(words, "--help", "-h"), err == nil && line.Bool("help"):
 		if cmd.explain == nil || err != nil || path.checkArgs(inv.args) != nil {
 			return printHelp(inv.out, path)
 		}
-		action = cmd.explain
-		// urfave/cli would answer the flag with a help of its own.
-		line.Flags = slices.DeleteFunc(line.Flags, func(flag string) bool { return flag == "--help" })
+		return inv.run(cmd.explain)
 	case err != nil && len(line.Args) > 1 && cmd.takesCommand:
 		return usagef("%v; a server's command goes after --", err)
 	case errors.Is(err, argv.ErrNoSuchFlag) && cmd.takesWords():
@@ -77,13 +74,7 @@ func (inv *invocation) dispatch(root *command, words []string) error {
 	case err != nil:
 		return usagef("%v", err)
 	}
-
-	// The words are already sorted, so urfave/cli has only this command's flags to read.
-	app := argv.App(&urfave.Command{Name: cmd.name, Flags: flags, Action: func(parsed *urfave.Context) error {
-		inv.flags = parsed
-		return inv.run(action)
-	}})
-	return app.RunContext(inv.ctx, slices.Concat([]string{cmd.name}, line.Flags))
+	return inv.run(cmd.run)
 }
 
 // positional returns a line's arguments. --stdio takes the place of NAME, and so counts as the first.
@@ -98,7 +89,7 @@ func positional(line argv.Line) []string {
 func (inv *invocation) run(action func(*invocation) error) error {
 	inv.out.json = inv.flags.Bool("json")
 	if inv.flags.Bool("version") {
-		return printVersion(inv.out)
+		return inv.out.confirm("version", host.Version, "prime "+host.Version)
 	}
 	if action == nil {
 		return printHelp(inv.out, inv.path)
@@ -124,14 +115,6 @@ func (inv *invocation) run(action func(*invocation) error) error {
 		inv.host = h.For(inv.connector.caller())
 	}
 	return action(inv)
-}
-
-func printVersion(out *output) error {
-	if out.json {
-		return out.printJSON(map[string]string{"version": host.Version})
-	}
-	out.printf("prime %s\n", host.Version)
-	return nil
 }
 
 func hasSwitch(words []string, spellings ...string) bool {

@@ -90,10 +90,6 @@ func (p commandPath) names() []string {
 
 func (p commandPath) String() string { return strings.Join(p.names(), " ") }
 
-func (p commandPath) usageError(format string, args ...any) error {
-	return usageError(fmt.Sprintf(format, args...), p.helpHint())
-}
-
 func (p commandPath) helpHint() string { return fmt.Sprintf(`Run "%s --help" for examples.`, p) }
 
 func (p commandPath) checkArgs(args []string) error {
@@ -103,9 +99,9 @@ func (p commandPath) checkArgs(args []string) error {
 	case c.takesCommand:
 		return nil
 	case len(args) < len(wanted) && wanted[len(args)][0] != '[':
-		return p.usageError("%s is missing from \"%s %s\"", strings.TrimSuffix(wanted[len(args)], "..."), p, c.args)
+		return usagef("%s is missing from \"%s %s\"", strings.TrimSuffix(wanted[len(args)], "..."), p, c.args)
 	case len(args) > len(wanted) && !strings.HasSuffix(c.args, "..."):
-		return p.usageError("too many arguments for %q", strings.TrimSpace(p.String()+" "+c.args))
+		return usagef("too many arguments for %q", strings.TrimSpace(p.String()+" "+c.args))
 	}
 	return nil
 }

@@ -1,10 +1,10 @@
 package cli
 
-import "slices"
+import "github.com/prime-mcp/prime/internal/base/program"
 
 func rootCommand() *command {
 	return &command{
-		name:    "prime",
+		name:    program.Name(),
 		summary: "Connect a person, a script or an agent to any MCP server",
 		examples: []string{
 			"prime mcp add every -- npx -y @modelcontextprotocol/server-everything",
@@ -36,37 +36,15 @@ func mcpCommand() *command {
 			"prime mcp call linear list_issues team=Engineering",
 		},
 		run: runScreen,
-		subcommands: slices.Concat(
-			setupCommands(),
-			loginCommands(),
-			connectionCommands(),
-			serverCommands(),
-			serveCommands(),
-			sessionCommands(),
-			pluginCommands(),
-			[]*command{completionCommand()},
-		),
-	}
-}
-
-// connectionCommands are the commands that show the state of connections.
-func connectionCommands() []*command {
-	return []*command{listCommand(), getCommand(), verifyCommand(), doctorCommand()}
-}
-
-// serverCommands are the commands that use what a server offers.
-func serverCommands() []*command {
-	return []*command{
-		infoCommand(),
-		searchCommand(),
-		toolsCommand(),
-		describeCommand(),
-		callCommand(),
-		resourcesCommand(),
-		readCommand(),
-		promptsCommand(),
-		promptCommand(),
-		skillsCommand(),
-		skillCommand(),
+		subcommands: []*command{
+			addCommand(), setCommand(), importCommand(), exportCommand(), secretCommand(),
+			catalogCommand(), removeCommand(), enableCommand(), disableCommand(),
+			loginCommand(), logoutCommand(),
+			listCommand(), getCommand(), verifyCommand(), doctorCommand(),
+			infoCommand(), searchCommand(), toolsCommand(), describeCommand(), callCommand(),
+			resourcesCommand(), readCommand(), promptsCommand(), promptCommand(), skillsCommand(), skillCommand(),
+			serveCommand(), sessionCommand(), bridgeCommand(),
+			pluginCommand(), completionCommand(),
+		},
 	}
 }

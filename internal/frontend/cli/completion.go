@@ -8,6 +8,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
@@ -31,7 +32,7 @@ func completionCommand() *command {
 			if err != nil {
 				return usagef("SHELL must be bash, zsh or fish")
 			}
-			inv.out.printf("%s", script)
+			inv.out.printf("%s", strings.ReplaceAll(string(script), program.UsualName, program.Name()))
 			return nil
 		},
 	}

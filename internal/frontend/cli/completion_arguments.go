@@ -13,11 +13,6 @@ func toolCandidates(h *host.Host, id string) (candidates []candidate) {
 		for _, tool := range listing.Tools {
 			candidates = append(candidates, candidate{tool.Name(), firstSentence(tool.Description())})
 		}
-		return candidates
-	}
-	// Release 0.1.0 stored only the names.
-	for _, name := range h.KnownTools(id) {
-		candidates = append(candidates, candidate{word: name})
 	}
 	return candidates
 }

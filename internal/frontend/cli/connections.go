@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -34,7 +35,7 @@ func printConnections(out *output, notes *notes, connections []host.Connection) 
 		return out.printJSON(append([]host.Connection{}, connections...))
 	}
 	if len(connections) == 0 {
-		notes.notef("No connections yet.\n" + `Run "prime mcp catalog" to find a service, or "prime mcp add --help" to add your own server.`)
+		notes.notef("No connections yet.\n"+`Run "%s" to find a service, or "%s" to add your own server.`, program.Command("catalog"), program.Command("add", "--help"))
 	}
 	var rows [][]cell
 	for _, c := range connections {
@@ -116,8 +117,8 @@ func nextStep(c host.Connection) string {
 	case c.Hint != "":
 		return c.Hint
 	case c.Status == host.StatusConnected, c.Status == host.StatusPending:
-		return runHint(commandLine("tools", c.ID), "see its tools")
+		return runHint(program.Command("tools", c.ID), "see its tools")
 	default:
-		return runHint(commandLine("verify", c.ID), "check it")
+		return runHint(program.Command("verify", c.ID), "check it")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -60,7 +61,7 @@ func printDiagnosis(out *output, d *host.Diagnosis, brief bool) {
 	if len(d.Connections) > 1 {
 		out.printf("\n%s: %s\n", termtext.Count(len(d.Connections), "connection"), strings.Join(summary, ", "))
 	} else if len(d.Connections) == 0 && !d.Broken {
-		out.printf("\nThere are no connections. Run \"%s\" or \"%s\".\n", commandLine("import"), commandLine("catalog"))
+		out.printf("\nThere are no connections. Run \"%s\" or \"%s\".\n", program.Command("import"), program.Command("catalog"))
 	}
 }
 

@@ -25,10 +25,11 @@ func setCommand() *command {
 }
 
 func runSet(inv *invocation) error {
-	name, change, err := addform.ParseChange(ownWords(inv.line))
+	change, err := addform.ReadChange(inv.line)
 	if err != nil {
 		return err
 	}
+	name := inv.args[0]
 	doubts, err := change.CheckVariables(inv.host, name)
 	if err != nil {
 		return err
@@ -52,11 +53,7 @@ func removeCommand() *command {
 			if err := inv.host.Remove(inv.ctx, name); err != nil {
 				return err
 			}
-			if inv.out.json {
-				return inv.out.printJSON(map[string]string{"removed": name})
-			}
-			inv.out.printf("Removed %s.\n", termtext.Line(name))
-			return nil
+			return inv.out.confirm("removed", name, "Removed "+termtext.Line(name)+".")
 		},
 	}
 }

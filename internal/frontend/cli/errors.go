@@ -24,9 +24,6 @@ type shown struct{ error }
 
 func (s shown) Unwrap() error { return s.error }
 
-// commandLine writes a command for a hint.
-func commandLine(words ...string) string { return "prime mcp " + termtext.ShellJoin(words...) }
-
 // withCode returns the host's error in err if it has that code, and otherwise nil.
 func withCode(err error, code host.Code) *host.Error {
 	if e, ok := errors.AsType[*host.Error](err); ok && e.Code == code {

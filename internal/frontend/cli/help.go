@@ -7,6 +7,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
@@ -22,7 +23,7 @@ func printHelp(out *output, path commandPath) error {
 	}
 	out.printf("\n")
 	if c.details != "" {
-		out.printf("\n%s\n", wrap(c.details, "", min(out.width(), proseWidth)))
+		out.printf("\n%s\n", wrap(underOwnName(c.details), "", min(out.width(), proseWidth)))
 	}
 	var commands [][2]string
 	for _, sub := range c.visibleSubcommands() {
@@ -30,8 +31,16 @@ func printHelp(out *output, path commandPath) error {
 	}
 	printHelpSection(out, "Commands", commands)
 	printHelpSection(out, "Flags", flagRows(slices.Concat(c.flags, globalFlags())))
-	out.printf("\n%s\n  %s\n", out.bold("Examples"), strings.Join(c.examples, "\n  "))
+	out.printf("\n%s\n  %s\n", out.bold("Examples"), underOwnName(strings.Join(c.examples, "\n  ")))
 	return nil
+}
+
+// underOwnName rewrites the commands in a help text for the name that we were run by.
+func underOwnName(text string) string {
+	for _, next := range []string{" mcp", " plugins", " completion", ".fish"} {
+		text = strings.ReplaceAll(text, program.UsualName+next, program.Name()+next)
+	}
+	return text
 }
 
 func flagRows(flags []urfave.Flag) (rows [][2]string) {

@@ -42,7 +42,7 @@ func parseExample(t *testing.T, h *host.Host, example string) (commandPath, erro
 	if prepare := path.last().prepare; prepare != nil {
 		words = prepare(flags, words)
 	}
-	line, err := argv.Split(flags, words)
+	line, err := argv.Parse(flags, words)
 	if err != nil || path.last().name != "add" {
 		return path, errors.Join(err, path.checkArgs(positional(line)))
 	}

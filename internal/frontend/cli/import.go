@@ -9,6 +9,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
@@ -77,11 +78,11 @@ func runImport(inv *invocation) error {
 	ready, work := plan.Entries(importer.New), describeImportWork(plan)
 	switch {
 	case len(plan.Files) == 0:
-		inv.notes.notef("Found no file of %s.\nTo import another, run \"%s\".", importer.Clients, commandLine("import", "FILE"))
+		inv.notes.notef("Found no file of %s.\nTo import another, run \"%s\".", importer.Clients, program.Command("import", "FILE"))
 	case work == "":
 		inv.notes.notef("Nothing to import.")
 	case !yes && !canAsk:
-		inv.notes.notef("Nothing was saved. Run \"%s\" to %s.", commandLine(append(again, "--yes")...), work)
+		inv.notes.notef("Nothing was saved. Run \"%s\" to %s.", program.Command(append(again, "--yes")...), work)
 	default:
 		if err := confirmImport(inv.ctx, inv.prompter, work, yes); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
 )
@@ -118,11 +119,11 @@ func printImported(out *output, notes *notes, plan *importer.Plan, ready []*impo
 		out.printf("Stored %s.\n", termtext.Count(len(stored), "secret"))
 	}
 	if wanted := variablesToSet(plan); len(wanted) > 0 {
-		out.printf("\nExport these variables, or store each with \"%s\":\n", commandLine("secret", "set", "VARIABLE"))
+		out.printf("\nExport these variables, or store each with \"%s\":\n", program.Command("secret", "set", "VARIABLE"))
 		out.table([]string{"VARIABLE", "SERVER", "VALUE"}, wanted)
 		out.printf("\n")
 	}
-	out.printf("Run \"%s\" to check each server.\n", commandLine("doctor"))
+	out.printf("Run \"%s\" to check each server.\n", program.Command("doctor"))
 }
 
 func variablesToSet(plan *importer.Plan) (rows [][]cell) {

@@ -126,3 +126,12 @@ func (o *output) table(heading []string, rows [][]cell) {
 
 // firstSentence shortens a server's description to one clean line.
 func firstSentence(text string) string { return termtext.Clip(termtext.FirstSentence(text), 160) }
+
+// confirm prints a command's one-line result: for a person, or as JSON with one member.
+func (o *output) confirm(key, value, line string) error {
+	if o.json {
+		return o.printJSON(map[string]string{key: value})
+	}
+	o.printf("%s\n", termtext.Clean(line))
+	return nil
+}

@@ -7,14 +7,10 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
-
-// loginCommands are the commands that sign in and out.
-func loginCommands() []*command {
-	return []*command{loginCommand(), logoutCommand()}
-}
 
 func loginCommand() *command {
 	return &command{
@@ -64,7 +60,7 @@ func runLogin(inv *invocation) error {
 		return inv.out.printJSON(result.Connection)
 	case result.Unverified != nil:
 		inv.out.printf("%s\n", termtext.Line(fmt.Sprintf(`The login to %s is saved, but not verified: its status is %s. Run "%s" to check again.`,
-			result.ID, result.Status, commandLine("verify", result.ID))))
+			result.ID, result.Status, program.Command("verify", result.ID))))
 	default:
 		printConnected(inv.out, result.Connection)
 	}

@@ -10,16 +10,12 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/params"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/scaffold"
 )
-
-// pluginCommands are the commands for plugins.
-func pluginCommands() []*command {
-	return []*command{pluginCommand()}
-}
 
 func pluginCommand() *command {
 	return &command{
@@ -103,10 +99,6 @@ func runPluginList(inv *invocation) error {
 }
 
 func runPluginInstall(inv *invocation) error {
-	// A script's empty variable must not turn the check off.
-	if inv.flags.IsSet("sha256") && inv.flags.String("sha256") == "" {
-		return inv.path.usageError("--sha256 is empty")
-	}
 	p, err := inv.host.InstallPlugin(inv.ctx, inv.args[0], inv.flags.String("sha256"))
 	if err != nil {
 		return err
@@ -119,7 +111,7 @@ func runPluginInstall(inv *invocation) error {
 		return inv.out.printJSON(p)
 	}
 	inv.out.printf("Installed %s plugin %s %s, with SHA-256 %s.\n", p.Kind, p.Name, termtext.Line(p.Version), p.SHA256)
-	inv.out.printf("Use it by adding \"--%s %s\" to \"%s\".\n", p.Kind, p.Name, commandLine("add"))
+	inv.out.printf("Use it by adding \"--%s %s\" to \"%s\".\n", p.Kind, p.Name, program.Command("add"))
 	return nil
 }
 
@@ -132,11 +124,7 @@ func runPluginRemove(inv *invocation) error {
 	if len(users) > 0 {
 		inv.notes.notef("These connections will fail until it is installed again: %s.", strings.Join(users, ", "))
 	}
-	if inv.out.json {
-		return inv.out.printJSON(map[string]string{"removed": name})
-	}
-	inv.out.printf("Removed plugin %s.\n", name)
-	return nil
+	return inv.out.confirm("removed", name, "Removed plugin "+name+".")
 }
 
 func runPluginCheck(inv *invocation) error {
@@ -145,7 +133,7 @@ func runPluginCheck(inv *invocation) error {
 		opts.Options = func(schema json.RawMessage) (json.RawMessage, error) {
 			options := json.RawMessage("{}")
 			if err := addform.ReadOptions(inv.flags, "option", params.Parse(schema), &options); err != nil {
-				return nil, inv.path.usageError("%v", err)
+				return nil, usagef("%v", err)
 			}
 			return options, nil
 		}
@@ -168,7 +156,7 @@ func runPluginNew(inv *invocation) error {
 	}
 	dir := filepath.Clean(cmp.Or(inv.flags.String("dir"), p.Name))
 	if err := p.Write(dir); err != nil {
-		return inv.path.usageError("%v", err)
+		return usagef("%v", err)
 	}
 	if p.Checkout == "" {
 		inv.notes.notef("The sdk is not published, so %s builds only against a clone of prime. Put its path in place of CLONE, or use --sdk next time.", p.Name)
@@ -177,7 +165,7 @@ func runPluginNew(inv *invocation) error {
 	if p.Checkout == "" {
 		steps = append(steps, "go mod edit -replace "+scaffold.Module+"=CLONE", "go mod tidy")
 	}
-	steps = append(steps, "go test", "go build -o "+p.Name, commandLine("plugin", "check", "./"+p.Name), commandLine("plugin", "install", "./"+p.Name))
+	steps = append(steps, "go test", "go build -o "+p.Name, program.Command("plugin", "check", "./"+p.Name), program.Command("plugin", "install", "./"+p.Name))
 	if inv.out.json {
 		return inv.out.printJSON(map[string]any{"name": p.Name, "kind": p.Kind, "dir": dir, "next": steps})
 	}

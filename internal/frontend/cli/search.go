@@ -7,6 +7,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
@@ -83,7 +84,7 @@ func noteCoverage(notes *notes, found *host.ToolSearch) {
 	}
 	switch {
 	case len(found.Searched)+len(found.Unavailable) == 0:
-		notes.notef("Nothing was searched, because no connection is ready to use.\n%s", runHint(commandLine("list"), "see their states"))
+		notes.notef("Nothing was searched, because no connection is ready to use.\n%s", runHint(program.Command("list"), "see their states"))
 	case len(found.Tools) == 0 && len(found.Searched) > 8:
 		notes.notef("No tool of %d connections matches.", len(found.Searched))
 	case len(found.Tools) == 0 && len(found.Searched) > 0:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
@@ -52,20 +53,20 @@ func secretCommand() *command {
 }
 
 func runSecretSet(inv *invocation) error {
-	args, program := inv.line.Args, inv.line.Rest
+	args, fetch := inv.line.Args, inv.line.Rest
 	switch {
 	case len(args) == 0:
-		return inv.path.usageError("secret set needs the name of a VARIABLE")
+		return usagef("secret set needs the name of a VARIABLE")
 	case len(args) > 1 || !secret.IsVariableName(args[0]) || secret.LooksLikeValue(args[0]):
 		return usageError("secret set takes only the name of a variable, of letters, digits and _, and never the value as an argument",
-			`Run "prime mcp secret set VARIABLE" and type the value, or pipe it to stdin.`)
-	case program != nil && cmp.Or(program...) == "":
-		return inv.path.usageError("a command must follow --")
+			`Run "`+program.Command("secret", "set", "VARIABLE")+`" and type the value, or pipe it to stdin.`)
+	case fetch != nil && cmp.Or(fetch...) == "":
+		return usagef("a command must follow --")
 	}
 	name := args[0]
 	var err error
-	if program != nil {
-		err = inv.host.SetSecretCommand(inv.ctx, name, program)
+	if fetch != nil {
+		err = inv.host.SetSecretCommand(inv.ctx, name, fetch)
 	} else {
 		err = storeValue(inv.ctx, inv.host, inv.prompter, name)
 	}
@@ -75,11 +76,7 @@ func runSecretSet(inv *invocation) error {
 	if os.Getenv(name) != "" {
 		inv.notes.notef("%s is also set in this environment, and here that value wins.", name)
 	}
-	if inv.out.json {
-		return inv.out.printJSON(map[string]string{"stored": name})
-	}
-	inv.out.printf("Stored %s.\n", name)
-	return nil
+	return inv.out.confirm("stored", name, "Stored "+name+".")
 }
 
 func storeValue(ctx context.Context, h *host.Host, prompter *prompter, name string) error {
@@ -137,7 +134,7 @@ func runSecretList(inv *invocation) error {
 		return inv.out.printJSON(append([]host.Secret{}, secrets...))
 	}
 	if len(secrets) == 0 {
-		inv.notes.notef(`No secret is stored. Run "%s" to store one.`, commandLine("secret", "set", "VARIABLE"))
+		inv.notes.notef(`No secret is stored. Run "%s" to store one.`, program.Command("secret", "set", "VARIABLE"))
 		return nil
 	}
 	var rows [][]cell
@@ -153,9 +150,5 @@ func runSecretRemove(inv *invocation) error {
 	if err := inv.host.RemoveSecret(inv.ctx, name); err != nil {
 		return err
 	}
-	if inv.out.json {
-		return inv.out.printJSON(map[string]string{"removed": name})
-	}
-	inv.out.printf("Removed %s.\n", termtext.Line(name))
-	return nil
+	return inv.out.confirm("removed", name, "Removed "+termtext.Line(name)+".")
 }

@@ -12,14 +12,15 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/serve"
 )
 
 // serveCommands are the commands that offer connections to other MCP clients.
-func serveCommands() []*command {
-	return []*command{{
+func serveCommand() *command {
+	return &command{
 		name:    "serve",
 		args:    "[NAME]...",
 		summary: "Serve connections to another MCP client, as one server",
@@ -39,7 +40,7 @@ func serveCommands() []*command {
 			argv.Text("setup", "print how to add this server to `CLIENT`: "+strings.Join(serve.ClientIDs(), ", ")),
 		},
 		run: runServe,
-	}}
+	}
 }
 
 func runServe(inv *invocation) error {
@@ -75,7 +76,7 @@ func runServe(inv *invocation) error {
 	case address.IsValid():
 		return listenAndServe(inv, server, address, tokenVariable)
 	case inv.prompter.tty:
-		inv.notes.notef(`This waits for an MCP client on stdin. To add it to one, run "prime mcp serve --setup CLIENT". Ctrl-C ends it.`)
+		inv.notes.notef(`This waits for an MCP client on stdin. To add it to one, run "%s". Ctrl-C ends it.`, program.Command("serve", "--setup", "CLIENT"))
 	}
 	return server.ServeStdio(inv.ctx, os.Stdin, os.Stdout)
 }
@@ -110,7 +111,7 @@ func listenAndServe(inv *invocation, server *serve.Server, address netip.AddrPor
 		return &host.Error{
 			Code:    host.CodeCredentials,
 			Message: tokenVariable + " holds no token",
-			Hint:    fmt.Sprintf(`Run "openssl rand -hex 32 | %s".`, commandLine("secret", "set", tokenVariable)),
+			Hint:    fmt.Sprintf(`Run "openssl rand -hex 32 | %s".`, program.Command("secret", "set", tokenVariable)),
 		}
 	}
 	listener, err := net.Listen("tcp", address.String())

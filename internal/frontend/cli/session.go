@@ -11,17 +11,13 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
 const defaultIdle = "30m"
-
-// sessionCommands are the commands that keep connections open for other processes.
-func sessionCommands() []*command {
-	return []*command{sessionCommand(), bridgeCommand()}
-}
 
 func sessionCommand() *command {
 	idle := []urfave.Flag{argv.Text("idle", "end after `TIME` with no command, such as 90s or 8h ("+defaultIdle+")")}
@@ -88,7 +84,7 @@ func runSessionStart(inv *invocation) error {
 		return err
 	}
 	if inv.flags.IsSet("idle") && status.IdleTimeoutMs != idle.Milliseconds() {
-		inv.notes.notef(`--idle applies only to a new session. Run "%s" first to change it.`, commandLine("session", "stop"))
+		inv.notes.notef(`--idle applies only to a new session. Run "%s" first to change it.`, program.Command("session", "stop"))
 	}
 	if started {
 		return printSession(inv.out, status, "has started")
@@ -168,7 +164,7 @@ func printSession(out *output, status daemon.Status, state string) error {
 	case !status.Running:
 		text += "."
 	case status.Outdated:
-		text += fmt.Sprintf(` (pid %d), but on another build of prime. Run "%s" to replace it.`, status.PID, commandLine("session", "start"))
+		text += fmt.Sprintf(` (pid %d), but on another build of prime. Run "%s" to replace it.`, status.PID, program.Command("session", "start"))
 	case status.Clients > 0:
 		text += fmt.Sprintf(" (pid %d), in use by %s.", status.PID, termtext.Count(status.Clients, "command"))
 	default:

@@ -12,6 +12,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
@@ -76,7 +77,7 @@ func oneOffCommand(line string) (target, host.Server, error) {
 
 // command writes a command about the server, for a hint.
 func (t target) command(verb string, rest ...string) string {
-	return commandLine(slices.Concat([]string{verb}, t.words, rest)...)
+	return program.Command(slices.Concat([]string{verb}, t.words, rest)...)
 }
 
 // describeHint is the hint for a mistake in a tool's arguments.
@@ -91,12 +92,12 @@ func (t target) reword(err error) error {
 		return err
 	}
 	add := func(flags ...string) string {
-		return commandLine(slices.Concat([]string{"add", "NAME"}, flags, t.addWords)...)
+		return program.Command(slices.Concat([]string{"add", "NAME"}, flags, t.addWords)...)
 	}
 	switch {
 	case e.Code == host.CodeCredentials:
 		e.Hint = fmt.Sprintf(`Only a saved server can have a credential. Run "%s" and then "%s". For a key, use --bearer-token-env-var in place of --oauth.`,
-			add("--oauth"), commandLine("login", "NAME"))
+			add("--oauth"), program.Command("login", "NAME"))
 	case e.Code == host.CodeNotFound:
 		e.Hint = "" // The command knows what was looked for.
 	case e.Code == host.CodeInvalidSettings:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
@@ -74,9 +75,9 @@ func printStoredTools(out *output, notes *notes, h *host.Host) error {
 	}
 	switch {
 	case len(missing) > 0:
-		notes.notef("Left out, with no stored listing: %s.\n%s", strings.Join(missing, ", "), runHint(commandLine("verify"), "list their tools"))
+		notes.notef("Left out, with no stored listing: %s.\n%s", strings.Join(missing, ", "), runHint(program.Command("verify"), "list their tools"))
 	case len(listings) == 0:
-		notes.notef("No connection is ready to use.\n%s", runHint(commandLine("list"), "see their states"))
+		notes.notef("No connection is ready to use.\n%s", runHint(program.Command("list"), "see their states"))
 	}
 	return err
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 const (
-	addByHand = `Add it with "prime mcp add".`
 	mendEntry = "Mend the entry, and import it again."
 	redacted  = "[REDACTED]"
 )
@@ -123,7 +123,7 @@ func (d *draft) convertTransport(f fields) {
 	switch {
 	case !hasCommand && !hasURL && (isPlugin || s.Options != nil):
 	case !hasCommand && !hasURL && d.client == zed:
-		d.refuse("a Zed extension provides it, so the file has no command", addByHand)
+		d.refuse("a Zed extension provides it, so the file has no command", addByHand())
 	case !hasCommand && !hasURL:
 		d.refuse("it has no command or url", "")
 	case hasCommand && hasURL && s.Type == "":
@@ -168,7 +168,7 @@ func (d *draft) convertPolicy(f fields) {
 	if f.is("sandboxEnabled", true) {
 		f.take("sandbox")
 		s.Enabled = new(false)
-		d.notef(`It runs in a sandbox there, and prime has none, so it is saved disabled. To run it without one, use "prime mcp enable".`)
+		d.notef(`It runs in a sandbox there, and prime has none, so it is saved disabled. To run it without one, use "%s".`, program.Command("enable"))
 	}
 	s.EnabledTools = toolList(f, "enabled_tools", "includeTools", "enabledTools", "allowedTools")
 	for _, name := range []string{"disabled_tools", "excludeTools", "disabledTools", "blockedTools"} {
@@ -230,10 +230,10 @@ func milliseconds(ms float64) int64 { return int64(math.Ceil(min(max(ms, 0), mat
 
 func (d *draft) refuseUnsupported(f fields) {
 	if name, _ := f.take("headersHelper", "http_headers_helper"); name != "" {
-		d.refuse("its headers come from a program ("+name+")", `Add it with "prime mcp add" and --header-env. "prime mcp secret set" can store a command that prints the value.`)
+		d.refuse("its headers come from a program ("+name+")", `Add it with "`+program.Command("add")+`" and --header-env. "`+program.Command("secret", "set")+`" can store a command that prints the value.`)
 	}
 	if provider := f.text("authProviderType"); provider != "" && provider != "dynamic_discovery" {
-		d.refuse("it signs in with Google credentials (authProviderType)", `Add it with "prime mcp add" and --bearer-token-env-var or an auth plugin.`)
+		d.refuse("it signs in with Google credentials (authProviderType)", `Add it with "`+program.Command("add")+`" and --bearer-token-env-var or an auth plugin.`)
 	}
 }
 
@@ -295,3 +295,5 @@ func (d *draft) identity() string {
 	identity, _ := json.Marshal(s)
 	return string(identity)
 }
+
+func addByHand() string { return `Add it with "` + program.Command("add") + `".` }

@@ -8,20 +8,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
 // envFileValues returns the variables in the file that envFile names.
 func (d *draft) envFileValues(f fields) map[string]string {
-	const hint = `Mend the file and import again, or use "prime mcp add" with an --env or --env-value for each variable.`
+	hint := `Mend the file and import again, or use "` + program.Command("add") + `" with an --env or --env-value for each variable.`
 	path := d.expandPath(f.text("envFile"), "envFile")
 	if path == "" {
 		return nil
 	}
 	if !filepath.IsAbs(path) {
 		if d.userLevel && d.project == "" {
-			d.refuse("its envFile needs a project, and the file belongs to none", addByHand)
+			d.refuse("its envFile needs a project, and the file belongs to none", addByHand())
 			return nil
 		}
 		path = filepath.Join(d.workspace(), path)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
@@ -37,7 +38,7 @@ func Export(h *host.Host, names []string) (file []byte, notes []string, err erro
 			continue
 		}
 		if c.Status == host.StatusError && c.Remedy == host.RemedyEditSettings {
-			notes = append(notes, c.ID+`: its settings have a fault, so the file may lack some of them. Run "prime mcp doctor" to find it.`)
+			notes = append(notes, c.ID+`: its settings have a fault, so the file may lack some of them. Run "`+program.Command("doctor")+`" to find it.`)
 		}
 		s := saved[c.ID]
 		notes = append(notes, removeSecrets(c.ID, &s)...)

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
@@ -74,7 +75,7 @@ func (d *draft) convertArgs(words []string) {
 			arg, word, needsShell = d.convertArgument(arg)
 		}
 		if isExample(arg) || strings.Contains(arg, "/path/to/") {
-			d.notef(`An argument is an example, and not a real value. Mend it with "prime mcp set NAME -- COMMAND".`)
+			d.notef(`An argument is an example, and not a real value. Mend it with "%s".`, program.Command("set", "NAME", "--", "COMMAND"))
 		}
 		s.Args = append(s.Args, arg)
 		if needsShell || len(d.shellWords) > 0 {

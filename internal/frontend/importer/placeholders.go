@@ -11,6 +11,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -149,9 +150,9 @@ func (d *draft) expand(text, field string) string {
 		case field == "args" && d.passes(name):
 			d.notef("${%s} stays in args as it is, for the server to expand.", name)
 		case isPlace:
-			d.refuse(fmt.Sprintf("${%s} in its %s needs a project, and the file belongs to none", name, field), addByHand)
+			d.refuse(fmt.Sprintf("${%s} in its %s needs a project, and the file belongs to none", name, field), addByHand())
 		default:
-			d.refuse(fmt.Sprintf("prime expands no variables in %s, where it has ${%s}", field, name), `Add it with "prime mcp add" and the value itself.`)
+			d.refuse(fmt.Sprintf("prime expands no variables in %s, where it has ${%s}", field, name), `Add it with "`+program.Command("add")+`" and the value itself.`)
 		}
 	}
 	return settled

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
@@ -115,7 +116,7 @@ func (s source) parse(text []byte) inputFile {
 		file.entries, file.err = s.readLink(string(firstLine(text)))
 		return file
 	case s.path == "-" && isLauncher(firstLine(text)):
-		file.err = errors.New(`it is a server's own command; save it with "prime mcp add NAME -- COMMAND"`)
+		file.err = errors.New(`it is a server's own command; save it with "` + program.Command("add", "NAME", "--", "COMMAND") + `"`)
 	case s.isTOML() || hasCodexTable(text):
 		file.client = codex
 		root, file.err = parseTOML(text)
@@ -236,8 +237,8 @@ func (f *inputFile) findProjectEntries(projects gjson.Result) {
 		dirs = append(dirs, tilde.Shorten(dir))
 	}
 	if len(dirs) > 0 {
-		f.note = fmt.Sprintf(`It also has servers meant for one project only (%s). To take those, run "prime mcp import %s" in that project.`,
-			strings.Join(dirs, ", "), tilde.Shorten(f.path))
+		f.note = fmt.Sprintf(`It also has servers meant for one project only (%s). To take those, run "%s %s" in that project.`,
+			strings.Join(dirs, ", "), program.Command("import"), tilde.Shorten(f.path))
 	}
 }
 

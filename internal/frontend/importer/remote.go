@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -115,7 +116,7 @@ func (d *draft) convertClientID(id string) {
 	case "":
 		d.server.OAuth = true
 		_, unset := d.settle(id, "the OAuth client id")
-		d.notef(`Its OAuth client id comes from %s, which is unset. Give the id with "prime mcp set NAME --oauth-client-id ID".`, strings.Join(unset, ", "))
+		d.notef(`Its OAuth client id comes from %s, which is unset. Give the id with "%s".`, strings.Join(unset, ", "), program.Command("set", "NAME", "--oauth-client-id", "ID"))
 	default:
 		d.notef("The present value of its OAuth client id is saved.")
 	}

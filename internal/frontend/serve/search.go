@@ -9,6 +9,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
@@ -66,7 +67,7 @@ func connectionList(current *snapshot) string {
 		ids = append(ids, listing.Connection)
 	}
 	if len(ids) == 0 {
-		return `There are no usable connections. The user can see why with "prime mcp list".`
+		return `There are no usable connections. The user can see why with "` + program.Command("list") + `".`
 	}
 	slices.Sort(ids)
 	if rest := len(ids) - maxNamed; rest > 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
@@ -136,7 +137,7 @@ func (s *Server) passEnvironment(c client, entry *stdioEntry, setup *Setup) erro
 		entry.env[daemon.NameVariable] = name
 	}
 	if len(needs.unset) > 0 {
-		setup.notef(`These variables have no value: %s. Store each with "prime mcp secret set VARIABLE".`, strings.Join(needs.unset, ", "))
+		setup.notef(`These variables have no value: %s. Store each with "%s".`, strings.Join(needs.unset, ", "), storeCommand())
 	}
 
 	switch c.environment {
@@ -146,7 +147,7 @@ func (s *Server) passEnvironment(c client, entry *stdioEntry, setup *Setup) erro
 		}
 		if len(needs.fromShell) > 0 {
 			setup.Variables = needs.fromShell
-			setup.notef(`%s may not have these variables of your shell: %s. Store each with "prime mcp secret set VARIABLE".`, c.label, strings.Join(needs.fromShell, ", "))
+			setup.notef(`%s may not have these variables of your shell: %s. Store each with "%s".`, c.label, strings.Join(needs.fromShell, ", "), storeCommand())
 		}
 		if network := setVariables(networkVariables); len(network) > 0 {
 			setup.notef(`If a server cannot be reached, add these variables to the entry's "env": %s.`, strings.Join(network, ", "))
@@ -158,8 +159,8 @@ func (s *Server) passEnvironment(c client, entry *stdioEntry, setup *Setup) erro
 		}
 		if len(needs.fromShell) > 0 {
 			setup.Variables = needs.fromShell
-			setup.notef(`%s may hold back variables that an entry does not name, so it names %s. Start %[1]s where they are set, or store each with "prime mcp secret set VARIABLE".`,
-				c.label, strings.Join(needs.fromShell, ", "))
+			setup.notef(`%s may hold back variables that an entry does not name, so it names %s. Start %[1]s where they are set, or store each with "%[3]s".`,
+				c.label, strings.Join(needs.fromShell, ", "), storeCommand())
 		}
 	}
 	return nil
@@ -210,3 +211,5 @@ func (s *Server) environmentNeeds() (needs environmentNeeds, err error) {
 	}
 	return needs, nil
 }
+
+func storeCommand() string { return program.Command("secret", "set", "VARIABLE") }

@@ -8,25 +8,34 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
 )
 
-const addCommand = "prime mcp add"
+// cutAddCommand removes the shell command from the start of a line. One that was
+// copied from a README has the program's usual name.
+func cutAddCommand(line string) (words string, found bool) {
+	line = strings.TrimSpace(line)
+	if words, found = strings.CutPrefix(line, program.Command("add")+" "); found {
+		return words, true
+	}
+	return strings.CutPrefix(line, program.UsualName+" mcp add ")
+}
 
 // addServer takes the words that the shell command takes, or a pasted snippet.
 func (s *screen) addServer() {
 	s.open(&form{
 		panel:  panel{screen: s, title: "Add a server"},
 		write:  writeExamples,
-		inputs: []input{{label: addCommand, placeholder: "NAME URL, NAME COMMAND, or paste a snippet", required: true}},
+		inputs: []input{{label: program.Command("add"), placeholder: "NAME URL, NAME COMMAND, or paste a snippet", required: true}},
 		verb:   "review",
 		submit: func(values []string) error { return s.reviewLine(values[0]) },
 		// A snippet needs its line breaks, and may hold secrets that must not be drawn.
 		takePaste: func(text string) (bool, error) {
-			if strings.HasPrefix(strings.TrimSpace(text), addCommand) || !importer.IsSnippet(text) {
+			if _, ours := cutAddCommand(text); ours || !importer.IsSnippet(text) {
 				return false, nil
 			}
 			return true, s.reviewSnippet(text)
@@ -47,9 +56,9 @@ func writeExamples(out *sheet) {
 }
 
 func (s *screen) reviewLine(line string) error {
-	line = strings.TrimPrefix(strings.TrimSpace(line), addCommand+" ")
+	line, _ = cutAddCommand(line)
 	if line == "--help" {
-		s.show(addCommand, writeFlags)
+		s.show(program.Command("add"), writeFlags)
 		return nil
 	}
 	if importer.IsSnippet(line) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
@@ -33,7 +34,7 @@ func (s *screen) editServer(c host.Connection) {
 	settings := settingsOf(server.Redacted())
 	f := &form{panel: panel{screen: s, title: title}, verb: "save"}
 	f.write = func(out *sheet) {
-		out.text(out.muted, `Only the lines that you change are saved. "prime mcp set" changes the other settings.`)
+		out.text(out.muted, `Only the lines that you change are saved. "`+program.Command("set")+`" changes the other settings.`)
 	}
 	shown := make([]string, len(settings))
 	for i, setting := range settings {

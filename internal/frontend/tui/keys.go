@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
@@ -39,7 +40,7 @@ func (s *screen) storeKeys(c host.Connection, variables []string) {
 		out.endpoint(c.Endpoint)
 		out.paragraph(out.plain, "prime stores each value in a file that only you can read, and uses it whenever the variable is unset.")
 		out.paragraph(out.muted, "An empty line changes nothing. To fetch a key from a password manager instead, run:")
-		out.command("prime mcp secret set " + variables[0] + " -- COMMAND")
+		out.command(program.Command("secret", "set", variables[0], "--", "COMMAND"))
 	}
 	f.submit = func(values []string) error {
 		if strings.Join(values, "") == "" {

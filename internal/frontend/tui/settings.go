@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // redacted is the word that [host.Server.Redacted] puts in place of a secret.
@@ -144,7 +145,7 @@ func commandSetting(server host.Server) setting {
 		case strings.Contains(strings.Join(words, " "), redacted):
 			return errRedacted
 		case oneLine(shown) != shown:
-			return errors.New(`one line cannot hold its line breaks; change it with "prime mcp set"`)
+			return errors.New(`one line cannot hold its line breaks; change it with "` + program.Command("set") + `"`)
 		}
 		s.Command, s.Args = words[0], words[1:]
 		return nil
