@@ -3,6 +3,8 @@ package sdk
 import (
 	"slices"
 	"strings"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // Ambient returns the entries of environ that every plugin and child process
@@ -17,7 +19,7 @@ func Ambient(environ []string) []string {
 		switch {
 		case isMirror(name):
 			ambient = append(ambient, name+"="+withoutUserInfo(value))
-		case isAccount(name), isNetwork(name), isDesktop(name), isContainers(name), isToolchain(name):
+		case system.IsAccountVariable(name), isNetwork(name), isDesktop(name), isContainers(name), isToolchain(name):
 			ambient = append(ambient, entry)
 		}
 	}
@@ -26,16 +28,6 @@ func Ambient(environ []string) []string {
 
 // The lists below name variables one by one. Most tools keep their tokens under
 // the same prefix as their settings.
-
-func isAccount(name string) bool {
-	switch name {
-	case "HOME", "PATH", "TMPDIR", "TEMP", "TMP", "LOGNAME", "SHELL", "TERM", "USER",
-		"LANG", "LANGUAGE", "LOCALE_ARCHIVE", "TZ", "TZDIR",
-		"SSH_AUTH_SOCK", "GNUPGHOME", "GIT_CONFIG_GLOBAL":
-		return true
-	}
-	return strings.HasPrefix(name, "LC_")
-}
 
 func isNetwork(name string) bool {
 	switch name {

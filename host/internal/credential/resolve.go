@@ -38,23 +38,24 @@ func (s *Source) resolve(ctx context.Context, httpRequest *sdk.HTTPRequest, chal
 		return Answer{}, err
 	}
 
+	untilCallerLeaves := ctx
 	latest := s.Latest()
 	onlySigns := latest.perRequest() && latest.holdsFor(grant) && !grant.Expired() && challenge == nil
 	if !onlySigns && !vault.Slot.Contested(grant) {
-		return s.renew(ctx, ctx, req)
+		return s.renew(ctx, untilCallerLeaves, req)
 	}
 	req.ReadOnly = grant != nil
 	credential, err := s.ask(req, grant)
 	switch {
 	case s.mayNeedToSpend(err):
-		return s.renew(ctx, ctx, req)
+		return s.renew(ctx, untilCallerLeaves, req)
 	case err != nil:
 		return Answer{}, err
 	case grant.Expired() && !credential.Expires.IsZero() && !s.renewal.holdsFor(grant):
 		// The plugin made do with a token that is due for renewal.
-		waiting, cancel := context.WithTimeout(ctx, briefWait)
+		briefly, cancel := context.WithTimeout(ctx, briefWait)
 		defer cancel()
-		return s.renew(ctx, waiting, req)
+		return s.renew(ctx, briefly, req)
 	}
 	return s.keep(ctx, &issued{credential, grant}, nil)
 }

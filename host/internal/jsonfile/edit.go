@@ -178,7 +178,7 @@ func (d *Document) addition(object *hujson.Value, fields []field, multiline bool
 		}
 	} else {
 		space := ""
-		if at < object.EndOffset-1 || len(siblings) > 0 && len(siblings[len(siblings)-1].Value.BeforeExtra) > 0 {
+		if at < object.EndOffset-1 || (len(siblings) > 0 && len(siblings[len(siblings)-1].Value.BeforeExtra) > 0) {
 			space = " "
 		}
 		for i, f := range fields {

@@ -109,7 +109,7 @@ func (r *Registry) admit(info sdk.Info) error {
 func (r *Registry) CheckIdentity(info sdk.Info) error {
 	existing, found, _ := r.Find(info.Name)
 	// Settings say http for streamable-http.
-	if found && existing.Builtin() || info.Name == "http" {
+	if (found && existing.Builtin()) || info.Name == "http" {
 		return fmt.Errorf("%s is the name of a built-in plugin", info.Name)
 	}
 	return launch.ValidateIdentity(info)

@@ -10,12 +10,6 @@ import (
 	"strings"
 )
 
-const (
-	// defaultPath is where a shell looks when PATH is unset.
-	defaultPath = "/usr/local/bin:/usr/bin:/bin"
-	maxLinks    = 40
-)
-
 // ResolveCommand makes cmd start as it would from a shell that has cmd's environment.
 // A Path with no slash is looked up there.
 func ResolveCommand(cmd *exec.Cmd) error {
@@ -26,20 +20,7 @@ func ResolveCommand(cmd *exec.Cmd) error {
 		}
 		cmd.Path, cmd.Err = path, nil
 	}
-	file := programFile(cmd)
-	head := readHead(file)
-	if isBareScript(head) && canExecute(file) {
-		cmd.Path, cmd.Args = "/bin/sh", slices.Concat([]string{"sh", cmd.Path}, cmd.Args[min(1, len(cmd.Args)):])
-		return nil
-	}
-	// A version manager keeps node beside npx, and both off PATH until a shell
-	// profile has run.
-	name := parseShebang(head).viaEnv
-	if name != "" && find(name, searchPath(cmd.Environ())) == "" {
-		if dir := dirBeside(file, name); dir != "" {
-			cmd.Env = append(cmd.Environ(), "PATH="+searchPath(cmd.Environ())+":"+dir)
-		}
-	}
+	adaptToScript(cmd)
 	return nil
 }
 
@@ -87,26 +68,6 @@ func searchPath(environ []string) string {
 		}
 	}
 	return defaultPath
-}
-
-// dirBeside returns the directory of file, or of a link on the way to its
-// target, that holds the named program. It returns "" if none does.
-func dirBeside(file, name string) string {
-	for range maxLinks {
-		dir, err := filepath.Abs(filepath.Dir(file))
-		if err != nil {
-			return ""
-		}
-		if isProgram(filepath.Join(dir, name)) {
-			return dir
-		}
-		target, err := os.Readlink(file)
-		if err != nil {
-			return ""
-		}
-		file = from(dir, target)
-	}
-	return ""
 }
 
 // programFile returns the path at which this process finds cmd's program.

@@ -24,7 +24,7 @@ type TempDir struct {
 
 // NewTempDir makes a TempDir.
 func NewTempDir() (dir *TempDir, err error) {
-	for _, root := range tempRoots() {
+	for _, root := range tempRoots(tempPrefix + "4294967295/plugin4294967295") {
 		if dir, err = newTempDirIn(root); err == nil {
 			break
 		}

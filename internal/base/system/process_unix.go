@@ -3,6 +3,7 @@
 package system
 
 import (
+	"strings"
 	"syscall"
 	"time"
 )
@@ -44,3 +45,14 @@ func endTree(id int, grace time.Duration) {
 }
 
 func resumeTree(id int) { _ = syscall.Kill(-id, syscall.SIGCONT) } // It may just have ended.
+
+// IsAccountVariable reports whether a variable describes the user's account, and so is one that any program may need.
+func IsAccountVariable(name string) bool {
+	switch name {
+	case "HOME", "PATH", "TMPDIR", "TEMP", "TMP", "LOGNAME", "SHELL", "TERM", "USER",
+		"LANG", "LANGUAGE", "LOCALE_ARCHIVE", "TZ", "TZDIR",
+		"SSH_AUTH_SOCK", "GNUPGHOME", "GIT_CONFIG_GLOBAL":
+		return true
+	}
+	return strings.HasPrefix(name, "LC_")
+}

@@ -17,10 +17,11 @@ import (
 // Its name is a symbolic link that leads there.
 const socketDirPrefix, socketFile = "prime-session-", "session"
 
-// tempRoots returns the places for a temporary directory, the best first.
-func tempRoots() []string {
-	const longest = 60 // It leaves room for a socket's path, which macOS limits to 104 bytes.
-	if dir := os.TempDir(); filepath.IsAbs(dir) && len(dir) <= longest {
+// tempRoots returns the places for a temporary directory, the best first. Each
+// leaves room for a socket whose path below it is as long as example.
+func tempRoots(example string) []string {
+	const maxSocketPath = 103 // on macOS; Linux allows four bytes more
+	if dir := os.TempDir(); filepath.IsAbs(dir) && len(filepath.Join(dir, example)) <= maxSocketPath {
 		return []string{dir, "/tmp"}
 	}
 	return []string{"/tmp"}
@@ -51,7 +52,7 @@ func ListenPrivate(name string) (net.Listener, error) {
 }
 
 func makeSocketDir() (dir string, err error) {
-	for _, root := range tempRoots() {
+	for _, root := range tempRoots(socketDirPrefix + "4294967295/" + socketFile) {
 		if dir, err = os.MkdirTemp(root, socketDirPrefix); err == nil {
 			break
 		}

@@ -11,8 +11,8 @@ var suspension struct {
 	wanted bool
 }
 
-// CatchSuspension lets [HoldSuspension] catch Ctrl-Z. Only a program's main code calls it, because
-// a library must leave its program's signals alone.
+// CatchSuspension lets [HoldSuspension] catch Ctrl-Z. Only a program's main code
+// calls it, because a library must leave its program's signals alone.
 func CatchSuspension() {
 	suspension.Lock()
 	defer suspension.Unlock()

@@ -41,7 +41,7 @@ func (t *Timer) Restart() {
 	t.run(t.limit)
 }
 
-// Stop holds the timer until [Timer.Resume] has been called as often as Stop.
+// Stop holds the timer for good, or until [Timer.Resume] has been called as often as Stop.
 func (t *Timer) Stop() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

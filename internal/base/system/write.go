@@ -104,6 +104,8 @@ func numbered(dir, prefix string, digits int) (paths []string) {
 	return paths
 }
 
+const maxLinks = 40
+
 // LinkTarget returns where file leads if it is a symlink, and otherwise file.
 // Unlike with [filepath.EvalSymlinks], the target need not exist yet.
 func LinkTarget(file string) (string, error) {

@@ -1,5 +1,5 @@
 // Package launch is the host's end of the plugin contract: it starts a plugin
-// and calls it. Plugin authors need it only to test; see package plugintest.
+// and calls it.
 //
 // Every failure is an *sdk.Error, or the error of a context that ended.
 package launch
@@ -203,5 +203,5 @@ func (p *Process) Resume() {
 // Stop asks the plugin to exit, and kills it if it does not do so promptly.
 func (p *Process) Stop() { p.once.Do(func() { p.stop(exitTime) }) }
 
-// Kill ends the plugin and its process group at once.
+// Kill ends the plugin and its children at once.
 func (p *Process) Kill() { p.once.Do(func() { p.stop(0) }) }

@@ -84,7 +84,7 @@ func references(schema, value gjson.Result, field string) (found []Reference) {
 	if schema.Get("x-secret").Bool() && value.Exists() {
 		return []Reference{{field, value.String()}}
 	}
-	if !value.IsObject() && !value.IsArray() || !schema.IsObject() {
+	if (!value.IsObject() && !value.IsArray()) || !schema.IsObject() {
 		return nil
 	}
 	for key, member := range value.ForEach {

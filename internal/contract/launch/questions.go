@@ -100,7 +100,7 @@ func (s *Session) noteAbandoned(call *activeCall) {
 // if nobody is there to answer. Listings and pings that the host makes for
 // itself do not count, or they would cost a caller its questions.
 func (c *activeCall) mayBeAsked() bool {
-	return c.Elicit != nil || c.Method != "ping" && !strings.HasSuffix(c.Method, "/list")
+	return c.Elicit != nil || (c.Method != "ping" && !strings.HasSuffix(c.Method, "/list"))
 }
 
 // ask puts a question to the call's caller. With no call, or nobody to ask, it cancels.

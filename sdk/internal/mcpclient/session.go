@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prime-mcp/prime/internal/base/child"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -44,9 +44,9 @@ type session struct {
 	// tracers counts the calls that are tracing, and the handshake if it is.
 	tracers atomic.Int32
 
-	child atomic.Pointer[child.Process]
+	child atomic.Pointer[system.Process]
 	// output is what the server printed that was not JSON-RPC.
-	output child.Tail
+	output system.Tail
 }
 
 func newSession(server *Server, config *pb.Connect, stream pb.Transport_OpenServer) *session {

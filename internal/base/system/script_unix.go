@@ -1,3 +1,5 @@
+//go:build unix
+
 package system
 
 import (
@@ -8,11 +10,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
 
 const (
+	// defaultPath is where a shell looks when PATH is unset.
+	defaultPath = "/usr/local/bin:/usr/bin:/bin"
 	// headBytes is more than any system reads of a #! line.
 	headBytes     = 512
 	byteOrderMark = "\ufeff"
@@ -48,6 +53,44 @@ func parseShebang(head string) shebang {
 		break
 	}
 	return s
+}
+
+// adaptToScript makes cmd start even if its program is a script that the system alone would not run.
+func adaptToScript(cmd *exec.Cmd) {
+	file := programFile(cmd)
+	head := readHead(file)
+	if isBareScript(head) && canExecute(file) {
+		cmd.Path, cmd.Args = "/bin/sh", slices.Concat([]string{"sh", cmd.Path}, cmd.Args[min(1, len(cmd.Args)):])
+		return
+	}
+	// A version manager keeps node beside npx, and both off PATH until a shell
+	// profile has run.
+	name := parseShebang(head).viaEnv
+	if name != "" && find(name, searchPath(cmd.Environ())) == "" {
+		if dir := dirBeside(file, name); dir != "" {
+			cmd.Env = append(cmd.Environ(), "PATH="+searchPath(cmd.Environ())+":"+dir)
+		}
+	}
+}
+
+// dirBeside returns the directory of file, or of a link on the way to its
+// target, that holds the named program. It returns "" if none does.
+func dirBeside(file, name string) string {
+	for range maxLinks {
+		dir, err := filepath.Abs(filepath.Dir(file))
+		if err != nil {
+			return ""
+		}
+		if isProgram(filepath.Join(dir, name)) {
+			return dir
+		}
+		target, err := os.Readlink(file)
+		if err != nil {
+			return ""
+		}
+		file = from(dir, target)
+	}
+	return ""
 }
 
 // isBareScript reports whether a file is text with no #! line. The system
