@@ -2,40 +2,16 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/gate"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
-
-// CallOptions are the optional parts of a request.
-type CallOptions struct {
-	// Progress receives the server's updates, in order and before the call returns.
-	Progress func(Progress)
-	// Elicit answers the server's questions, if [Caller.Elicitation] is set.
-	// Without it, questions are cancelled. The call cannot time out during a
-	// question, and its timeout starts again after the answer.
-	Elicit func(context.Context, Elicitation) (Answer, error)
-	// Timeout, if not zero, takes the place of the entry's CallTimeoutMs. With
-	// neither, a call ends after a minute without progress, or an hour in all.
-	Timeout time.Duration
-	// Unlisted calls a tool even if the server does not list it. The policy still holds.
-	Unlisted bool
-	// ReadOnly refuses a tool that its server does not mark readOnlyHint.
-	ReadOnly bool
-}
-
-// Progress is how far a call has come.
-type Progress struct {
-	Progress float64 `json:"progress"`
-	// Total is zero if the server does not know it.
-	Total   float64 `json:"total,omitempty"`
-	Message string  `json:"message,omitempty"`
-}
 
 // Call calls a tool with arguments, a JSON object or nil. opts may be nil.
 //
@@ -45,25 +21,11 @@ type Progress struct {
 func (h *Host) Call(ctx context.Context, id, tool string, arguments json.RawMessage, opts *CallOptions) (Result, error) {
 	arguments, err := checkArguments(tool, arguments)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
-	t, err := h.view().Usable(id)
-	if err == nil {
-		err = t.CheckToolName(tool) // An excluded tool starts no server.
-	}
-	if err != nil {
-		return nil, public(err)
-	}
-	var result Result
-	err = h.client.Do(ctx, t, h.connCaller(), func(op *conn.Operation) error {
-		raw, err := op.Call(ctx, tool, arguments, opts.request(id))
-		result = Result(raw)
-		if result.IsError() {
-			result = op.Secrets().JSON(raw)
-		}
-		return err
-	})
-	return result, public(err)
+	call := &gate.Call{Tool: tool, Arguments: arguments, Options: orZero(opts)}
+	result, err := call.Run(ctx, h.view(), h.client, id)
+	return Result(result), failure.Worded(err)
 }
 
 func checkArguments(tool string, arguments json.RawMessage) (json.RawMessage, error) {
@@ -86,37 +48,22 @@ func checkArguments(tool string, arguments json.RawMessage) (json.RawMessage, er
 	return arguments, nil
 }
 
-// request converts the options of a request to connection id. opts may be nil.
-func (opts *CallOptions) request(id string) conn.RequestOptions {
-	if opts == nil {
-		return conn.RequestOptions{}
-	}
-	converted := conn.RequestOptions{Timeout: opts.Timeout, Unlisted: opts.Unlisted, ReadOnly: opts.ReadOnly}
-	if opts.Progress != nil {
-		converted.Progress = func(p conn.Progress) { opts.Progress(Progress(p)) }
-	}
-	if opts.Elicit != nil {
-		converted.Elicit = func(ctx context.Context, q conn.Question) (conn.Answer, error) {
-			answer, err := opts.Elicit(ctx, Elicitation{Connection: id, Message: q.Message, Schema: q.Schema, URL: q.URL})
-			return conn.Answer{Action: string(answer.Action), Content: answer.Content}, err
-		}
-	}
-	return converted
-}
-
 // do runs an operation on the connection of that id, and returns its result.
 func do[T any](ctx context.Context, h *Host, id string, run func(*conn.Operation) (T, error)) (T, error) {
 	var result, none T
 	t, err := h.view().Usable(id)
 	if err != nil {
-		return none, public(err)
+		return none, failure.Worded(err)
 	}
-	err = h.client.Do(ctx, t, h.connCaller(), func(op *conn.Operation) (err error) {
+	err = h.client.Do(ctx, t, func(op *conn.Operation) (err error) {
 		result, err = run(op)
 		return err
 	})
 	if err != nil {
-		return none, public(err)
+		return none, failure.Worded(err)
 	}
 	return result, nil
 }
+
+// orZero lets a method's options be nil.
+func orZero[T any](opts *T) T { return *cmp.Or(opts, new(T)) }

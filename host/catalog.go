@@ -45,10 +45,10 @@ func (h *Host) ServerFromService(id string, values map[string]string) (Server, e
 	view := h.view()
 	service := view.Service(id)
 	if service == nil {
-		return Server{}, public(view.UnknownService(id))
+		return Server{}, failure.Worded(view.UnknownService(id))
 	}
 	if missing := view.MissingPlugin(service); missing != nil {
-		return Server{}, public(missing.Failure(id).WithCode(failure.Usage))
+		return Server{}, failure.Worded(missing.Failure(id).WithCode(failure.Usage))
 	}
 	filled, err := service.Fill(values)
 	if err != nil {
@@ -56,19 +56,19 @@ func (h *Host) ServerFromService(id string, values map[string]string) (Server, e
 		if service.Setup != nil {
 			e = e.WithRemedy(failure.Setup, "%s", resolve.SetupHint(service))
 		}
-		return Server{}, public(e)
+		return Server{}, failure.Worded(e)
 	}
-	return serverOf(resolve.Entry{KeepAlive: service.KeepAlive}.WithPlan(resolve.PlanOf(filled))), nil
+	return Server{KeepAlive: service.KeepAlive}.WithPlan(resolve.PlanOf(filled)), nil
 }
 
 // AddCatalog checks a catalog file and lists it in the settings. It returns the
 // ids of the file's services. Nothing is installed or connected.
 func (h *Host) AddCatalog(ctx context.Context, path string) (serviceIDs []string, err error) {
 	serviceIDs, err = h.editor().AddCatalog(h.noticing(ctx), path)
-	return serviceIDs, public(err)
+	return serviceIDs, failure.Worded(err)
 }
 
 // RemoveCatalog takes a catalog file out of the settings. The file itself stays.
 func (h *Host) RemoveCatalog(ctx context.Context, path string) error {
-	return public(h.editor().RemoveCatalog(h.noticing(ctx), path))
+	return failure.Worded(h.editor().RemoveCatalog(h.noticing(ctx), path))
 }

@@ -1,53 +1,12 @@
 package host
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
-
-// Status is the state of a connection or a service.
-type Status string
-
-// The six states.
-const (
-	// StatusNotConnected has no credential yet.
-	StatusNotConnected Status = "not_connected"
-	// StatusPending is usable, but unreachable or not proved since it changed.
-	StatusPending Status = "pending"
-	// StatusConnected has completed a handshake and a tool listing as it is now.
-	StatusConnected Status = "connected"
-	// StatusError has a credential that was rejected, is past refreshing or is
-	// bound elsewhere, or else a bad entry.
-	StatusError Status = "error"
-	// StatusSetupRequired needs something that only the user can supply.
-	StatusSetupRequired Status = "setup_required"
-	// StatusDisabled was switched off.
-	StatusDisabled Status = "disabled"
-)
-
-// Label is the word for the state on a screen.
-func (s Status) Label() string {
-	switch s {
-	case StatusNotConnected:
-		return "Connect"
-	case StatusPending:
-		return "Verifying"
-	case StatusConnected:
-		return "Connected"
-	case StatusError:
-		return "Reconnect"
-	case StatusSetupRequired:
-		return "Requires setup"
-	case StatusDisabled:
-		return "Disabled"
-	}
-	return ""
-}
 
 // Source says where a connection is defined.
 type Source string
@@ -93,31 +52,20 @@ type Connection struct {
 	serviceLabel string
 }
 
-// The values of [Connection.LastError] are Prime Agent's. None holds text from a server.
-const (
-	LastErrorUnauthorized = resolve.LastErrorUnauthorized
-	LastErrorUnbound      = resolve.LastErrorUnbound
-	LastErrorTimeout      = resolve.LastErrorTimeout
-	LastErrorUnreachable  = resolve.LastErrorUnreachable
-	LastErrorHandshake    = resolve.LastErrorHandshake
-	LastErrorInvalid      = resolve.LastErrorInvalid
-	LastErrorFailed       = resolve.LastErrorFailed
-)
-
 // Connections returns the user's servers and accounts, by id. It reads only files.
 func (h *Host) Connections() ([]Connection, error) {
 	rows, err := connectionRows(h.view())
-	return rows, public(err)
+	return rows, failure.Worded(err)
 }
 
 // Connection returns one connection, or a service that could become one.
 func (h *Host) Connection(id string) (Connection, error) {
 	t, err := h.view().Find(id)
 	if err != nil {
-		return Connection{}, public(err)
+		return Connection{}, failure.Worded(err)
 	}
 	row, err := connectionRow(t)
-	return row, public(err)
+	return row, failure.Worded(err)
 }
 
 func connectionRows(view *resolve.View) ([]Connection, error) {
@@ -142,7 +90,7 @@ func connectionRow(t *resolve.Target) (Connection, error) {
 	row := Connection{
 		ID:           t.ID,
 		Label:        t.Label,
-		Status:       Status(state.Status),
+		Status:       state.Status,
 		UsesOAuth:    t.Plan.UsesOAuth(),
 		Transport:    t.Plan.TransportName(),
 		Source:       SourceUser,
@@ -167,31 +115,10 @@ func connectionRow(t *resolve.Target) (Connection, error) {
 		row.Account = termtext.Line(gjson.GetBytes(t.Memo().Notes, "account").Str)
 	}
 	if state.Next != nil {
-		row.Remedy, row.Hint = RemedyKind(state.Next.Remedy), termtext.Line(state.Next.Hint)
+		row.Remedy, row.Hint = state.Next.RemedyKind(), termtext.Line(state.Next.Hint)
 	}
 	return row, nil
 }
 
-// An OpenConnection is a server that the host has running or a session with.
-type OpenConnection struct {
-	ID string `json:"connectionId"`
-	// Dir is where a local server runs.
-	Dir string `json:"dir,omitempty"`
-	// OpenedAt and LastUsedAt are in Unix milliseconds.
-	OpenedAt   int64 `json:"openedAt"`
-	LastUsedAt int64 `json:"lastUsedAt"`
-	// Calls is how many operations are under way.
-	Calls int `json:"calls"`
-}
-
 // OpenConnections returns the open connections, by id. In a shared host one id may have several.
-func (h *Host) OpenConnections() []OpenConnection {
-	open := []OpenConnection{}
-	for _, c := range h.client.Open() {
-		open = append(open, OpenConnection{c.ID, c.Dir, c.OpenedAt.UnixMilli(), c.LastUsed.UnixMilli(), c.Operations})
-	}
-	slices.SortFunc(open, func(a, b OpenConnection) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.OpenedAt, b.OpenedAt))
-	})
-	return open
-}
+func (h *Host) OpenConnections() []OpenConnection { return h.client.Open() }

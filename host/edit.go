@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/prime-mcp/prime/host/internal/edit"
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 )
 
@@ -52,15 +53,14 @@ func (h *Host) AddServers(ctx context.Context, servers []NamedServer, opts *AddO
 	opts = cmp.Or(opts, &AddOptions{})
 	additions := make([]*edit.Addition, len(servers))
 	for i, s := range servers {
-		additions[i] = &edit.Addition{Name: s.Name}
-		additions[i].Entry, additions[i].Err = s.Server.entry()
+		additions[i] = &edit.Addition{Name: s.Name, Entry: s.Server.Clone()}
 	}
 	if err := h.editor().Add(h.noticing(ctx), additions, opts.Force, opts.DryRun); err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	results := make([]AddResult, len(servers))
 	for i, a := range additions {
-		results[i] = AddResult{serverOf(a.Entry), a.Notes, public(a.Err)}
+		results[i] = AddResult{a.Entry, a.Notes, failure.Worded(a.Err)}
 	}
 	return results, nil
 }
@@ -70,25 +70,19 @@ func (h *Host) AddServers(ctx context.Context, servers []NamedServer, opts *AddO
 // For an account, only the fields that narrow a service can be set.
 func (h *Host) UpdateServer(ctx context.Context, name string, change func(*Server) error) (notes []string, err error) {
 	var refusal error
-	notes, err = h.editor().Update(h.noticing(ctx), name, func(entry resolve.Entry) (resolve.Entry, error) {
-		s := serverOf(entry)
-		if refusal = change(&s); refusal != nil {
-			return entry, refusal
-		}
-		return s.entry()
+	notes, err = h.editor().Update(h.noticing(ctx), name, func(s *Server) error {
+		refusal = change(s)
+		return refusal
 	})
-	return notes, cmp.Or(refusal, public(err))
+	return notes, cmp.Or(refusal, failure.Worded(err))
 }
 
 // WithServer returns a host on which name means s, whatever the settings say.
 // Nothing about that server is saved, so it cannot have a login.
 func (h *Host) WithServer(name string, s Server) (*Host, error) {
-	entry, err := s.entry()
-	if err == nil {
-		entry, err = h.editor().OneOff(name, entry)
-	}
+	entry, err := h.editor().OneOff(name, s.Clone())
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	other := *h
 	other.oneOff = map[string]resolve.Entry{}
@@ -100,10 +94,10 @@ func (h *Host) WithServer(name string, s Server) (*Host, error) {
 // Remove deletes a server with its accounts, or one account, along with their
 // credentials and records. If a reserved name has an entry, only that goes.
 func (h *Host) Remove(ctx context.Context, id string) error {
-	return public(h.editor().Remove(h.noticing(ctx), id))
+	return failure.Worded(h.editor().Remove(h.noticing(ctx), id))
 }
 
 // SetEnabled switches a connection on or off. Its credential stays.
 func (h *Host) SetEnabled(ctx context.Context, id string, enabled bool) error {
-	return public(h.editor().SetEnabled(h.noticing(ctx), id, enabled))
+	return failure.Worded(h.editor().SetEnabled(h.noticing(ctx), id, enabled))
 }

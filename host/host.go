@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/prime-mcp/prime/host/internal/conn"
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/registry"
 	"github.com/prime-mcp/prime/host/internal/resolve"
@@ -131,7 +132,7 @@ func (h *Host) Reload(id string) { h.client.Drop(id) }
 
 // CloseConnection is [Host.Reload] that waits until the servers have stopped.
 func (h *Host) CloseConnection(ctx context.Context, id string) error {
-	return public(h.client.Drop(id)(ctx))
+	return failure.Worded(h.client.Drop(id)(ctx))
 }
 
 // Close cancels the calls under way and stops every plugin and server. That

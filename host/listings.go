@@ -1,6 +1,7 @@
 package host
 
 import (
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 )
@@ -15,7 +16,7 @@ type Listing struct {
 }
 
 func listingOf(t *resolve.Target, stored *listings.Listing) *Listing {
-	return &Listing{t.ID, allowedTools(t, stored), infoOf(stored.Info)}
+	return &Listing{t.ID, allowedTools(t, stored), stored.Info.Clone()}
 }
 
 // StoredListing returns a connection's stored listing. There is none if its
@@ -44,16 +45,7 @@ func (h *Host) StoredListings() (stored []*Listing, missing []string, err error)
 			missing = append(missing, s.Target.ID)
 		}
 	}
-	return stored, missing, public(err)
-}
-
-// KnownTools returns the names of the allowed tools in a connection's stored listing.
-func (h *Host) KnownTools(id string) []string {
-	t, err := h.view().Resolve(id)
-	if err != nil {
-		return nil
-	}
-	return h.listings.KnownNames(t)
+	return stored, missing, failure.Worded(err)
 }
 
 // Revision changes whenever the settings, a login, a secret or a stored listing

@@ -6,29 +6,8 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/login"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
-
-// LoginOptions is the person behind a [Host.Login].
-type LoginOptions struct {
-	// NewAccount signs in under the first free id of the service, such as linear-2.
-	NewAccount bool
-	// ShowURL is given the address to visit. Always show it: a browser may not open.
-	ShowURL func(url string)
-	// NoBrowser leaves opening it to the person. Otherwise the host runs
-	// $BROWSER, or the system's opener.
-	NoBrowser bool
-	// Notify is given messages from the auth plugin.
-	Notify func(message string)
-	// Pasted delivers what the person enters, such as the address that their
-	// browser was redirected to. It may be closed, or nil.
-	Pasted <-chan string
-	// AskPaste is given the plugin's words, if it invites the person to enter a line.
-	AskPaste func(prompt string)
-	// Device signs in with a code that the person enters on another machine.
-	Device bool
-	// Verifying is called once the grant is stored, before it is checked.
-	Verifying func()
-}
 
 // A LoginResult is a connection whose login has been stored.
 type LoginResult struct {
@@ -46,11 +25,11 @@ func (h *Host) Login(ctx context.Context, id string, opts *LoginOptions) (*Login
 	defer done()
 	t, err := h.view().Find(id)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	switch obstacle := t.Obstacle(); {
 	case obstacle != nil && obstacle.Step != failure.StepSignIn:
-		return nil, public(obstacle)
+		return nil, failure.Worded(obstacle)
 	case t.CanLogin():
 	case t.FromCatalog && !opts.NewAccount:
 		row, err := h.Verify(ctx, id)
@@ -59,22 +38,13 @@ func (h *Host) Login(ctx context.Context, id string, opts *LoginOptions) (*Login
 		}
 		return &LoginResult{Connection: row}, nil
 	default:
-		return nil, public(failure.New(failure.Usage, "%s has no sign-in: it takes any credential from its settings", id).
-			WithHint(`Run "%s" to check it.`, failure.Command("verify", id)))
+		return nil, failure.Worded(failure.New(failure.Usage, "%s has no sign-in: it takes any credential from its settings", id).
+			WithHint(`Run "%s" to check it.`, program.Command("verify", id)))
 	}
 
-	account, err := login.Run(ctx, t, login.Options{
-		NewAccount: opts.NewAccount,
-		NoBrowser:  opts.NoBrowser,
-		Device:     opts.Device,
-		ShowURL:    opts.ShowURL,
-		Notify:     opts.Notify,
-		AskPaste:   opts.AskPaste,
-		Pasted:     opts.Pasted,
-		Logger:     h.log,
-	})
+	account, err := login.Run(ctx, t, *opts, h.log)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	if opts.Verifying != nil {
 		opts.Verifying()
@@ -87,10 +57,10 @@ func (h *Host) Login(ctx context.Context, id string, opts *LoginOptions) (*Login
 // Logout forgets a connection's grant and record. Nothing is revoked at the provider.
 func (h *Host) Logout(ctx context.Context, id string) error {
 	if _, err := h.view().Find(id); err != nil {
-		return public(err)
+		return failure.Worded(err)
 	}
 	defer h.Reload(id)
-	return public(h.resolver.Store.ForgetLogin(h.noticing(ctx), id))
+	return failure.Worded(h.resolver.Store.ForgetLogin(h.noticing(ctx), id))
 }
 
 // Revoke asks the provider to end a connection's login, and then does what
@@ -101,10 +71,10 @@ func (h *Host) Revoke(ctx context.Context, id string) (unrevoked, err error) {
 	defer done()
 	t, err := h.view().Find(id)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	unrevoked = login.Revoke(ctx, t, h.log)
-	return public(unrevoked), h.Logout(context.WithoutCancel(ctx), id)
+	return failure.Worded(unrevoked), h.Logout(context.WithoutCancel(ctx), id)
 }
 
 // Verify makes a handshake and a listing now, on a connection of its own, and
@@ -114,18 +84,20 @@ func (h *Host) Verify(ctx context.Context, id string) (Connection, error) {
 	defer done()
 	t, err := h.view().Find(id)
 	if err != nil {
-		return Connection{}, public(err)
+		return Connection{}, failure.Worded(err)
 	}
 	// This is how a service that needs no sign-in gets connected.
 	if obstacle := t.Obstacle(); obstacle == nil || obstacle.Step == failure.StepSignIn && !t.UsesLogin() {
-		err = h.client.Verify(ctx, t, h.connCaller())
+		err = h.client.Verify(ctx, t)
 	} else {
 		err = obstacle
 	}
 	row, rowErr := h.Connection(id)
-	return row, public(cmp.Or(err, rowErr))
+	return row, failure.Worded(cmp.Or(err, rowErr))
 }
 
 // OpenBrowser shows an https or loopback URL in $BROWSER, or else the system's
 // browser. Call it only with the user's consent. It does not wait.
-func (h *Host) OpenBrowser(url string) error { return public(login.OpenBrowser(h.view().Caller, url)) }
+func (h *Host) OpenBrowser(url string) error {
+	return failure.Worded(login.OpenBrowser(h.view().Caller, url))
+}

@@ -47,7 +47,7 @@ func (h *Host) CheckPlugin(ctx context.Context, subject string, opts *CheckOptio
 	}
 	program, err := h.programToCheck(subject)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	var secrets conn.Secrets
 	run := h.launchConfig("check")
@@ -70,15 +70,15 @@ func (h *Host) CheckPlugin(ctx context.Context, subject string, opts *CheckOptio
 
 	report := plugintest.Check(ctx, program, config)
 	if ctx.Err() != nil {
-		return nil, public(ctx.Err())
+		return nil, failure.Worded(ctx.Err())
 	}
 	var checks []PluginCheck
 	for _, result := range report.Results {
-		detail := failure.From(errors.New(result.Detail)).Redacted(&secrets).Message()
+		detail := failure.From(errors.New(result.Detail)).Redacted(&secrets).Text()
 		checks = append(checks, PluginCheck{result.Check, string(result.Outcome), detail})
 	}
 	if !report.OK() {
-		return checks, public(failure.New(failure.Failed, "%s does not keep the plugin contract", termtext.Line(subject)))
+		return checks, failure.Worded(failure.New(failure.Failed, "%s does not keep the plugin contract", termtext.Line(subject)))
 	}
 	return checks, nil
 }
@@ -100,7 +100,7 @@ func (h *Host) programToCheck(subject string) (plugintest.Program, error) {
 // CheckPluginName says why a new plugin of that kind and name could not be installed.
 func (h *Host) CheckPluginName(kind, name string) error {
 	if err := h.resolver.Plugins.CheckIdentity(sdk.Info{Kind: sdk.Kind(kind), Name: name}); err != nil {
-		return public(failure.New(failure.Usage, "%v", err))
+		return failure.Worded(failure.New(failure.Usage, "%v", err))
 	}
 	return nil
 }

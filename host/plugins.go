@@ -8,6 +8,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/registry"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 )
 
@@ -39,7 +40,7 @@ func (h *Host) Plugins() ([]Plugin, error) {
 	for i, p := range all {
 		rows[i] = pluginRow(p)
 	}
-	return rows, public(err)
+	return rows, failure.Worded(err)
 }
 
 // InstallPlugin copies the program at path into the agent directory and pins
@@ -51,7 +52,7 @@ func (h *Host) InstallPlugin(ctx context.Context, path, sha256 string) (Plugin, 
 	defer done()
 	p, err := h.resolver.Plugins.Install(h.noticing(ctx), h.view().Abs(path), sha256, h.launchConfig("install"))
 	if err != nil {
-		return Plugin{}, public(errors.Join(ctx.Err(), err))
+		return Plugin{}, failure.Worded(errors.Join(ctx.Err(), err))
 	}
 	return pluginRow(p), nil
 }
@@ -60,7 +61,7 @@ func (h *Host) InstallPlugin(ctx context.Context, path, sha256 string) (Plugin, 
 // it. Unless force is set, it refuses if there are any.
 func (h *Host) RemovePlugin(ctx context.Context, name string, force bool) (users []string, err error) {
 	users, err = h.removePlugin(ctx, name, force)
-	return users, public(err)
+	return users, failure.Worded(err)
 }
 
 func (h *Host) removePlugin(ctx context.Context, name string, force bool) (users []string, err error) {
@@ -83,7 +84,7 @@ func (h *Host) removePlugin(ctx context.Context, name string, force bool) (users
 	}
 	if len(users) > 0 && !force {
 		return users, failure.New(failure.Usage, "plugin %s is in use by %s", name, strings.Join(users, ", ")).
-			WithHint(`Remove those first, or run "%s".`, failure.Command("plugin", "remove", name, "--force"))
+			WithHint(`Remove those first, or run "%s".`, program.Command("plugin", "remove", name, "--force"))
 	}
 	return users, h.resolver.Plugins.Remove(ctx, p)
 }

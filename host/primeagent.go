@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 )
 
@@ -12,7 +13,7 @@ import (
 // is no such connection, or it is a service that nobody has connected.
 func (h *Host) KernelConfig(id string) (json.RawMessage, error) {
 	config, err := primeagent.KernelConfig(h.view(), id)
-	return config, public(err)
+	return config, failure.Worded(err)
 }
 
 // Refresh makes sure that a usable token is stored for a connection, and renews
@@ -22,7 +23,7 @@ func (h *Host) Refresh(ctx context.Context, id string) error {
 	defer done()
 	t, err := h.view().Usable(id)
 	if err != nil {
-		return public(err)
+		return failure.Worded(err)
 	}
-	return public(h.client.Refresh(ctx, t))
+	return failure.Worded(h.client.Refresh(ctx, t))
 }

@@ -52,6 +52,6 @@ func redactEach(op *conn.Operation, items []json.RawMessage) []json.RawMessage {
 
 func (h *Host) request(ctx context.Context, id, method string, params map[string]any, opts *CallOptions) (json.RawMessage, error) {
 	return do(ctx, h, id, func(op *conn.Operation) (json.RawMessage, error) {
-		return op.Request(ctx, method, resolve.Marshal(params), opts.request(id))
+		return op.Request(ctx, method, resolve.Marshal(params), orZero(opts))
 	})
 }

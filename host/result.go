@@ -1,13 +1,13 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -23,10 +23,7 @@ func (r Result) MarshalJSON() ([]byte, error) { return json.RawMessage(r).Marsha
 func (r *Result) UnmarshalJSON(data []byte) error { return (*json.RawMessage)(r).UnmarshalJSON(data) }
 
 // IsError reports whether the server flagged the result as an error.
-func (r Result) IsError() bool {
-	// The search spares a large result a parse.
-	return bytes.Contains(r, []byte("isError")) && rawjson.View(r).Get("isError").Type == gjson.True
-}
+func (r Result) IsError() bool { return conn.IsError(r) }
 
 // Structured returns the structured content, or nil. An empty object counts.
 func (r Result) Structured() json.RawMessage { return member(r, "structuredContent") }

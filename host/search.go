@@ -46,11 +46,11 @@ type Unavailable struct {
 func (h *Host) SearchTools(ctx context.Context, query, id string, limit int) (*ToolSearch, error) {
 	limit, err := checkSearch(query, limit, 20)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	sources, err := h.searchSources(ctx, id)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	result := &ToolSearch{Searched: []string{}, Unavailable: []Unavailable{}}
 	var scopes []search.Scope
@@ -70,7 +70,7 @@ func (h *Host) SearchTools(ctx context.Context, query, id string, limit int) (*T
 }
 
 func (h *Host) searcher() search.Searcher {
-	return search.Searcher{View: h.view(), Cache: &h.listings, Client: h.client, Caller: h.connCaller()}
+	return search.Searcher{View: h.view(), Cache: &h.listings, Client: h.client}
 }
 
 func (h *Host) searchSources(ctx context.Context, id string) ([]*search.Source, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/secretstore"
 )
@@ -30,13 +31,13 @@ type Variable struct {
 
 // SetSecret stores the value of a variable, for callers whose environment lacks it.
 func (h *Host) SetSecret(ctx context.Context, name, value string) error {
-	return public(h.resolver.Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Value: value}))
+	return failure.Worded(h.resolver.Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Value: value}))
 }
 
 // AddSecrets stores values by name, with one write. If any name already holds
 // something else, it stores none.
 func (h *Host) AddSecrets(ctx context.Context, values map[string]string) error {
-	return public(h.resolver.Secrets.Add(h.noticing(ctx), values))
+	return failure.Worded(h.resolver.Secrets.Add(h.noticing(ctx), values))
 }
 
 // SetSecretCommand stores a command that prints the value of a variable. It is
@@ -46,12 +47,12 @@ func (h *Host) SetSecretCommand(ctx context.Context, name string, command []stri
 	if len(command) > 0 && strings.Contains(command[0], "/") {
 		command[0] = h.view().Abs(command[0])
 	}
-	return public(h.resolver.Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Command: command}))
+	return failure.Worded(h.resolver.Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Command: command}))
 }
 
 // RemoveSecret deletes a stored value or command.
 func (h *Host) RemoveSecret(ctx context.Context, name string) error {
-	return public(h.resolver.Secrets.Remove(h.noticing(ctx), name))
+	return failure.Worded(h.resolver.Secrets.Remove(h.noticing(ctx), name))
 }
 
 // Secrets lists the secret store, by name. It runs no command.
@@ -59,11 +60,11 @@ func (h *Host) Secrets() ([]Secret, error) {
 	view := h.view()
 	names, err := view.Secrets.Names(view.Files)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	targets, err := view.All()
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	users := map[string][]string{}
 	for _, t := range targets {
@@ -75,7 +76,7 @@ func (h *Host) Secrets() ([]Secret, error) {
 	for i, name := range names {
 		stored, err := view.Secrets.Get(view.Files, name)
 		if err != nil {
-			return nil, public(err)
+			return nil, failure.Worded(err)
 		}
 		secrets[i] = Secret{Name: name, Kind: "value", UsedBy: append([]string{}, users[name]...)}
 		if stored.Command != nil {
@@ -91,13 +92,13 @@ func (h *Host) Variable(ctx context.Context, name string) (string, error) {
 	view := h.view()
 	variable, err := view.Variable(name)
 	if err != nil {
-		return "", public(err)
+		return "", failure.Worded(err)
 	}
 	if !variable.IsSet() {
-		return "", public(resolve.Unset(resolve.DisplayVariable(name)))
+		return "", failure.Worded(resolve.Unset(resolve.DisplayVariable(name)))
 	}
 	value, err := variable.Reveal(ctx, view.Environ())
-	return value, public(err)
+	return value, failure.Worded(err)
 }
 
 // Variables returns the variables that a connection names, by name. It runs no command.
@@ -105,7 +106,7 @@ func (h *Host) Variables(id string) ([]Variable, error) {
 	view := h.view()
 	t, err := view.Find(id)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	var variables []Variable
 	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {

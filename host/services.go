@@ -89,7 +89,7 @@ type ServicePage struct {
 // Services lists or searches the services. It starts nothing and sends nothing.
 func (h *Host) Services(query ServiceQuery) (*ServicePage, error) {
 	page, err := servicePage(h.view(), query)
-	return page, public(err)
+	return page, failure.Worded(err)
 }
 
 // SearchServices returns the best matches for query, with no further page.
@@ -97,7 +97,7 @@ func (h *Host) Services(query ServiceQuery) (*ServicePage, error) {
 func (h *Host) SearchServices(query string, limit int) (*ServicePage, error) {
 	limit, err := checkSearch(query, limit, 10)
 	if err != nil {
-		return nil, public(err)
+		return nil, failure.Worded(err)
 	}
 	page, err := h.Services(ServiceQuery{Text: query, Limit: limit})
 	if err == nil {
@@ -111,12 +111,12 @@ func (h *Host) Service(id string) (Service, error) {
 	view := h.view()
 	services, err := findServices(view, "")
 	if err != nil {
-		return Service{}, public(err)
+		return Service{}, failure.Worded(err)
 	}
 	if i := slices.IndexFunc(services, func(s Service) bool { return s.ID == id }); i >= 0 {
 		return services[i], nil
 	}
-	return Service{}, public(view.UnknownService(id))
+	return Service{}, failure.Worded(view.UnknownService(id))
 }
 
 func servicePage(view *resolve.View, query ServiceQuery) (*ServicePage, error) {

@@ -80,27 +80,7 @@ func allowedTools(t *resolve.Target, listing *listings.Listing) []Tool {
 	return tools
 }
 
-// ServerInfo is what a server says of itself in its handshake.
-type ServerInfo struct {
-	// ServerInfo is its name and version, and Capabilities what it offers, both as it sent them.
-	ServerInfo      json.RawMessage `json:"serverInfo"`
-	ProtocolVersion string          `json:"protocolVersion"`
-	Capabilities    json.RawMessage `json:"capabilities"`
-	// Instructions tell a model how to use the server. They have not been cleaned for a terminal.
-	Instructions string `json:"instructions"`
-}
-
 // ServerInfo returns what a connection's server says of itself. It lists nothing.
 func (h *Host) ServerInfo(ctx context.Context, id string) (*ServerInfo, error) {
-	return do(ctx, h, id, func(op *conn.Operation) (*ServerInfo, error) {
-		info, err := op.Info()
-		return infoOf(info), err
-	})
-}
-
-func infoOf(info *listings.Info) *ServerInfo {
-	if info == nil {
-		return nil
-	}
-	return &ServerInfo{slices.Clone(info.ServerInfo), info.ProtocolVersion, slices.Clone(info.Capabilities), info.Instructions}
+	return do(ctx, h, id, (*conn.Operation).Info)
 }

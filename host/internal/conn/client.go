@@ -6,12 +6,12 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -19,6 +19,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/pool"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -42,25 +43,18 @@ func NewClient(opts Options) *Client {
 	return c
 }
 
-// A Caller is who an operation is for. Its directory and environment are in the target's view.
-type Caller struct {
-	Elicitation, Trace bool
-	// Observe may be nil, and must not block.
-	Observe func(Event)
-}
-
 // Do runs an operation on t's connection, and opens that if need be. If the
 // connection turns out to be of no use, run is called once more on a new one,
 // unless a call may have run. Any error is a *failure.Error with no secret.
-func (c *Client) Do(ctx context.Context, t *resolve.Target, caller Caller, run func(*Operation) error) error {
+func (c *Client) Do(ctx context.Context, t *resolve.Target, run func(*Operation) error) error {
 	ctx = dirlock.WithNotice(ctx, t.View.Warn)
-	if caller.Trace {
+	if t.View.Trace {
 		if err := t.Transport.Require(sdk.FeatureTrace, "tracing"); err != nil {
 			t.View.Warn(t.ID + ": " + err.Error() + "; rebuild it with the current sdk to see its messages")
 		}
 	}
 	for retried := false; ; retried = true {
-		op, err := c.attempt(ctx, t, caller, run)
+		op, err := c.attempt(ctx, t, run)
 		if errors.Is(err, pool.ErrClosed) {
 			return failure.New(failure.Startup, "%v, and nothing was sent", err).In(t.ID, failure.StepStart)
 		}
@@ -82,16 +76,16 @@ func (c *Client) Do(ctx context.Context, t *resolve.Target, caller Caller, run f
 }
 
 // attempt returns no operation if it got no connection at all.
-func (c *Client) attempt(ctx context.Context, t *resolve.Target, caller Caller, run func(*Operation) error) (*Operation, error) {
+func (c *Client) attempt(ctx context.Context, t *resolve.Target, run func(*Operation) error) (*Operation, error) {
 	for {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		lease, err := c.join(t, caller)
+		lease, err := c.join(t)
 		if err != nil {
 			return nil, err
 		}
-		op := &Operation{Target: t, conn: lease.Conn, caller: caller, reused: lease.Reused, step: failure.StepStart}
+		op := &Operation{Target: t, conn: lease.Conn, caller: t.View.Caller, reused: lease.Reused, step: failure.StepStart}
 		err = op.run(ctx, lease, run)
 		if !errors.Is(err, errReplaced) {
 			return op, err
@@ -99,23 +93,23 @@ func (c *Client) attempt(ctx context.Context, t *resolve.Target, caller Caller, 
 	}
 }
 
-func (c *Client) keyFor(t *resolve.Target, caller Caller) (pool.Key, traits) {
+func (c *Client) keyFor(t *resolve.Target) (pool.Key, traits) {
 	// A shared connection always offers to take questions, so that a command
 	// with no terminal can use the same copy. Its questions are cancelled.
-	traits := traitsOf(t, caller.Elicitation || c.Shared)
+	traits := traitsOf(t, t.View.Elicitation || c.Shared)
 	return pool.Key{ID: t.ID, Settings: t.Identity(), Caller: traits.fingerprint()}, traits
 }
 
-func (c *Client) join(t *resolve.Target, caller Caller) (*pool.Lease[*Conn], error) {
-	key, traits := c.keyFor(t, caller)
+func (c *Client) join(t *resolve.Target) (*pool.Lease[*Conn], error) {
+	key, traits := c.keyFor(t)
 	lease, err := c.pool.Join(key, func() *Conn {
 		return &Conn{
 			client:      c,
 			target:      t,
 			traits:      traits,
 			identity:    key.Settings,
-			elicitation: caller.Elicitation || c.Shared,
-			traceStart:  caller.Trace,
+			elicitation: t.View.Elicitation || c.Shared,
+			traceStart:  t.View.Trace,
 			tools:       newToolCache(),
 		}
 	})
@@ -136,16 +130,16 @@ func warnOfCopy(t *resolve.Target, ours traits, others []*Conn) {
 	differences := ours.differences(nearest.traits)
 	message := fmt.Sprintf("%s: starting a separate copy, because this command differs from the one that started it in %s", t.ID, failure.List(differences))
 	if slices.Contains(differences, dirTrait) {
-		message += fmt.Sprintf(`. To share one from any directory, run "%s"`, failure.Command("set", t.ServiceID, "--cwd", "DIR"))
+		message += fmt.Sprintf(`. To share one from any directory, run "%s"`, program.Command("set", t.ServiceID, "--cwd", "DIR"))
 	}
 	t.View.Warn(message)
 }
 
 // Verify makes a handshake and a listing on a connection of its own, and records the result.
-func (c *Client) Verify(ctx context.Context, t *resolve.Target, caller Caller) error {
+func (c *Client) Verify(ctx context.Context, t *resolve.Target) error {
 	own := NewClient(Options{Logger: c.Logger})
 	defer own.Close()
-	return own.Do(ctx, t, caller, func(op *Operation) error {
+	return own.Do(ctx, t, func(op *Operation) error {
 		op.requested = true
 		_, err := op.Tools(ctx)
 		return err
@@ -165,23 +159,30 @@ func (c *Client) Drop(id string) (wait func(context.Context) error) { return c.p
 // Close ends every connection, with its operations, and waits for its processes.
 func (c *Client) Close() { c.pool.Close() }
 
-// An OpenConnection describes one connection.
+// An OpenConnection is a server that the host has running or a session with.
 type OpenConnection struct {
-	ID string
+	ID string `json:"connectionId"`
 	// Dir is where a local server runs.
-	Dir                string
-	OpenedAt, LastUsed time.Time
-	Operations         int
+	Dir string `json:"dir,omitempty"`
+	// OpenedAt and LastUsedAt are in Unix milliseconds.
+	OpenedAt   int64 `json:"openedAt"`
+	LastUsedAt int64 `json:"lastUsedAt"`
+	// Calls is how many operations are under way.
+	Calls int `json:"calls"`
 }
 
-// Open returns the connections that are open or opening.
-func (c *Client) Open() (all []OpenConnection) {
+// Open returns the connections that are open or opening, by id.
+func (c *Client) Open() []OpenConnection {
+	all := []OpenConnection{}
 	for _, entry := range c.pool.Entries("") {
 		dir := entry.Conn.target.Plan.Cwd()
 		if callerDir, ok := entry.Conn.traits[dirTrait]; ok {
 			dir = filepath.Join(callerDir, dir)
 		}
-		all = append(all, OpenConnection{entry.Key.ID, dir, entry.OpenedAt, entry.LastUsed, entry.Users})
+		all = append(all, OpenConnection{entry.Key.ID, dir, entry.OpenedAt.UnixMilli(), entry.LastUsed.UnixMilli(), entry.Users})
 	}
+	slices.SortFunc(all, func(a, b OpenConnection) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.OpenedAt, b.OpenedAt))
+	})
 	return all
 }

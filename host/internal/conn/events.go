@@ -9,31 +9,13 @@ import (
 	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 // maxStderrLines is how much of a server's stderr an operation keeps, to show if it times out.
 const maxStderrLines = 20
-
-// An EventKind is the sort of an [Event].
-type EventKind string
-
-// Package host documents each kind.
-const (
-	EventSent     EventKind = "sent"
-	EventReceived EventKind = "received"
-	EventStderr   EventKind = "stderr"
-	EventLog      EventKind = "log"
-)
-
-// An Event is something that a connection saw during an operation, fit to show.
-type Event struct {
-	Connection  string
-	Kind        EventKind
-	Level, Text string
-	Starting    bool
-}
 
 // An audience is the operations that are using a connection now. They hear what
 // the server says that belongs to no single call.
@@ -92,7 +74,7 @@ func (c *Conn) notice(method string, params json.RawMessage) {
 func (c *Conn) stderr(line string) {
 	for _, op := range c.audience.all() {
 		op.keepStderr(line)
-		op.observe(EventStderr, "", line)
+		op.observe(resolve.EventStderr, "", line)
 	}
 }
 
@@ -114,20 +96,22 @@ func (op *Operation) log(params json.RawMessage) {
 		return
 	}
 	data := rawjson.View(op.conn.secrets.JSON(rawjson.Bytes(notice.Get("data"))))
-	op.observe(EventLog, termtext.Line(op.conn.secrets.Text(level)), cmp.Or(data.Str, data.Raw))
+	op.observe(resolve.EventLog, termtext.Line(op.conn.secrets.Text(level)), cmp.Or(data.Str, data.Raw))
 }
 
 func (op *Operation) trace(sent bool, message json.RawMessage) {
-	kind := EventReceived
+	kind := resolve.EventReceived
 	if sent {
-		kind = EventSent
+		kind = resolve.EventSent
 	}
 	op.observe(kind, "", string(termtext.JSON(op.conn.secrets.JSON(message))))
 }
 
-func (op *Operation) observe(kind EventKind, level, text string) {
+func (op *Operation) observe(kind resolve.EventKind, level, text string) {
 	if op.caller.Observe != nil {
-		op.caller.Observe(Event{op.Target.ID, kind, level, failure.Redact(&op.conn.secrets, text), !op.conn.open.Load()})
+		op.caller.Observe(resolve.Event{
+			Connection: op.Target.ID, Kind: kind, Level: level, Text: failure.Redact(&op.conn.secrets, text), Starting: !op.conn.open.Load(),
+		})
 	}
 }
 

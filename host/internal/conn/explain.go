@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -32,7 +34,7 @@ func ExplainStart(t *resolve.Target, err error, secrets *Secrets) *failure.Error
 func (op *Operation) explain(err error, secrets *Secrets) *failure.Error {
 	worded := op.word(err, secrets)
 	e := worded.Redacted(secrets)
-	e.Cause = failure.Redact(&secrets.distinctive, worded.Cause)
+	e.Message = failure.Redact(&secrets.distinctive, worded.Message)
 	e.Hint = failure.Redact(&secrets.distinctive, worded.Hint)
 	return e
 }
@@ -43,11 +45,12 @@ func (op *Operation) word(err error, secrets *Secrets) *failure.Error {
 		return e
 	}
 	e := failure.From(err).Redacted(secrets).In(op.Target.ID, op.step)
+	e.Hint = nameConnection(e.Hint, op.Target.ID)
 	cause, fromPlugin := errors.AsType[*sdk.Error](err)
 	_, cutShort := errors.AsType[incompleteError](err)
 	switch {
 	case e.Code == failure.Interrupted && op.step == failure.StepCall:
-		e.Cause, e.Remedy = "interrupted; the server was told to cancel, but the tool may have run", failure.CheckEffect
+		e.Message, e.Remedy = "interrupted; the server was told to cancel, but the tool may have run", &failure.Remedy{Kind: failure.CheckEffect}
 	case e.Code == failure.Interrupted:
 	case errors.Is(err, context.DeadlineExceeded):
 		e = op.explainTimeout(e, err, secrets)
@@ -60,9 +63,9 @@ func (op *Operation) word(err error, secrets *Secrets) *failure.Error {
 
 	switch {
 	case e.Code == failure.OutcomeUnknown:
-		return e.WithRemedy(failure.CheckEffect, "%s", strings.TrimSpace("The tool may have run. Check its effect before you call it again. "+e.Hint))
+		return e.Advise(failure.CheckEffect)
 	case e.Hint == "" && (e.Code == failure.Startup || e.Code == failure.Discovery) && !op.Target.OneOff:
-		return e.WithRemedy(failure.Doctor, `Run "%s" to find the broken step.`, failure.Command("doctor", op.Target.ID))
+		return e.Advise(failure.Doctor)
 	}
 	return e
 }
@@ -75,26 +78,26 @@ func (op *Operation) explainTimeout(e *failure.Error, err error, secrets *Secret
 		expired = *cmp.Or(op.expired, &limit{})
 		hint = "If it needs longer, give the call a longer timeout, or raise callTimeoutMs in its settings."
 	}
-	e.Cause = "timed out "
+	e.Message = "timed out "
 	if expired.duration > 0 {
-		e.Cause += fmt.Sprintf("after %v (%s) ", expired.duration, expired.name)
+		e.Message += fmt.Sprintf("after %v (%s) ", expired.duration, expired.name)
 	}
 	switch op.step {
 	case failure.StepStart:
-		e.Code, e.Cause = failure.Startup, e.Cause+"while starting"
+		e.Code, e.Message = failure.Startup, e.Message+"while starting"
 	case failure.StepList:
-		e.Code, e.Cause = failure.Discovery, e.Cause+"while listing"
+		e.Code, e.Message = failure.Discovery, e.Message+"while listing"
 	case failure.StepRequest:
-		e.Code, e.Cause = failure.Startup, e.Cause+"with no reply"
+		e.Code, e.Message = failure.Startup, e.Message+"with no reply"
 	default:
-		e.Code, e.Cause = failure.OutcomeUnknown, e.Cause+"with no reply; the outcome is unknown"
+		e.Code, e.Message = failure.OutcomeUnknown, e.Message+"with no reply; the outcome is unknown"
 	}
 
 	e.ServerText = op.stderrTail()
 	if cause, ok := errors.AsType[*sdk.Error](err); ok {
 		e.ServerText = cmp.Or(cause.Detail, e.ServerText)
 		if _, ofPlugin := errors.AsType[pluginError](err); ofPlugin {
-			e.Cause += ": " + failure.Redact(secrets, cause.Message)
+			e.Message += ": " + failure.Redact(secrets, cause.Message)
 		}
 	}
 	return e.WithRemedy(failure.RaiseTimeout, "%s", hint)
@@ -103,7 +106,7 @@ func (op *Operation) explainTimeout(e *failure.Error, err error, secrets *Secret
 func (op *Operation) explainPluginError(e *failure.Error, cause *sdk.Error) *failure.Error {
 	switch {
 	case op.step == failure.StepCall && cause.MaybeExecuted:
-		e.Code, e.Cause = failure.OutcomeUnknown, e.Cause+"; the outcome is unknown"
+		e.Code, e.Message = failure.OutcomeUnknown, e.Message+"; the outcome is unknown"
 	case cause.Kind == sdk.AuthRequired:
 		e.Code, e.Step = failure.Credentials, failure.StepSignIn
 		if !cause.Final {
@@ -133,11 +136,11 @@ func (op *Operation) explainRefusal(e *failure.Error, cause *sdk.Error) *failure
 	}
 	e.RPCCode = cause.RPCCode
 	if cause.RPCCode != 0 {
-		e.Cause = fmt.Sprintf("the server answered with error %d: %s", cause.RPCCode, cmp.Or(e.Cause, "(no message)"))
+		e.Message = fmt.Sprintf("the server answered with error %d: %s", cause.RPCCode, cmp.Or(e.Message, "(no message)"))
 	}
 	switch {
 	case cause.RPCCode == codeInvalidParams && e.Code == failure.RPC:
-		e.Remedy = failure.FixArguments
+		e.Remedy = &failure.Remedy{Kind: failure.FixArguments}
 	case cause.RPCCode == codeURLRequired:
 		return withPages(e)
 	}
@@ -146,16 +149,29 @@ func (op *Operation) explainRefusal(e *failure.Error, cause *sdk.Error) *failure
 
 // withPages adds the pages that the server needs visited, and why.
 func withPages(e *failure.Error) *failure.Error {
+	var urls []string
 	for _, page := range gjson.GetBytes(e.RPCData, "elicitations").Array() {
 		e.ServerText += "\n" + page.Get("message").Str
 		if url := page.Get("url").Str; SafeToOpen(url) {
-			e.URLs = append(e.URLs, url)
+			urls = append(urls, url)
 		} else {
 			e.ServerText += "\nIts page is not shown, because it is neither https nor on loopback."
 		}
 	}
-	if len(e.URLs) == 0 {
+	if len(urls) == 0 {
 		return e
 	}
-	return e.WithRemedy(failure.Visit, "If you trust the server, open %s and then try again.", strings.Join(e.URLs, " and "))
+	e.Remedy = &failure.Remedy{Kind: failure.Visit, URLs: urls}
+	return e.WithHint("If you trust the server, open %s and then try again.", strings.Join(urls, " and "))
+}
+
+// nameConnection fills in a plugin's hint, which writes the connection as NAME
+// after a command's verb. See "Errors" in docs/plugin-contract.md.
+func nameConnection(hint, id string) string {
+	if !strings.Contains(hint, " NAME") {
+		return hint
+	}
+	return regexp.MustCompile(` mcp [a-z]+ NAME\b`).ReplaceAllStringFunc(hint, func(command string) string {
+		return strings.TrimSuffix(command, "NAME") + termtext.ShellJoin(id)
+	})
 }

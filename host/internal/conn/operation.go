@@ -19,8 +19,9 @@ type Operation struct {
 	// Target is the connection as this caller sees it.
 	Target *resolve.Target
 
-	conn   *Conn
-	caller Caller
+	conn *Conn
+	// caller is zero for work that nobody is waiting for.
+	caller resolve.Caller
 	// reused is set if the connection was there before the operation began.
 	reused bool
 	// requested is set if a person asked for a verification.

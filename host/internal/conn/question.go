@@ -14,26 +14,42 @@ import (
 	"github.com/prime-mcp/prime/sdk"
 )
 
-// A Question is a server's elicitation: a form, or a page to visit.
-type Question struct {
-	Message string
-	Schema  json.RawMessage
-	URL     string
+// An Elicitation is a server's question to the user: a form, or a page to visit.
+type Elicitation struct {
+	// Connection is who asks. The user must be told.
+	Connection string `json:"connectionId"`
+	Message    string `json:"message"`
+	// Schema describes the form: an object of strings, numbers, booleans and
+	// choices. Its text is the server's own, and has not been cleaned.
+	Schema json.RawMessage `json:"requestedSchema,omitempty"`
+	// URL is the page, https or on loopback. Show it whole, and open it only with consent.
+	URL string `json:"url,omitempty"`
 }
 
-// An Answer is the result of an elicitation.
+// An Action is what the user made of an [Elicitation].
+type Action string
+
+// The actions.
+const (
+	Accept  Action = "accept"
+	Decline Action = "decline"
+	Cancel  Action = "cancel"
+)
+
+// An Answer is the user's reply to an [Elicitation].
 type Answer struct {
-	Action  string          `json:"action"`
+	Action Action `json:"action"`
+	// Content is the accepted form, a JSON object. Fields left out get their defaults.
 	Content json.RawMessage `json:"content,omitempty"`
 }
 
-func elicit(ctx context.Context, params json.RawMessage, ask func(context.Context, Question) (Answer, error)) (json.RawMessage, error) {
+func elicit(ctx context.Context, id string, params json.RawMessage, ask func(context.Context, Elicitation) (Answer, error)) (json.RawMessage, error) {
 	request := rawjson.View(params)
-	question := Question{Message: termtext.Clean(request.Get("message").Str)}
+	question := Elicitation{Connection: id, Message: termtext.Clean(request.Get("message").Str)}
 	if request.Get("mode").Str == "url" {
 		question.URL = request.Get("url").Str
 		if !SafeToOpen(question.URL) {
-			return resolve.Marshal(Answer{Action: "decline"}), nil
+			return resolve.Marshal(Answer{Action: Decline}), nil
 		}
 	} else if schema := request.Get("requestedSchema"); schema.Raw != "null" {
 		question.Schema = rawjson.Bytes(schema)
@@ -43,9 +59,9 @@ func elicit(ctx context.Context, params json.RawMessage, ask func(context.Contex
 	switch {
 	case err != nil:
 		return nil, err
-	case answer.Action != "accept" && answer.Action != "decline" && answer.Action != "cancel":
+	case answer.Action != Accept && answer.Action != Decline && answer.Action != Cancel:
 		return nil, errors.New("the answer's action must be accept, decline or cancel")
-	case answer.Action != "accept" || question.URL != "":
+	case answer.Action != Accept || question.URL != "":
 		return resolve.Marshal(Answer{Action: answer.Action}), nil
 	}
 	answer.Content, err = withDefaults(answer.Content, question.Schema)

@@ -1,12 +1,15 @@
 package conn
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
@@ -16,36 +19,50 @@ import (
 	"github.com/prime-mcp/prime/sdk"
 )
 
-// RequestOptions are the optional parts of a request. host.CallOptions documents them.
-type RequestOptions struct {
-	Progress           func(Progress)
-	Elicit             func(context.Context, Question) (Answer, error)
-	Timeout            time.Duration
-	Unlisted, ReadOnly bool
+// CallOptions are the optional parts of a request.
+type CallOptions struct {
+	// Progress receives the server's updates, in order and before the call returns.
+	Progress func(Progress)
+	// Elicit answers the server's questions, if the caller's Elicitation is set.
+	// Without it, questions are cancelled. The call cannot time out during a
+	// question, and its timeout starts again after the answer.
+	Elicit func(context.Context, Elicitation) (Answer, error)
+	// Timeout, if not zero, takes the place of the entry's CallTimeoutMs. With
+	// neither, a call ends after a minute without progress, or an hour in all.
+	Timeout time.Duration
+	// Unlisted calls a tool even if the server does not list it. The policy still holds.
+	Unlisted bool
+	// ReadOnly refuses a tool that its server does not mark readOnlyHint.
+	ReadOnly bool
 }
 
-// Progress is how far a request has come.
+// Progress is how far a call has come.
 type Progress struct {
-	Progress, Total float64
-	Message         string
+	Progress float64 `json:"progress"`
+	// Total is zero if the server does not know it.
+	Total   float64 `json:"total,omitempty"`
+	Message string  `json:"message,omitempty"`
 }
 
-// Call calls a tool, if the server lists it and the policy allows it.
-func (op *Operation) Call(ctx context.Context, tool string, arguments json.RawMessage, opts RequestOptions) (json.RawMessage, error) {
-	definition, err := op.findTool(ctx, tool, opts.Unlisted)
-	if err != nil {
-		return nil, err
-	}
-	if err := op.Target.CheckTool(tool, definition, opts.ReadOnly); err != nil {
-		return nil, err
-	}
+// Call sends a tool call, which the gate must have admitted.
+func (op *Operation) Call(ctx context.Context, tool string, arguments json.RawMessage, opts CallOptions) (json.RawMessage, error) {
 	op.step = failure.StepCall
 	params := slices.Concat([]byte(`{"name":`), resolve.Marshal(tool), []byte(`,"arguments":`), arguments, []byte("}"))
-	return op.send(ctx, "tools/call", params, opts)
+	result, err := op.send(ctx, "tools/call", params, opts)
+	if IsError(result) {
+		result = op.conn.secrets.JSON(result)
+	}
+	return result, err
+}
+
+// IsError reports whether the server flagged a tool's result as an error.
+func IsError(result []byte) bool {
+	// The search spares a large result a parse.
+	return bytes.Contains(result, []byte("isError")) && rawjson.View(result).Get("isError").Type == gjson.True
 }
 
 // Request sends a request that changes nothing at the server.
-func (op *Operation) Request(ctx context.Context, method string, params json.RawMessage, opts RequestOptions) (json.RawMessage, error) {
+func (op *Operation) Request(ctx context.Context, method string, params json.RawMessage, opts CallOptions) (json.RawMessage, error) {
 	op.step = failure.StepRequest
 	return op.send(ctx, method, params, opts)
 }
@@ -53,7 +70,7 @@ func (op *Operation) Request(ctx context.Context, method string, params json.Raw
 // Secrets returns the connection's secrets.
 func (op *Operation) Secrets() *Secrets { return &op.conn.secrets }
 
-func (op *Operation) send(ctx context.Context, method string, params json.RawMessage, opts RequestOptions) (json.RawMessage, error) {
+func (op *Operation) send(ctx context.Context, method string, params json.RawMessage, opts CallOptions) (json.RawMessage, error) {
 	limits := limitsFor(opts.Timeout, op.Target.Entry.CallTimeout())
 	ctx, timer := startCallTimer(ctx, limits)
 	call := op.newCall(method, params, limits[0].duration)
@@ -76,7 +93,7 @@ func (op *Operation) send(ctx context.Context, method string, params json.RawMes
 	if opts.Elicit != nil {
 		call.Elicit = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 			defer timer.pause()()
-			return elicit(ctx, op.conn.secrets.Data(params), opts.Elicit)
+			return elicit(ctx, op.Target.ID, op.conn.secrets.Data(params), opts.Elicit)
 		}
 	}
 

@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -99,14 +100,20 @@ func (op *Operation) Tool(ctx context.Context, name string, anyAge bool) (json.R
 	return op.conn.secrets.Data(definition), op.Target.CheckTool(name, definition, false)
 }
 
-// findTool returns a tool's definition, or nil if it is unlisted and may be.
-// A listing that has the tool will do at any age, as the server has the last word.
-func (op *Operation) findTool(ctx context.Context, name string, unlisted bool) (json.RawMessage, error) {
-	err := op.listTools(ctx, func(l *toolListing) bool { return l.definitions[name] != nil || unlisted && l.fresh() })
+// Definition returns a tool's definition as the server sent it, or nil if it is
+// unlisted and may be. Unless fresh is set, a listing that has the tool will do at any age.
+func (op *Operation) Definition(ctx context.Context, name string, unlisted, fresh bool) (json.RawMessage, error) {
+	err := op.listTools(ctx, func(l *toolListing) bool {
+		if l.definitions[name] != nil {
+			return !fresh || l.fresh()
+		}
+		return unlisted && l.fresh()
+	})
 	refusal, fromPlugin := errors.AsType[*sdk.Error](err)
 	_, cutShort := errors.AsType[incompleteError](err)
+	cannotList := cutShort || (fromPlugin && refusal.Kind == sdk.RPC)
 	switch {
-	case unlisted && (cutShort || fromPlugin && refusal.Kind == sdk.RPC):
+	case unlisted && cannotList:
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -119,7 +126,7 @@ func (op *Operation) findTool(ctx context.Context, name string, unlisted bool) (
 func (op *Operation) unknownTool(name string) error {
 	t := op.Target
 	return failure.New(failure.NotFound, "%s has no tool %q", t.ID, name).About(t.ID, failure.StepList).
-		WithHint(`Run "%s" to see its tools.`, failure.Command("tools", t.ID)).
+		WithHint(`Run "%s" to see its tools.`, program.Command("tools", t.ID)).
 		Suggest(name, listings.Names(op.tools.shown.Allowed(&t.Policy)))
 }
 
@@ -132,7 +139,9 @@ func (op *Operation) listTools(ctx context.Context, suffices func(*toolListing) 
 		if last == nil || last.changes != cache.changes.Load() {
 			return false
 		}
-		if last.began.After(asked) || bytes.Equal(last.grant, op.Target.Grant()) && suffices(last) {
+		listedMeanwhile := last.began.After(asked)
+		stillGood := bytes.Equal(last.grant, op.Target.Grant()) && suffices(last)
+		if listedMeanwhile || stillGood {
 			op.tools = last
 		}
 		return op.tools != nil

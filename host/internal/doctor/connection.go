@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -71,7 +72,7 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 		return stop(signInStep, obstacle, "") // Nothing is sent, so there is no word on the URL.
 	}
 
-	err := d.client.Verify(ctx, t, d.caller)
+	err := d.client.Verify(ctx, t)
 	var cause failure.Error
 	if err != nil {
 		cause = *failure.From(err)
@@ -97,7 +98,7 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 	}
 	checks = append(checks, passed(signInStep, describeSignIn(t)))
 	if err != nil {
-		return stop(handshakeStep, err, fmt.Sprintf(`Check that it is an MCP server and runs by itself; "%s" shows how it is set up.`, failure.Command("get", t.ID)))
+		return stop(handshakeStep, err, fmt.Sprintf(`Check that it is an MCP server and runs by itself; "%s" shows how it is set up.`, program.Command("get", t.ID)))
 	}
 	return append(checks, passed(handshakeStep, termtext.Count(result.ToolCount, "tool")))
 }

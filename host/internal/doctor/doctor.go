@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -14,64 +15,29 @@ import (
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/sdk"
 )
 
 // maxRunning bounds how many servers run at once.
 const maxRunning = 8
 
-// A Verdict is the result of a [Check].
-type Verdict string
-
-// Package host documents each verdict.
-const (
-	OK       Verdict = "ok"
-	Warning  Verdict = "warning"
-	Broken   Verdict = "broken"
-	Disabled Verdict = "disabled"
-)
-
-// A Check is one step of a report.
-type Check struct {
-	Step        string
-	Verdict     Verdict
-	Detail, Fix string
-
-	// cause is worded into Detail and Fix once its secrets are hidden.
-	cause *failure.Error
-}
-
-// A Checkup is the checks of one connection, up to the first that is broken.
-type Checkup struct {
-	ID     string
-	Checks []Check
-}
-
-// A Report is all that was checked.
-type Report struct {
-	AgentDir    string
-	Broken      bool
-	Checks      []Check
-	Connections []Checkup
-}
-
 type doctor struct {
 	view   *resolve.View
 	client *conn.Client
-	caller conn.Caller
 
 	mu       sync.Mutex
 	warnings []string
 }
 
 // Run checks the agent directory and then one connection, or all if id is empty.
-func Run(ctx context.Context, view *resolve.View, client *conn.Client, caller conn.Caller, id string) (*Report, error) {
-	d := &doctor{client: client, caller: caller}
+func Run(ctx context.Context, view *resolve.View, client *conn.Client, id string) (*Report, error) {
+	d := &doctor{client: client}
 	d.view = view.Quiet()
 	d.view.Catalog() // Its faults get checks of their own, so their warnings are dropped.
 	d.view.Warn = d.warn
 	d.view.StartBatch()
 
-	report := &Report{AgentDir: view.Store.Dir, Checks: d.checkFiles(id == "")}
+	report := &Report{Version: sdk.Version, Platform: runtime.GOOS + "/" + runtime.GOARCH, AgentDir: view.Store.Dir, Checks: d.checkFiles(id == "")}
 	targets, err := d.targets(id)
 	if err != nil {
 		return nil, err
@@ -81,7 +47,8 @@ func Run(ctx context.Context, view *resolve.View, client *conn.Client, caller co
 	group.SetLimit(maxRunning)
 	for i, t := range targets {
 		group.Go(func() error {
-			report.Connections[i] = Checkup{t.id, d.checkConnection(ctx, t)}
+			checks := d.checkConnection(ctx, t)
+			report.Connections[i] = Checkup{t.id, checks[len(checks)-1].Verdict, checks}
 			return ctx.Err()
 		})
 	}
@@ -141,7 +108,7 @@ func passed(step, detail string) Check { return Check{Step: step, Verdict: OK, D
 // failed takes the fix from err, unless that has none or only points here.
 func failed(step string, err error, fix string) Check {
 	cause := failure.From(err)
-	if cause.Remedy != failure.Doctor {
+	if cause.RemedyKind() != failure.Doctor {
 		fix = cmp.Or(cause.Hint, fix)
 	}
 	return Check{Step: step, Verdict: Broken, Fix: fix, cause: cause}

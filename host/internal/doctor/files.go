@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -119,7 +119,7 @@ func (d *doctor) checkCatalog() (faults []Check) {
 func (d *doctor) checkPlugins() (faults []Check) {
 	all, err := d.view.Plugins.All()
 	if err != nil {
-		return []Check{failed(pluginsStep, err, fmt.Sprintf(`Run "%s" for each plugin.`, failure.Command("plugin", "install", "PATH")))}
+		return []Check{failed(pluginsStep, err, fmt.Sprintf(`Run "%s" for each plugin.`, program.Command("plugin", "install", "PATH")))}
 	}
 	for _, p := range all {
 		if err := p.Verify(); err != nil {

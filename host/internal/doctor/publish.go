@@ -26,7 +26,7 @@ func publish(report *Report, subjects []subject) {
 		for i, c := range checks {
 			if c.cause != nil {
 				private.Keep(unknownSecrets(c.cause)...)
-				c.Detail, c.Fix = c.cause.Redacted(private).Message(), private.Text(c.Fix)
+				c.Detail, c.Fix = c.cause.Redacted(private).Text(), private.Text(c.Fix)
 			}
 			checks[i].Detail, checks[i].Fix = clean(c.Detail), clean(c.Fix)
 			report.Broken = report.Broken || c.Verdict == Broken
@@ -71,7 +71,7 @@ func privateValues(t *resolve.Target) *secret.Set {
 // unknownSecrets finds what looks like a secret that the host never handled, such
 // as one that a server read from a file of its own and then logged.
 func unknownSecrets(e *failure.Error) []string {
-	found := secret.InArgs(strings.Fields(termtext.Clean(e.Cause + "\n" + e.ServerText)))
+	found := secret.InArgs(strings.Fields(termtext.Clean(e.Message + "\n" + e.ServerText)))
 	for _, line := range e.ServerLines() {
 		// A label and its value may begin at any word.
 		for words := strings.Fields(line); len(words) > 0; words = words[1:] {

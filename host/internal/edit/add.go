@@ -16,6 +16,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // An Editor edits one agent directory for one caller.
@@ -44,9 +45,7 @@ func (e Editor) Add(ctx context.Context, additions []*Addition, force, dryRun bo
 		return err
 	}
 	for _, a := range additions {
-		if a.Err == nil {
-			a.Err = e.prepare(a, holdings)
-		}
+		a.Err = e.prepare(a, holdings)
 	}
 	doc, err := e.Settings()
 	if err != nil {
@@ -120,10 +119,10 @@ func admit(doc *jsonfile.Document, additions []*Addition, force bool) (names []s
 			a.Err = err
 		case !force && (old != nil || added[a.Name]):
 			a.Err = failure.New(failure.Usage, "%s already exists", a.Name).About(a.Name, failure.StepSettings).
-				WithRemedy(failure.Replace, `Add --force to replace it, run "%s" to change it, or pick another name.`, failure.Command("set", a.Name))
+				WithRemedy(failure.Replace, `Add --force to replace it, run "%s" to change it, or pick another name.`, program.Command("set", a.Name))
 		case !force && a.held.account:
 			a.Err = failure.New(failure.Usage, "%s already holds an account", a.Name).About(a.Name, failure.StepSettings).
-				WithRemedy(failure.Replace, `Pick another name, run "%s" first, or add --force.`, failure.Command("logout", a.Name))
+				WithRemedy(failure.Replace, `Pick another name, run "%s" first, or add --force.`, program.Command("logout", a.Name))
 		default:
 			added[a.Name] = true
 			names, values = append(names, a.Name), append(values, value)
@@ -157,7 +156,7 @@ func checkName(name string) error {
 	switch {
 	case resolve.Reserved(name):
 		return failure.New(failure.Usage, "%s is a reserved name", name).About(name, failure.StepSettings).
-			WithRemedy(failure.Login, `Run "%s" to connect the service, or pick another name.`, failure.Command("login", name))
+			WithRemedy(failure.Login, `Run "%s" to connect the service, or pick another name.`, program.Command("login", name))
 	case name == "" || len(name) > maxLength || !strings.Contains(alphanumeric, name[:1]) || strings.Trim(name, alphanumeric+"_-") != "":
 		return failure.New(failure.Usage, "%q is not a valid name", name).
 			WithHint("Use 1 to 64 letters, digits, _ or -, beginning with a letter or digit.")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/sdk"
@@ -95,7 +96,7 @@ func checkChange(entry, before *resolve.Entry) error {
 				flag = `--bearer-token-env-var VARIABLE, which adds the word "Bearer"`
 			}
 			return failure.New(failure.Usage, "the header %s looks like a credential, which does not belong in the settings", name).
-				WithRemedy(failure.StoreSecret, `Put it in a variable or run "%s", and use %s.`, failure.Command("secret", "set", "VARIABLE"), flag)
+				WithRemedy(failure.StoreSecret, `Put it in a variable or run "%s", and use %s.`, program.Command("secret", "set", "VARIABLE"), flag)
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // Remove deletes a server with its accounts, or one account. If a reserved name
@@ -32,7 +33,7 @@ func (e Editor) Remove(ctx context.Context, id string) error {
 	hasEntry := doc.Get(resolve.ServersKey, id) != nil
 	if !hasEntry && !held.anything {
 		return failure.New(failure.NotFound, "%s has no entry or account to remove", id).
-			WithHint(`Run "%s" to see yours.`, failure.Command("list"))
+			WithHint(`Run "%s" to see yours.`, program.Command("list"))
 	}
 	ids := append(held.furtherAccounts, id)
 	if hasEntry {

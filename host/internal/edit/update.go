@@ -15,11 +15,12 @@ import (
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // Update saves what change makes of an entry. change runs under the file's lock,
 // and is given a copy of its own.
-func (e Editor) Update(ctx context.Context, id string, change func(resolve.Entry) (resolve.Entry, error)) (notes []string, err error) {
+func (e Editor) Update(ctx context.Context, id string, change func(*resolve.Entry) error) (notes []string, err error) {
 	t, err := e.Find(id)
 	if err != nil {
 		return nil, err
@@ -43,8 +44,8 @@ func (e Editor) Update(ctx context.Context, id string, change func(resolve.Entry
 			return failure.New(failure.InvalidSettings, "%v", err).In(id, failure.StepSettings).
 				WithRemedy(failure.EditSettings, "Fix the entry in %s.", e.Store.Settings.Path)
 		}
-		after, err := change(before)
-		if err != nil {
+		after := before.Clone()
+		if err := change(&after); err != nil {
 			return err
 		}
 		followType(&after, &before)
@@ -91,7 +92,7 @@ func (e Editor) checkUpdate(t *resolve.Target, after, before *resolve.Entry) (mo
 	}
 	if after.URL != "" && after.Command != "" {
 		return "", failure.New(failure.Usage, "a server has a url or a command, not both").
-			WithRemedy(failure.Replace, `Unset the fields that no longer apply, or replace the entry with "%s".`, failure.Command("add", t.ID, "--force"))
+			WithRemedy(failure.Replace, `Unset the fields that no longer apply, or replace the entry with "%s".`, program.Command("add", t.ID, "--force"))
 	}
 	wiring, err := e.Check(after)
 	if err = cmp.Or(err, checkChange(after, before)); err != nil || wiring.Endpoint == t.Endpoint {
@@ -109,9 +110,9 @@ func checkNarrowing(t *resolve.Target, after, before *resolve.Entry) error {
 		}
 		refusal := failure.New(failure.Usage, "%s cannot be set for an account, which has no entry of its own", name.Str)
 		if !t.FromCatalog {
-			return refusal.WithHint(`Run "%s" to change it for all accounts.`, failure.Command("set", t.ServiceID))
+			return refusal.WithHint(`Run "%s" to change it for all accounts.`, program.Command("set", t.ServiceID))
 		}
-		return refusal.WithRemedy(failure.Setup, `Run "%s" with that setting, to make a server of your own from the service.`, failure.Command("add", "NAME", "--service", t.ServiceID))
+		return refusal.WithRemedy(failure.Setup, `Run "%s" with that setting, to make a server of your own from the service.`, program.Command("add", "NAME", "--service", t.ServiceID))
 	}
 	return nil
 }

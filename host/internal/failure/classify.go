@@ -7,6 +7,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -17,13 +18,13 @@ func From(err error) *Error {
 		return e
 	}
 	e := &Error{Code: Failed}
-	e.Cause, e.ServerText, _ = strings.Cut(err.Error(), "\n")
+	e.Message, e.ServerText, _ = strings.Cut(err.Error(), "\n")
 	syntax, unparsed := errors.AsType[*jsonfile.SyntaxError](err)
 	_, tooNew := errors.AsType[*store.VersionError](err)
 	plugin, fromPlugin := errors.AsType[*sdk.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		return &Error{Code: Interrupted, Cause: "interrupted", Context: context.Canceled}
+		return &Error{Code: Interrupted, Message: "interrupted"}
 	case unparsed:
 		e = e.WithCode(InvalidSettings).WithRemedy(EditSettings, "Fix line %d of that file. It has not been changed.", syntax.Line)
 	case errors.Is(err, jsonfile.ErrTooLarge):
@@ -31,14 +32,12 @@ func From(err error) *Error {
 	case tooNew:
 		e = e.WithCode(InvalidSettings).WithHint("Upgrade prime. The file has not been changed.")
 	case fromPlugin:
-		e.Code, e.Hint = Startup, plugin.Hint
-		e.Cause, e.ServerText, _ = strings.Cut(plugin.Message+"\n"+plugin.Detail, "\n")
+		e.Code, e.Hint = Startup, strings.ReplaceAll(plugin.Hint, program.UsualName+" mcp ", program.Command()+" ")
+		e.Message, e.ServerText, _ = strings.Cut(plugin.Message+"\n"+plugin.Detail, "\n")
 		if plugin.Kind == sdk.Invalid {
 			e.Code = Usage
 		}
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		e.Context = context.DeadlineExceeded
-	}
+	e.Timeout = errors.Is(err, context.DeadlineExceeded)
 	return e
 }

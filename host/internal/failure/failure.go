@@ -1,108 +1,82 @@
 // Package failure describes what went wrong as data: which connection, at which
-// step, what the server said, and what would help. Package host words it.
+// step, what the server said, and what would help.
 package failure
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rank"
-	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
-// A Code is the sort of failure.
-type Code string
+// A Remedy is an error's Hint as data, for a front end that has its own words or buttons.
+type Remedy struct {
+	Kind      RemedyKind `json:"kind"`
+	Variables []string   `json:"variables,omitempty"`
+	// URLs are https or on loopback. Open one only with the user's consent.
+	URLs []string `json:"urls,omitempty"`
+}
 
-// Package host documents each code.
-const (
-	Failed          Code = "failed"
-	RPC             Code = "rpc_error"
-	Usage           Code = "usage"
-	InvalidSettings Code = "invalid_settings"
-	NotFound        Code = "not_found"
-	Credentials     Code = "credentials_unavailable"
-	Excluded        Code = "tool_excluded"
-	Disabled        Code = "disabled"
-	Tool            Code = "tool_error"
-	Startup         Code = "startup_failed"
-	Discovery       Code = "discovery_failed"
-	OutcomeUnknown  Code = "outcome_unknown"
-	Interrupted     Code = "interrupted"
-)
-
-// A Step is a stage in the use of a connection.
-type Step string
-
-// Package host documents each step.
-const (
-	StepSettings  Step = "settings"
-	StepPlugins   Step = "plugins"
-	StepVariables Step = "variables"
-	StepSignIn    Step = "sign-in"
-	StepStart     Step = "start"
-	StepList      Step = "list"
-	StepRequest   Step = "request"
-	StepCall      Step = "call"
-)
-
-// A Remedy is the sort of action that would help.
-type Remedy string
-
-// Package host documents each remedy.
-const (
-	Login         Remedy = "login"
-	SetVariables  Remedy = "set_variables"
-	Enable        Remedy = "enable"
-	Setup         Remedy = "setup"
-	InstallPlugin Remedy = "install_plugin"
-	RebuildPlugin Remedy = "rebuild_plugin"
-	EditSettings  Remedy = "edit_settings"
-	Replace       Remedy = "replace"
-	StoreSecret   Remedy = "store_secret"
-	FixArguments  Remedy = "fix_arguments"
-	RaiseTimeout  Remedy = "raise_timeout"
-	CheckEffect   Remedy = "check_effect"
-	Visit         Remedy = "visit"
-	Doctor        Remedy = "doctor"
-)
-
-// An Error is one failure. Its methods return changed copies, so one can be shared.
+// An Error names the thing that failed, the cause and the next step. When the host
+// returns one, its text is free of control codes and of the secrets of its
+// connection. Its methods return changed copies, so one can be shared.
 type Error struct {
-	Code       Code
-	Connection string
-	Step       Step
-	// Cause is one line.
-	Cause string
-	// ServerText is what the server or a plugin printed or answered.
-	ServerText string
+	Code Code `json:"code"`
+	// Message may end in indented lines of the server's own output.
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+	// Timeout is set if a deadline was the cause.
+	Timeout bool `json:"timeout,omitempty"`
+	// RPCCode and RPCData are those of a JSON-RPC error.
+	RPCCode int64           `json:"rpcCode,omitempty"`
+	RPCData json.RawMessage `json:"rpcData,omitempty"`
+	// Connection and Step say where it happened, if it concerns a connection.
+	Connection string `json:"connectionId,omitempty"`
+	Step       Step   `json:"step,omitempty"`
+	// ServerText is the server's own output, which Message ends in.
+	ServerText string `json:"serverText,omitempty"`
+	// Remedy is nil if no action is known to help.
+	Remedy *Remedy `json:"remedy,omitempty"`
 
-	Remedy Remedy
-	Hint   string
-	// Variables and URLs are what the remedy applies to.
-	Variables, URLs []string
-
-	RPCCode int64
-	RPCData json.RawMessage
-	// Context is context.Canceled or context.DeadlineExceeded, if that was the cause.
-	Context error
-
-	// prefixed is set if Cause does not itself name the connection.
-	prefixed bool
+	// Until the error is [Worded], Message is the cause alone. prefixed is set if
+	// that does not name the connection.
+	prefixed, worded bool
 }
 
 // New makes an error.
 func New(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Cause: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string {
 	if e.prefixed {
-		return e.Connection + ": " + e.Cause
+		return e.Connection + ": " + e.Message
 	}
-	return e.Cause
+	return e.Message
 }
 
-func (e *Error) Unwrap() error { return e.Context }
+// Unwrap returns context.Canceled or context.DeadlineExceeded if that was the
+// cause. Any other cause could hold a secret.
+func (e *Error) Unwrap() error {
+	switch {
+	case e.Code == Interrupted:
+		return context.Canceled
+	case e.Timeout:
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+// RemedyKind is that of the remedy, or empty if there is none.
+func (e *Error) RemedyKind() RemedyKind {
+	if e.Remedy == nil {
+		return ""
+	}
+	return e.Remedy.Kind
+}
 
 // In says where the failure happened, and begins the message with the connection.
 func (e Error) In(connection string, step Step) *Error {
@@ -129,15 +103,35 @@ func (e Error) WithHint(format string, args ...any) *Error {
 }
 
 // WithRemedy is WithHint for advice that a program can act on too.
-func (e Error) WithRemedy(remedy Remedy, format string, args ...any) *Error {
-	e.Remedy = remedy
+func (e Error) WithRemedy(kind RemedyKind, format string, args ...any) *Error {
+	e.Remedy = &Remedy{Kind: kind}
 	return e.WithHint(format, args...)
 }
 
-// WithVariables names the variables that the remedy applies to.
+// WithVariables names the variables that the error's remedy applies to.
 func (e Error) WithVariables(names ...string) *Error {
-	e.Variables = names
+	e.Remedy = &Remedy{Kind: e.RemedyKind(), Variables: names}
 	return &e
+}
+
+// Advise adds the remedy of that kind for the error's connection, in its usual words.
+func (e Error) Advise(kind RemedyKind) *Error {
+	run := func(command, purpose string) string {
+		return fmt.Sprintf(`Run "%s" to %s.`, program.Command(command, e.Connection), purpose)
+	}
+	var advice string
+	switch kind {
+	case Login:
+		advice = run("login", "connect it")
+	case Enable:
+		advice = run("enable", "switch it on")
+	case Doctor:
+		advice = run("doctor", "find the broken step")
+	case CheckEffect:
+		// This matters more than whatever else there is to say.
+		advice, e.Hint = e.Hint, "The tool may have run. Check its effect before you call it again."
+	}
+	return e.WithRemedy(kind, "%s", strings.TrimSpace(e.Hint+" "+advice))
 }
 
 // Suggest puts the nearest of candidates, if one is near, before the hint.
@@ -147,6 +141,3 @@ func (e Error) Suggest(name string, candidates []string) *Error {
 	}
 	return &e
 }
-
-// Command writes a prime command for a hint, safe to paste into a shell.
-func Command(args ...string) string { return "prime mcp " + termtext.ShellJoin(args...) }

@@ -21,14 +21,17 @@ type Redactor interface {
 // Redacted hides secrets in every part of the error. Call it before the text is
 // shortened, which could cut a secret in half.
 func (e Error) Redacted(secrets Redactor) *Error {
-	e.Cause = Redact(secrets, e.Cause)
+	e.Message = Redact(secrets, e.Message)
 	e.ServerText = Redact(secrets, e.ServerText)
 	e.Hint = Redact(secrets, e.Hint)
 	e.RPCData = secrets.JSON(e.RPCData)
-	urls := e.URLs
-	e.URLs = nil
-	for _, url := range urls {
-		e.URLs = append(e.URLs, Redact(secrets, url))
+	if e.Remedy != nil {
+		remedy := *e.Remedy
+		remedy.URLs = nil
+		for _, url := range e.Remedy.URLs {
+			remedy.URLs = append(remedy.URLs, Redact(secrets, url))
+		}
+		e.Remedy = &remedy
 	}
 	return &e
 }
@@ -39,8 +42,26 @@ func Redact(secrets Redactor, text string) string {
 	return secrets.Text(termtext.Clean(secrets.Text(text)))
 }
 
-// Message is the error as it is shown: one line, then the server's text, indented.
-func (e *Error) Message() string {
+// Worded returns err, unless that is nil, as a caller is given it. Every error
+// that leaves the host passes through here.
+func Worded(err error) error {
+	if err == nil {
+		return nil
+	}
+	e := *From(err)
+	if !e.worded {
+		e.Message, e.Hint = e.Text(), termtext.Clean(e.Hint)
+		e.Connection, e.ServerText = termtext.Line(e.Connection), strings.Join(e.ServerLines(), "\n")
+		e.prefixed, e.worded = false, true
+	}
+	return &e
+}
+
+// Text is the error as it is shown: one line, then the server's text, indented.
+func (e *Error) Text() string {
+	if e.worded {
+		return e.Message
+	}
 	first := termtext.Clip(termtext.Clean(e.Error()), maxCauseWidth)
 	return strings.Join(append([]string{first}, e.ServerLines()...), "\n  ")
 }

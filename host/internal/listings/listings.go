@@ -33,10 +33,20 @@ type Tool struct {
 
 // Info is what a server says of itself in its handshake.
 type Info struct {
+	// ServerInfo is its name and version, and Capabilities what it offers, both as it sent them.
 	ServerInfo      json.RawMessage `json:"serverInfo"`
 	ProtocolVersion string          `json:"protocolVersion"`
 	Capabilities    json.RawMessage `json:"capabilities"`
-	Instructions    string          `json:"instructions"`
+	// Instructions tell a model how to use the server. They have not been cleaned for a terminal.
+	Instructions string `json:"instructions"`
+}
+
+// Clone returns a copy that shares no memory with i, which may be nil.
+func (i *Info) Clone() *Info {
+	if i == nil {
+		return nil
+	}
+	return &Info{slices.Clone(i.ServerInfo), i.ProtocolVersion, slices.Clone(i.Capabilities), i.Instructions}
 }
 
 // A Listing is all of a server's tools, whatever the policy says. It does not change.
@@ -106,18 +116,6 @@ func (c *Cache) Retain(keep func(id string) bool) {
 			c.byID.Delete(id)
 		}
 	}
-}
-
-// KnownNames returns the names of the allowed tools in t's stored listing. Until
-// there has been one, the bare names that release 0.1.0 stored will do.
-func (c *Cache) KnownNames(t *resolve.Target) []string {
-	if stored := c.Load(t); stored != nil {
-		return Names(stored.Allowed(&t.Policy))
-	}
-	if _, err := os.Stat(path(t)); err == nil {
-		return nil
-	}
-	return slices.DeleteFunc(t.View.Store.ToolNames(t.ID), func(name string) bool { return !t.Policy.Allows(name, nil) })
 }
 
 // Save stores a listing that was made with grant. It must hold no secret.

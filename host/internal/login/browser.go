@@ -1,6 +1,8 @@
 package login
 
 import (
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
@@ -13,6 +15,7 @@ type prompter struct {
 	caller  resolve.Caller
 	secrets *conn.Secrets
 	opts    Options
+	logger  hclog.Logger
 }
 
 func (p prompter) Pasted() <-chan string { return p.opts.Pasted }
@@ -44,7 +47,7 @@ func (p prompter) OpenURL(url string) error {
 		return nil
 	}
 	if err := OpenBrowser(p.caller, url); err != nil {
-		p.opts.Logger.Debug("cannot open a browser", "error", err)
+		p.logger.Debug("cannot open a browser", "error", err)
 	}
 	return nil
 }

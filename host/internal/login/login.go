@@ -12,22 +12,37 @@ import (
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
 
-// Options are the person behind a login. host.LoginOptions documents them.
+// Options are the person behind a login.
 type Options struct {
-	NewAccount, NoBrowser, Device bool
-	ShowURL, Notify, AskPaste     func(string)
-	Pasted                        <-chan string
-	Logger                        hclog.Logger
+	// NewAccount signs in under the first free id of the service, such as linear-2.
+	NewAccount bool
+	// ShowURL is given the address to visit. Always show it: a browser may not open.
+	ShowURL func(url string)
+	// NoBrowser leaves opening it to the person. Otherwise the host runs
+	// $BROWSER, or the system's opener.
+	NoBrowser bool
+	// Notify is given messages from the auth plugin.
+	Notify func(message string)
+	// Pasted delivers what the person enters, such as the address that their
+	// browser was redirected to. It may be closed, or nil.
+	Pasted <-chan string
+	// AskPaste is given the plugin's words, if it invites the person to enter a line.
+	AskPaste func(prompt string)
+	// Device signs in with a code that the person enters on another machine.
+	Device bool
+	// Verifying is called once the grant is stored, before it is checked.
+	Verifying func()
 }
 
 // Run signs in to t, which must be able to, and stores the grant. It returns the
 // id of the account.
-func Run(ctx context.Context, t *resolve.Target, opts Options) (id string, err error) {
+func Run(ctx context.Context, t *resolve.Target, opts Options, logger hclog.Logger) (id string, err error) {
 	if t.Auth == nil {
 		if t, err = t.WithOAuth(); err != nil {
 			return "", err
@@ -39,14 +54,14 @@ func Run(ctx context.Context, t *resolve.Target, opts Options) (id string, err e
 		}
 	}
 	var secrets conn.Secrets
-	credential, err := signIn(ctx, t, &secrets, opts)
+	credential, err := signIn(ctx, t, &secrets, opts, logger)
 	if err != nil {
 		return "", explain(t, err, &secrets)
 	}
 	now, err := t.View.Refreshed().Resolve(t.ID)
 	if errors.Is(err, resolve.ErrUnknown) || err == nil && now.Endpoint != "" && now.Endpoint != t.Endpoint {
 		return "", failure.New(failure.Failed, "%s was removed or moved during the login, which has not been saved", t.ID).
-			WithHint(`Run "%s" to see your connections.`, failure.Command("list"))
+			WithHint(`Run "%s" to see your connections.`, program.Command("list"))
 	}
 	// The person has consented, so from here on nothing is given up.
 	account, err := save(context.WithoutCancel(ctx), t, credential, opts.NewAccount)
@@ -56,14 +71,14 @@ func Run(ctx context.Context, t *resolve.Target, opts Options) (id string, err e
 	return account.ID, nil
 }
 
-func signIn(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, opts Options) (*sdk.Credential, error) {
+func signIn(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, opts Options, logger hclog.Logger) (*sdk.Credential, error) {
 	// Better to fail now than after the person has been through the browser.
 	release, err := t.Vault.Slot.Reserve()
 	if err != nil {
 		return nil, fmt.Errorf("a login could not be saved: %w", err)
 	}
 	defer release()
-	process, req, err := startPlugin(ctx, t, secrets, opts.Logger)
+	process, req, err := startPlugin(ctx, t, secrets, logger)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +88,7 @@ func signIn(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, opts 
 	if opts.NewAccount || req.State == nil {
 		req.State, req.Notes = nil, t.Memo().KeptNotes()
 	}
-	credential, err := process.Login(ctx, req, prompter{t.View.Caller, secrets, opts})
+	credential, err := process.Login(ctx, req, prompter{t.View.Caller, secrets, opts, logger})
 	if err != nil {
 		return nil, err
 	}
@@ -111,8 +126,8 @@ func startPlugin(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, 
 
 func explain(t *resolve.Target, err error, secrets *conn.Secrets) *failure.Error {
 	e := conn.ExplainStart(t, err, secrets)
-	if e.Remedy == failure.Doctor {
-		return e.WithRemedy(failure.Login, `Run "%s" to try again.`, failure.Command("login", t.ID))
+	if e.RemedyKind() == failure.Doctor {
+		return e.WithRemedy(failure.Login, `Run "%s" to try again.`, program.Command("login", t.ID))
 	}
 	return e
 }

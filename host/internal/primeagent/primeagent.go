@@ -134,7 +134,7 @@ func isDeclared(t *resolve.Target) bool {
 	case obstacle.Step == failure.StepSignIn:
 		return !t.FromCatalog
 	}
-	return obstacle.Remedy == failure.SetVariables || obstacle.Step == failure.StepVariables
+	return obstacle.RemedyKind() == failure.SetVariables || obstacle.Step == failure.StepVariables
 }
 
 // withholdCredentials takes the credentials that are written out from the

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -100,7 +101,7 @@ func (p Plugin) Verify() error {
 	}
 	refusal := &sdk.Error{
 		Kind: sdk.Unavailable,
-		Hint: `Run "prime mcp plugin install PATH" with a copy that you trust.`,
+		Hint: fmt.Sprintf(`Run "%s" with a copy that you trust.`, program.Command("plugin", "install", "PATH")),
 	}
 	file, err := os.Open(p.Path)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -80,7 +81,7 @@ func (v *View) Service(id string) *catalog.Entry {
 // UnknownService is the error for an id that the catalog lacks.
 func (v *View) UnknownService(id string) error {
 	return failure.New(failure.NotFound, "there is no service %q", id).
-		WithHint(`Run "%s" to search for it.`, failure.Command("catalog", id)).
+		WithHint(`Run "%s" to search for it.`, program.Command("catalog", id)).
 		Suggest(id, v.serviceIDs())
 }
 
@@ -99,7 +100,7 @@ func SetupCommand(service *catalog.Entry) string {
 			args = append(args, "--set", field.ID+"="+cmp.Or(field.Example, strings.ToUpper(field.ID)))
 		}
 	}
-	return failure.Command(args...)
+	return program.Command(args...)
 }
 
 // SetupHint says what a service needs, and how to supply it.
@@ -137,7 +138,7 @@ func (v *View) MissingPlugin(service *catalog.Entry) *MissingPlugin {
 		if b.SHA256 != "" {
 			args = append(args, "--sha256", b.SHA256)
 		}
-		missing.Command = failure.Command(args...)
+		missing.Command = program.Command(args...)
 		return missing
 	}
 	return nil

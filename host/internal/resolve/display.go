@@ -28,8 +28,10 @@ func hide(text string, secrets []string) string {
 	return text
 }
 
-// Redact hides whatever looks like a secret in the entry, which must be a copy of its own.
-func (e *Entry) Redact() {
+// Redacted returns a copy of the entry that is fit to show: whatever looks like a
+// secret in its URL, arguments, variables, headers or options is hidden.
+func (e Entry) Redacted() Entry {
+	e = e.Clone()
 	e.RedactOptions()
 	e.URL = DisplayURL(e.URL)
 	e.BearerTokenEnvVar = DisplayVariable(e.BearerTokenEnvVar)
@@ -55,6 +57,7 @@ func (e *Entry) Redact() {
 		value.Env = DisplayVariable(value.Env)
 		e.Env[name] = value
 	}
+	return e
 }
 
 // RedactOptions hides whatever looks like a secret in the options of the entry's plugins.

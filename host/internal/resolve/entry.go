@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -18,8 +19,12 @@ import (
 
 const defaultStartupTimeout = time.Minute
 
-// An Entry is a member of mcpServers. host.Server documents its fields.
+// An Entry is a member of mcpServers in settings.json. A leading ~/ in a path,
+// an argument or a plain variable is the home directory.
 type Entry struct {
+	// Type is "http", "stdio" or a transport plugin's name. If it is empty it
+	// follows from URL or Command. An entry with none of the three only narrows
+	// the catalog's connection of the same id.
 	Type string `json:"type,omitempty"`
 
 	URL               string            `json:"url,omitempty"`
@@ -38,37 +43,52 @@ type Entry struct {
 	Cwd     string              `json:"cwd,omitempty"`
 	Env     map[string]EnvValue `json:"env,omitempty"`
 
-	Options         json.RawMessage `json:"options,omitempty"`
-	Auth            string          `json:"auth,omitempty"`
-	AuthOptions     json.RawMessage `json:"authOptions,omitempty"`
-	ProtocolVersion string          `json:"protocolVersion,omitempty"`
+	// Options are the transport plugin's, beside those above.
+	Options json.RawMessage `json:"options,omitempty"`
+	// Auth names an auth plugin. OAuth and BearerTokenEnvVar imply one.
+	Auth        string          `json:"auth,omitempty"`
+	AuthOptions json.RawMessage `json:"authOptions,omitempty"`
+	// ProtocolVersion pins the MCP revision.
+	ProtocolVersion string `json:"protocolVersion,omitempty"`
 
-	Enabled          *bool    `json:"enabled,omitempty"`
+	// Enabled is nil unless it was said. Only false disables.
+	Enabled *bool `json:"enabled,omitempty"`
+	// EnabledTools applies first, and if it is empty but not nil allows nothing.
+	// In either list, * matches any run of characters.
 	EnabledTools     []string `json:"enabledTools,omitzero"`
 	DisabledTools    []string `json:"disabledTools,omitempty"`
 	StartupTimeoutMs int64    `json:"startupTimeoutMs,omitempty"`
 	CallTimeoutMs    int64    `json:"callTimeoutMs,omitempty"`
 
-	KeepAlive bool     `json:"keepAlive,omitempty"`
-	ReadOnly  bool     `json:"readOnly,omitempty"`
-	Roots     []string `json:"roots,omitempty"`
-	TLS       *TLS     `json:"tls,omitempty"`
+	// KeepAlive makes commands share one running copy of the server.
+	KeepAlive bool `json:"keepAlive,omitempty"`
+	// ReadOnly allows only the tools that the server marks readOnlyHint.
+	ReadOnly bool `json:"readOnly,omitempty"`
+	// Roots are the directories to offer the server.
+	Roots []string `json:"roots,omitempty"`
+	TLS   *TLS     `json:"tls,omitempty"`
 }
 
-// TLS is an entry's tls settings.
+// TLS adjusts how a server and its sign-in are reached. Verification cannot be switched off.
 type TLS struct {
+	// ClientCert, ClientKey and CA are paths of PEM files.
 	ClientCert string `json:"clientCert,omitempty"`
 	ClientKey  string `json:"clientKey,omitempty"`
 	CA         string `json:"ca,omitempty"`
+	// ServerName is the name to expect in the server's certificate.
 	ServerName string `json:"serverName,omitempty"`
 }
 
-// An EnvValue is one member of env: a reference, or the plain Value if Env is empty.
+// An EnvValue is the value of one variable that a local server gets.
 type EnvValue struct {
-	Env      string  `json:"env"`
+	// Env names the variable to copy. It is read from the caller's environment,
+	// and failing that from the secret store.
+	Env string `json:"env"`
+	// Default is used if that variable is unset. Optional leaves it out instead.
 	Default  *string `json:"default,omitempty"`
 	Optional bool    `json:"optional,omitempty"`
-	Value    string  `json:"-"`
+	// Value is the plain text to use if Env is empty. It must not be a secret.
+	Value string `json:"-"`
 }
 
 // envReference has EnvValue's fields without its methods.
@@ -101,6 +121,30 @@ func (v *EnvValue) UnmarshalJSON(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// Clone returns a copy that shares no memory with e.
+func (e Entry) Clone() Entry {
+	for _, m := range []*map[string]string{&e.Headers, &e.HeadersFromEnv} {
+		*m = maps.Clone(*m)
+	}
+	for _, list := range []*[]string{&e.OAuthScopes, &e.Args, &e.EnabledTools, &e.DisabledTools, &e.Roots} {
+		*list = slices.Clone(*list)
+	}
+	e.Options, e.AuthOptions = slices.Clone(e.Options), slices.Clone(e.AuthOptions)
+	e.Enabled, e.TLS, e.Env = clonePointer(e.Enabled), clonePointer(e.TLS), maps.Clone(e.Env)
+	for name, value := range e.Env {
+		value.Default = clonePointer(value.Default)
+		e.Env[name] = value
+	}
+	return e
+}
+
+func clonePointer[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }
 
 // IsServer reports whether the entry is a server of its own. Otherwise it only

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // A Policy says which tools of a connection may be seen and called. The zero
@@ -120,5 +121,5 @@ func (t *Target) CheckTool(name string, definition json.RawMessage, readOnly boo
 
 func (t *Target) excluded(tool, why string) *failure.Error {
 	return failure.New(failure.Excluded, "the tool %q %s", tool, why).In(t.ID, failure.StepSettings).
-		WithHint(`Run "%s" to see the tools that its settings allow.`, failure.Command("tools", t.ID))
+		WithHint(`Run "%s" to see the tools that its settings allow.`, program.Command("tools", t.ID))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/catalog"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // ErrUnknown means that nothing has that id.
@@ -35,7 +36,7 @@ func (v *View) Find(id string) (*Target, error) {
 	}
 	known, _ := v.IDs()
 	return nil, failure.New(failure.NotFound, "there is no connection %q", id).
-		WithHint(`Run "%s" to see yours, or "%s" to find a service.`, failure.Command("list"), failure.Command("catalog")).
+		WithHint(`Run "%s" to see yours, or "%s" to find a service.`, program.Command("list"), program.Command("catalog")).
 		Suggest(id, append(known, v.serviceIDs()...))
 }
 

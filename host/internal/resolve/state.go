@@ -9,21 +9,48 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
-// A Status is one of the six states.
+// Status is the state of a connection or a service.
 type Status string
 
-// Package host documents each state.
+// The six states.
 const (
-	NotConnected  Status = "not_connected"
-	Pending       Status = "pending"
-	Connected     Status = "connected"
-	Broken        Status = "error"
+	// NotConnected has no credential yet.
+	NotConnected Status = "not_connected"
+	// Pending is usable, but unreachable or not proved since it changed.
+	Pending Status = "pending"
+	// Connected has completed a handshake and a tool listing as it is now.
+	Connected Status = "connected"
+	// Broken has a credential that was rejected, is past refreshing or is
+	// bound elsewhere, or else a bad entry.
+	Broken Status = "error"
+	// SetupRequired needs something that only the user can supply.
 	SetupRequired Status = "setup_required"
-	Disabled      Status = "disabled"
+	// Disabled was switched off.
+	Disabled Status = "disabled"
 )
+
+// Label is the word for the state on a screen.
+func (s Status) Label() string {
+	switch s {
+	case NotConnected:
+		return "Connect"
+	case Pending:
+		return "Verifying"
+	case Connected:
+		return "Connected"
+	case Broken:
+		return "Reconnect"
+	case SetupRequired:
+		return "Requires setup"
+	case Disabled:
+		return "Disabled"
+	}
+	return ""
+}
 
 // A State says whether a connection can be used, and if not, what to do next.
 type State struct {
@@ -79,11 +106,10 @@ func (t *Target) Obstacle() *failure.Error {
 func (t *Target) checkSettings() State {
 	switch unset := t.unsetVariables(); {
 	case t.Entry.Disabled():
-		obstacle := failure.New(failure.Disabled, "%s is disabled", t.ID).About(t.ID, failure.StepSettings).
-			WithRemedy(failure.Enable, `Run "%s" to switch it on.`, failure.Command("enable", t.ID))
+		obstacle := failure.New(failure.Disabled, "%s is disabled", t.ID).About(t.ID, failure.StepSettings).Advise(failure.Enable)
 		return State{Status: Disabled, Obstacle: obstacle}
 	case t.problem != nil:
-		return State{Status: Broken, Obstacle: t.problem, SetupHint: t.problem.Message()}
+		return State{Status: Broken, Obstacle: t.problem, SetupHint: t.problem.Text()}
 	case t.missingPlugin != nil:
 		return State{Status: SetupRequired, Obstacle: t.missingPlugin.Failure(t.ID), SetupHint: t.missingPlugin.Hint()}
 	case t.needsSetup:
@@ -92,7 +118,7 @@ func (t *Target) checkSettings() State {
 		return State{Status: SetupRequired, Obstacle: obstacle, SetupHint: SetupHint(t.Service)}
 	case slices.ContainsFunc(unset, secret.LooksLikeValue):
 		obstacle := failure.From(valueForVariable("a setting that names a variable", "NAME")).In(t.ID, failure.StepSettings)
-		return State{Status: Broken, Obstacle: obstacle, SetupHint: obstacle.Message()}
+		return State{Status: Broken, Obstacle: obstacle, SetupHint: obstacle.Text()}
 	case len(unset) == 1:
 		return State{Status: NotConnected, Obstacle: t.unsetError(unset), SetupHint: "Set the environment variable " + unset[0] + "."}
 	case len(unset) > 1:
@@ -108,7 +134,7 @@ func (t *Target) unsetError(unset []string) *failure.Error {
 		source := t.Entry.Env[name].Env
 		if source != name && source == strings.ToLower(source) && slices.Contains(unset, source) {
 			return e.WithRemedy(failure.EditSettings, `If %q is the value itself, run "%s". Otherwise set that variable.`,
-				source, failure.Command("set", t.ServiceID, "--env-value", name+"="+source))
+				source, program.Command("set", t.ServiceID, "--env-value", name+"="+source))
 		}
 	}
 	return e
@@ -118,7 +144,7 @@ func (t *Target) unsetError(unset []string) *failure.Error {
 func Unset(names ...string) *failure.Error {
 	var stores, exports []string
 	for _, name := range names {
-		stores = append(stores, `"`+failure.Command("secret", "set", name)+`"`)
+		stores = append(stores, `"`+program.Command("secret", "set", name)+`"`)
 		exports = append(exports, name+"=…")
 	}
 	e := failure.New(failure.Credentials, "the environment variable %s is unset or empty", names[0])
@@ -147,7 +173,7 @@ func (t *Target) checkLogin() *failure.Error {
 	default:
 		return nil
 	}
-	return obstacle.WithRemedy(failure.Login, `Run "%s" to connect it.`, failure.Command("login", t.ID))
+	return obstacle.Advise(failure.Login)
 }
 
 // checkRecord finds the status of a connection whose settings are sound. The first match wins.
@@ -205,16 +231,16 @@ func (t *Target) AdviseOnCredential(e *failure.Error) *failure.Error {
 			}
 		}
 	}
-	advise := func(remedy failure.Remedy, format string, args ...any) *failure.Error {
+	advise := func(remedy failure.RemedyKind, format string, args ...any) *failure.Error {
 		return e.WithRemedy(remedy, "%s", strings.TrimSpace(e.Hint+" "+fmt.Sprintf(format, args...)))
 	}
 	switch {
 	case t.CanLogin():
-		return advise(failure.Login, `Run "%s" to sign in.`, failure.Command("login", t.ID))
+		return advise(failure.Login, `Run "%s" to sign in.`, program.Command("login", t.ID))
 	case len(variables) > 0:
 		return advise(failure.SetVariables, "Set %s to a credential that the server accepts.", failure.List(variables)).WithVariables(variables...)
 	case t.OneOff:
-		return advise(failure.EditSettings, `Save it with "%s", and then sign in or give it a key.`, failure.Command("add", "NAME", "--url", "URL"))
+		return advise(failure.EditSettings, `Save it with "%s", and then sign in or give it a key.`, program.Command("add", "NAME", "--url", "URL"))
 	}
-	return advise(failure.EditSettings, `Check its credential; "%s" shows how it is set up.`, failure.Command("get", t.ID))
+	return advise(failure.EditSettings, `Check its credential; "%s" shows how it is set up.`, program.Command("get", t.ID))
 }

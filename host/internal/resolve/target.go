@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -167,9 +169,20 @@ func (t *Target) blameEntry(id string, cause error) {
 	}
 	e := failure.From(cause).WithCode(failure.InvalidSettings)
 	if e.Hint == "" {
-		e = e.WithRemedy(failure.EditSettings, `Fix the entry in %s, or run "%s".`, t.View.Store.Settings.Path, failure.Command("remove", id))
+		e = e.WithRemedy(failure.EditSettings, `Fix the entry in %s, or run "%s".`, t.View.Store.Settings.Path, program.Command("remove", id))
 	}
 	t.problem = e.In(id, cmp.Or(e.Step, failure.StepSettings))
 }
 
 var errIncomplete = errors.New("the entry needs a url or a command")
+
+// Now returns the target as the files describe it at this moment, if it can still
+// be used. One that was resolved an instant ago is not read again, which spares a
+// call on an open connection half of its file reads.
+func (t *Target) Now() (*Target, error) {
+	const instant = 5 * time.Millisecond
+	if time.Since(t.View.began) < instant {
+		return t, nil
+	}
+	return t.View.Refreshed().Usable(t.ID)
+}

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -37,6 +39,8 @@ func (e *Entry) validateShape() error {
 		return errors.New("tls is for a server with a url")
 	case e.Auth != "" && (e.OAuth && e.Auth != OAuthPlugin || e.BearerTokenEnvVar != "" && e.Auth != BearerPlugin):
 		return fmt.Errorf("auth is %q, but oauth or bearerTokenEnvVar picks another plugin", e.Auth)
+	case !isJSON(e.Options) || !isJSON(e.AuthOptions):
+		return errors.New("a plugin's options must be a JSON object")
 	case e.AuthOptions != nil && e.AuthPlugin() == "":
 		return errors.New("authOptions needs an auth plugin")
 	case strings.ContainsRune(e.Command+e.Cwd+strings.Join(e.Args, ""), 0):
@@ -46,6 +50,8 @@ func (e *Entry) validateShape() error {
 	}
 	return nil
 }
+
+func isJSON(options json.RawMessage) bool { return len(options) == 0 || json.Valid(options) }
 
 func (e *Entry) validateEnv() error {
 	for _, name := range sortedKeys(e.Env) {
@@ -66,7 +72,7 @@ func (e *Entry) validateEnv() error {
 				WithRemedy(failure.EditSettings, `Write {"env": %q} in its place, or use --env %s=%s.`, variable, name, variable)
 		case text != "" && len(secret.InValue(name, text)) > 0:
 			return failure.New(failure.InvalidSettings, "env.%s looks like a secret, which does not belong in the settings", name).
-				WithRemedy(failure.StoreSecret, `Run "%s", and refer to it with --env %s, or as {"env": %q}.`, failure.Command("secret", "set", name), name, name).
+				WithRemedy(failure.StoreSecret, `Run "%s", and refer to it with --env %s, or as {"env": %q}.`, program.Command("secret", "set", name), name, name).
 				WithVariables(name)
 		}
 	}
@@ -139,7 +145,7 @@ func isVariable(text string) bool {
 
 func valueForVariable(field, suggestedName string) error {
 	return failure.New(failure.InvalidSettings, "%s takes the name of an environment variable, never its value", field).
-		WithRemedy(failure.StoreSecret, `Run "%s" to store the value, and give that name.`, failure.Command("secret", "set", suggestedName))
+		WithRemedy(failure.StoreSecret, `Run "%s" to store the value, and give that name.`, program.Command("secret", "set", suggestedName))
 }
 
 // ${NAME}, ${env:NAME}, ${NAME:-default} and {env:NAME} anywhere, or $NAME as the last word.

@@ -9,6 +9,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/registry"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
@@ -157,7 +158,7 @@ func (b *Binding) Require(feature sdk.Feature, what string) error {
 // Unsupported is the error for a plugin that was built before it could do what.
 func (b *Binding) Unsupported(what string) *failure.Error {
 	return failure.New(failure.InvalidSettings, "plugin %s does not support %s", b.Plugin.Name, what).About("", failure.StepPlugins).
-		WithRemedy(failure.RebuildPlugin, `You or its author need to rebuild it with the current sdk. Then run "%s".`, failure.Command("plugin", "install", "PATH"))
+		WithRemedy(failure.RebuildPlugin, `You or its author need to rebuild it with the current sdk. Then run "%s".`, program.Command("plugin", "install", "PATH"))
 }
 
 // FindPlugin returns the plugin of that name, and of that kind unless kind is empty.
@@ -177,6 +178,6 @@ func (r *Resolver) FindPlugin(name string, kind sdk.Kind) (registry.Plugin, erro
 		names = append(names, other.Name)
 	}
 	return p, failure.New(failure.NotFound, "there is no %s %q", strings.TrimSpace(string(kind)+" plugin"), name).
-		WithRemedy(failure.InstallPlugin, `Run "%s" to see them, or "%s" to add one.`, failure.Command("plugin", "list"), failure.Command("plugin", "install", "PATH")).
+		WithRemedy(failure.InstallPlugin, `Run "%s" to see them, or "%s" to add one.`, program.Command("plugin", "list"), program.Command("plugin", "install", "PATH")).
 		Suggest(name, names)
 }

@@ -29,7 +29,6 @@ type Searcher struct {
 	View   *resolve.View
 	Cache  *listings.Cache
 	Client *conn.Client
-	Caller conn.Caller
 }
 
 // A Source is one connection's part in a search.
@@ -117,7 +116,7 @@ func (s Searcher) isCurrent(source *Source) bool {
 }
 
 func (s Searcher) fetch(ctx context.Context, source *Source) error {
-	return s.Client.Do(ctx, source.Target, s.Caller, func(op *conn.Operation) (err error) {
+	return s.Client.Do(ctx, source.Target, func(op *conn.Operation) (err error) {
 		source.Listing, err = op.Tools(ctx)
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
@@ -40,7 +41,7 @@ func (s *Secret) Reveal(ctx context.Context, name string, environ []string) (str
 	}
 
 	e := failure.New(failure.Credentials, "the command stored for %s (%s) failed: %v", name, filepath.Base(s.Command[0]), err).
-		WithRemedy(failure.StoreSecret, `Check that the command works in a terminal, or run "%s" to replace it.`, failure.Command("secret", "set", name)).
+		WithRemedy(failure.StoreSecret, `Check that the command works in a terminal, or run "%s" to replace it.`, program.Command("secret", "set", name)).
 		WithVariables(name)
 	e.ServerText = stderr.text.String()
 	var printed secret.Set

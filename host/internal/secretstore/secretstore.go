@@ -16,6 +16,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/store"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -51,7 +52,7 @@ func (s Store) Get(files *store.Snapshot, name string) (*Secret, error) {
 	var stored Secret
 	if json.Unmarshal(raw, &stored) != nil || (stored.Value == "") == (len(stored.Command) == 0) {
 		return nil, failure.New(failure.InvalidSettings, "%s: the entry for %s is damaged", s.File.Path, name).
-			WithRemedy(failure.StoreSecret, `Run "%s" to store it again.`, failure.Command("secret", "set", name)).
+			WithRemedy(failure.StoreSecret, `Run "%s" to store it again.`, program.Command("secret", "set", name)).
 			WithVariables(name)
 	}
 	return &stored, nil
@@ -88,7 +89,7 @@ func (s Store) Add(ctx context.Context, values map[string]string) error {
 		for _, name := range names {
 			if raw := doc.Get(secretsKey, name); raw != nil && gjson.GetBytes(raw, "value").Str != values[name] {
 				return failure.New(failure.Usage, "another secret is already stored as %s", name).
-					WithRemedy(failure.Replace, `Run "%s" to replace it.`, failure.Command("secret", "set", name))
+					WithRemedy(failure.Replace, `Run "%s" to replace it.`, program.Command("secret", "set", name))
 			}
 		}
 		return doc.SetEach([]string{secretsKey}, names, encoded)
@@ -103,7 +104,7 @@ func (s Store) Remove(ctx context.Context, name string) error {
 	return s.update(ctx, func(doc *jsonfile.Document) error {
 		if doc.Get(secretsKey, name) == nil {
 			return failure.New(failure.NotFound, "there is no stored secret %s", name).
-				WithHint(`Run "%s" to see them.`, failure.Command("secret", "list")).
+				WithHint(`Run "%s" to see them.`, program.Command("secret", "list")).
 				Suggest(name, doc.Keys(secretsKey))
 		}
 		doc.Delete(secretsKey, name)

@@ -12,6 +12,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -38,7 +39,7 @@ func Read(ctx context.Context, op *conn.Operation, name, file string) (json.RawM
 		return nil, failure.From(err).In(op.Target.ID, failure.StepRequest)
 	}
 	uri := listed.Get("uri").Str
-	result, err := op.Request(ctx, "resources/read", resolve.Marshal(map[string]string{"uri": uri}), conn.RequestOptions{})
+	result, err := op.Request(ctx, "resources/read", resolve.Marshal(map[string]string{"uri": uri}), conn.CallOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -77,13 +78,13 @@ func find(ctx context.Context, op *conn.Operation, name string) (gjson.Result, e
 			WithHint("Name one by its URI: %s", strings.Join(uris, ", "))
 	case strings.Contains(name, "://"):
 		// A listing may be partial, and a URI can be asked for by itself.
-		result, err := op.Request(ctx, "skills/get", resolve.Marshal(map[string]string{"uri": name}), conn.RequestOptions{})
+		result, err := op.Request(ctx, "skills/get", resolve.Marshal(map[string]string{"uri": name}), conn.CallOptions{})
 		if entry := gjson.GetBytes(result, "skill"); err != nil || entry.Get("uri").Str == name {
 			return entry, err
 		}
 	}
 	return gjson.Result{}, failure.New(failure.NotFound, "%s has no skill %q", id, name).About(id, failure.StepList).
-		WithHint(`Run "%s" to see its skills.`, failure.Command("skills", id)).Suggest(name, names)
+		WithHint(`Run "%s" to see its skills.`, program.Command("skills", id)).Suggest(name, names)
 }
 
 // findFile returns the entry's record of a file. One that is not listed cannot be verified.

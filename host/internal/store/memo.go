@@ -99,10 +99,3 @@ func (s *Store) UpdateMemo(ctx context.Context, id string, edit func(*Memo)) err
 		return Set(doc, m, "memo")
 	})
 }
-
-// ToolNames returns the names in the last listing that release 0.1.0 made.
-func (s *Store) ToolNames(id string) []string {
-	var names []string
-	_ = json.Unmarshal(s.connectionValue("tools", id, "names"), &names)
-	return names
-}

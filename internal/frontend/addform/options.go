@@ -28,7 +28,7 @@ func (c Change) setOptions(h *host.Host, s *host.Server) error {
 		}
 		return params.Schema{}
 	}
-	transport, auth := s.Plugins()
+	transport, auth := s.TransportPlugin(), s.AuthPlugin()
 	auth = cmp.Or(auth, "oauth") // So that a mistyped OAuth option is named even without --oauth.
 	return cmp.Or(
 		addOptions("option", c.Options, schema(transport), &s.Options),
