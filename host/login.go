@@ -86,8 +86,10 @@ func (h *Host) Verify(ctx context.Context, id string) (Connection, error) {
 	if err != nil {
 		return Connection{}, failure.Worded(err)
 	}
+	obstacle := t.Obstacle()
 	// This is how a service that needs no sign-in gets connected.
-	if obstacle := t.Obstacle(); obstacle == nil || obstacle.Step == failure.StepSignIn && !t.UsesLogin() {
+	onlyUnconnected := obstacle != nil && obstacle.Step == failure.StepSignIn && !t.UsesLogin()
+	if obstacle == nil || onlyUnconnected {
 		err = h.client.Verify(ctx, t)
 	} else {
 		err = obstacle

@@ -92,7 +92,7 @@ func fromAgentEntry(n node) (*Entry, error) {
 
 func (in *agentEntry) checkAliases(n node) error {
 	for i, alias := range in.Aliases {
-		if alias == "" || alias != strings.ToLower(alias) || alias == in.Server || i > 0 && alias <= in.Aliases[i-1] {
+		if alias == "" || alias != strings.ToLower(alias) || alias == in.Server || (i > 0 && alias <= in.Aliases[i-1]) {
 			return n.fault("must be lower-case, sorted, unique and not the id")
 		}
 	}

@@ -61,7 +61,7 @@ func (s slot) fit(value string) (string, error) {
 func fitHost(value string) (string, error) {
 	value = strings.TrimSuffix(strings.TrimPrefix(value, "https://"), "/")
 	name, port, hasPort := strings.Cut(value, ":")
-	if !isHostName(name) || hasPort && !isPort(port) {
+	if !isHostName(name) || (hasPort && !isPort(port)) {
 		return "", errors.New("must be a host name such as mcp.example.com, without a path")
 	}
 	return strings.ToLower(value), nil

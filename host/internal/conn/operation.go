@@ -120,7 +120,7 @@ func (op *Operation) rejectedCredential(err error) bool {
 // verifying reports whether the operation has got no further than the handshake
 // and the tool listing, which are what a connection's status is about.
 func (op *Operation) verifying() bool {
-	return op.step == failure.StepStart || op.step == failure.StepList && !op.browsing
+	return op.step == failure.StepStart || (op.step == failure.StepList && !op.browsing)
 }
 
 func (op *Operation) worthRetrying(err error) bool {
@@ -134,5 +134,5 @@ func (op *Operation) worthRetrying(err error) bool {
 		return false
 	}
 	// A server that dies while it is still new would only do so again.
-	return e.Kind == sdk.SessionLost || e.Kind == sdk.Closed && op.reused
+	return e.Kind == sdk.SessionLost || (e.Kind == sdk.Closed && op.reused)
 }

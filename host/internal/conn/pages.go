@@ -88,8 +88,11 @@ func (op *Operation) readPages(ctx context.Context, collection Collection) (*pag
 	for range maxPages {
 		reply, err := op.conn.session.Request(ctx, op.newCall(p.Method, params, timeout))
 		refusal, refused := errors.AsType[*sdk.Error](err)
-		if refused && refusal.Kind == sdk.RPC && (onEmptyCursor || params == nil && op.conn.lacks(collection, refusal)) {
-			return p, nil
+		if refused && refusal.Kind == sdk.RPC {
+			hasNone := params == nil && op.conn.lacks(collection, refusal)
+			if hasNone || onEmptyCursor {
+				return p, nil
+			}
 		}
 		if err != nil {
 			return nil, ended(ctx, err)
@@ -102,8 +105,12 @@ func (op *Operation) readPages(ctx context.Context, collection Collection) (*pag
 		}
 		next := rawjson.View(reply.Result).Get("nextCursor")
 		switch {
-		case next.Type == gjson.Null, onEmptyCursor && len(p.items) == before, next.Raw == `""` && p.cursors[""]:
-			return p, nil
+		case next.Type == gjson.Null:
+			return p, nil // The specification's end of a list ("Pagination").
+		case onEmptyCursor && len(p.items) == before:
+			return p, nil // The empty cursor led back to the start, so it meant the end.
+		case next.Raw == `""` && p.cursors[""]:
+			return p, nil // A server that writes "" for no cursor does so on its last page too.
 		case next.Type != gjson.String:
 			return nil, incomplete("the server's cursor for its %s is not a string", p.Field)
 		case p.cursors[next.Str]:
@@ -122,6 +129,7 @@ func (p *pages) add(reply *launch.Reply, warn func(string)) error {
 	}
 	page := rawjson.View(reply.Result)
 	list := page.Get(p.Field)
+	// A server written in Go encodes an empty list as null, unless it takes care.
 	if !list.IsArray() && list.Raw != "null" {
 		return incomplete("the server's reply to %s has no %q array", p.Method, p.Field)
 	}
@@ -152,5 +160,7 @@ func (p *pages) add(reply *launch.Reply, warn func(string)) error {
 // The server is asked whatever it declared, as some declare less than they have.
 func (c *Conn) lacks(collection Collection, refusal *sdk.Error) bool {
 	declared := gjson.GetBytes(c.session.Capabilities, collection.Capability).Exists()
-	return !declared || collection != tools && refusal.RPCCode == codeMethodNotFound
+	// One capability covers resources and their templates, and a server may list only one of them.
+	unimplemented := collection != tools && refusal.RPCCode == codeMethodNotFound
+	return !declared || unimplemented
 }

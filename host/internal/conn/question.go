@@ -93,5 +93,5 @@ func SafeToOpen(raw string) bool {
 	if err != nil || u.Hostname() == "" || strings.ContainsFunc(raw, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' }) {
 		return false
 	}
-	return u.Scheme == "https" || u.Scheme == "http" && sdk.IsLoopback(u.Hostname())
+	return u.Scheme == "https" || (u.Scheme == "http" && sdk.IsLoopback(u.Hostname()))
 }

@@ -93,7 +93,8 @@ func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 	}
 	for name, variable := range t.Variables {
 		s.Keep(secret.InValue(name, values[name])...)
-		if variable.Stored != nil || !secret.NamesIdentifier(name) && mayBePassword(values[name]) {
+		suspect := !secret.NamesIdentifier(name) && mayBePassword(values[name])
+		if variable.Stored != nil || suspect {
 			s.Keep(values[name])
 		}
 	}

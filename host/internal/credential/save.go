@@ -95,7 +95,7 @@ func (v *Vault) save(ctx context.Context, slot store.Slot, result *issued) (stor
 		replaced := false
 		stored, err := slot.Save(ctx, store.Grant(result.State), v.Endpoint, func(now store.Grant) bool {
 			renewed = result.from.Same(now)
-			replaced = renewed || result.from == nil && !v.Owns(now)
+			replaced = renewed || (result.from == nil && !v.Owns(now))
 			return replaced
 		})
 		if err != nil {

@@ -59,7 +59,8 @@ func Run(ctx context.Context, t *resolve.Target, opts Options, logger hclog.Logg
 		return "", explain(t, err, &secrets)
 	}
 	now, err := t.View.Refreshed().Resolve(t.ID)
-	if errors.Is(err, resolve.ErrUnknown) || err == nil && now.Endpoint != "" && now.Endpoint != t.Endpoint {
+	moved := err == nil && now.Endpoint != "" && now.Endpoint != t.Endpoint
+	if moved || errors.Is(err, resolve.ErrUnknown) {
 		return "", failure.New(failure.Failed, "%s was removed or moved during the login, which has not been saved", t.ID).
 			WithHint(`Run "%s" to see your connections.`, program.Command("list"))
 	}

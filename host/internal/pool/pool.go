@@ -187,7 +187,7 @@ func isClosed(c <-chan struct{}) bool {
 // retire takes a connection out of use. It closes when its last lease is released.
 func (p *Pool[C]) retire(m *member[C]) {
 	m.retired = true
-	if m.closing || len(m.leases) > 0 && !p.closed {
+	if m.closing || (len(m.leases) > 0 && !p.closed) {
 		return
 	}
 	m.closing = true

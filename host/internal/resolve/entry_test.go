@@ -2,6 +2,8 @@ package resolve
 
 import (
 	"encoding/json"
+	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -24,4 +26,26 @@ func FuzzServerEntry(f *testing.F) {
 			t.Errorf("saved as %s, read back as %s, %v", saved, Marshal(again), err)
 		}
 	})
+}
+
+// A new field that Clone forgets would let one caller change what another sees.
+func TestACloneSharesNoMemory(t *testing.T) {
+	var entry Entry
+	fields := reflect.ValueOf(&entry).Elem()
+	for _, field := range fields.Fields() {
+		switch field.Kind() {
+		case reflect.Slice:
+			field.Set(reflect.MakeSlice(field.Type(), 1, 1))
+		case reflect.Map:
+			field.Set(reflect.MakeMap(field.Type()))
+		case reflect.Pointer:
+			field.Set(reflect.New(field.Type().Elem()))
+		}
+	}
+	for about, field := range reflect.ValueOf(entry.Clone()).Fields() {
+		refers := slices.Contains([]reflect.Kind{reflect.Slice, reflect.Map, reflect.Pointer}, field.Kind())
+		if refers && field.Pointer() == fields.FieldByIndex(about.Index).Pointer() {
+			t.Errorf("the clone shares %s", about.Name)
+		}
+	}
 }

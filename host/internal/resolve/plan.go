@@ -204,7 +204,7 @@ func (p Plan) UsesOAuth() bool { return p.Auth != nil && p.Auth.Plugin == OAuthP
 
 // Uses reports whether the plan names that plugin.
 func (p Plan) Uses(plugin string) bool {
-	return p.Transport.Plugin == plugin || p.Auth != nil && p.Auth.Plugin == plugin
+	return p.Transport.Plugin == plugin || (p.Auth != nil && p.Auth.Plugin == plugin)
 }
 
 // Display writes the URL or command line with no secret and no control code.

@@ -103,7 +103,8 @@ func (v *View) writeRecords(ctx context.Context, updates map[string]*recordUpdat
 	return v.Store.UpdateRecords(ctx, sortedKeys(updates), func(before, r *store.Record) error {
 		u := updates[r.ConnectionID]
 		now, err := view.Resolve(r.ConnectionID)
-		if err != nil || u.replaces && before == nil || now.Proof(now.Grant()) != u.proof {
+		forgotten := u.replaces && before == nil
+		if err != nil || forgotten || now.Proof(now.Grant()) != u.proof {
 			return store.ErrSkip
 		}
 		u.target.Describe(r)

@@ -188,7 +188,7 @@ func (t *Target) useService(record *store.Record) (found bool, err error) {
 func (t *Target) planService(grant store.Grant, pinned bool) bool {
 	t.Label, t.Entry.KeepAlive = t.Service.Label, t.Service.KeepAlive
 	plan := PlanOf(t.Service)
-	signedIn := t.Plan.Auth != nil && (pinned || grant.Endpoint() != "" && grant.Endpoint() == plan.URL())
+	signedIn := t.Plan.Auth != nil && (pinned || (grant.Endpoint() != "" && grant.Endpoint() == plan.URL()))
 	if t.Service.Setup != nil && signedIn {
 		// Prime Agent did the setup, and stored what came of it.
 		t.Plan.Transport.Options = Marshal(map[string]string{"url": grant.Endpoint()})

@@ -54,7 +54,8 @@ func (t *Target) CanLogin() bool {
 	if t.OneOff {
 		return false
 	}
-	return t.UsesLogin() || !t.FromCatalog && t.problem == nil && t.Anonymous() && strings.HasPrefix(t.Endpoint, "http")
+	mayWantOAuth := !t.FromCatalog && t.problem == nil && t.Anonymous() && strings.HasPrefix(t.Endpoint, "http")
+	return t.UsesLogin() || mayWantOAuth
 }
 
 // Anonymous reports whether the connection sends no credential.

@@ -26,6 +26,8 @@ func (e *Entry) Validate() error {
 
 func (e *Entry) validateShape() error {
 	local := e.Command != "" || len(e.Args) > 0 || e.Cwd != "" || len(e.Env) > 0
+	oauthOverruled := e.OAuth && e.Auth != OAuthPlugin
+	bearerOverruled := e.BearerTokenEnvVar != "" && e.Auth != BearerPlugin
 	switch transport := e.TransportPlugin(); {
 	case e.URL != "" && local:
 		return errors.New("a server has a url or a command (with args, cwd and env), not both")
@@ -37,7 +39,7 @@ func (e *Entry) validateShape() error {
 		return errors.New("OAuth, bearer tokens and headers are for HTTP servers; a stdio server takes credentials through env")
 	case transport == StdioPlugin && e.TLS != nil:
 		return errors.New("tls is for a server with a url")
-	case e.Auth != "" && (e.OAuth && e.Auth != OAuthPlugin || e.BearerTokenEnvVar != "" && e.Auth != BearerPlugin):
+	case e.Auth != "" && (oauthOverruled || bearerOverruled):
 		return fmt.Errorf("auth is %q, but oauth or bearerTokenEnvVar picks another plugin", e.Auth)
 	case !isJSON(e.Options) || !isJSON(e.AuthOptions):
 		return errors.New("a plugin's options must be a JSON object")
@@ -129,8 +131,9 @@ func validateURL(raw string, httpOnly bool) error {
 			WithRemedy(failure.EditSettings, "Write the whole address. A key can go in a header, through headersFromEnv.")
 	}
 	u, err := url.Parse(raw)
+	isHTTP := err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 	switch {
-	case err != nil || u.Scheme == "" || httpOnly && (u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https"):
+	case err != nil, u.Scheme == "", httpOnly && !isHTTP:
 		return errors.New("the url must be a whole http:// or https:// address")
 	case u.User != nil:
 		return errors.New("the url must not hold a user name or password")

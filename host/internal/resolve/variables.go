@@ -115,7 +115,7 @@ func (t *Target) variableIdentities() (entries []string) {
 // HasSameStoredSecrets reports whether the store gives t what it gave other.
 func (t *Target) HasSameStoredSecrets(other *Target) bool {
 	return maps.EqualFunc(t.Variables, other.Variables, func(a, b Variable) bool {
-		return a.Stored == nil && b.Stored == nil || a.Identity() == b.Identity()
+		return (a.Stored == nil && b.Stored == nil) || a.Identity() == b.Identity()
 	})
 }
 

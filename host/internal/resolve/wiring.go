@@ -70,7 +70,7 @@ func (r *Resolver) wireEntry(e *Entry) (Wiring, error) {
 	if err := e.Validate(); err != nil {
 		return Wiring{Plan: plan}, err
 	}
-	return r.wire(plan, e, e.Options != nil || e.AuthOptions != nil || e.Type == StdioPlugin && e.URL != "")
+	return r.wire(plan, e, e.Options != nil || e.AuthOptions != nil || (e.Type == StdioPlugin && e.URL != ""))
 }
 
 // wire takes from e the settings that are no plugin's options.

@@ -102,7 +102,7 @@ func findFile(entry gjson.Result, file string) (gjson.Result, error) {
 	var paths []string
 	for _, listed := range files.Array() {
 		uri := listed.Get("uri").Str
-		if uri == wanted || uri == file && file != "" {
+		if uri == wanted || (uri == file && file != "") {
 			return listed, nil
 		}
 		paths = append(paths, strings.TrimPrefix(uri, root))

@@ -43,7 +43,7 @@ func (g Grant) refreshToken() string { return gjson.GetBytes(g, "refresh").Strin
 // Same reports whether other is this grant. A program that saves the file may
 // spell it differently, so a refresh token decides where there is one.
 func (g Grant) Same(other Grant) bool {
-	return bytes.Equal(g, other) || g.Refreshable() && g.refreshToken() == other.refreshToken()
+	return bytes.Equal(g, other) || (g.Refreshable() && g.refreshToken() == other.refreshToken())
 }
 
 // Lapsed reports whether the grant has expired for good. Its time may be a

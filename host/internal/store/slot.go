@@ -40,10 +40,14 @@ func (s Slot) Load() (Grant, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.grantIn(doc), nil
+}
+
+func (s Slot) grantIn(doc *jsonfile.Document) Grant {
 	if raw := doc.Get(s.path...); bytes.HasPrefix(raw, []byte("{")) {
-		return Grant(raw), nil
+		return Grant(raw)
 	}
-	return nil, nil
+	return nil
 }
 
 // Reserve proves that a grant could be saved now, until release is called.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
@@ -55,8 +54,5 @@ func (s *Snapshot) Grant(slot Slot) (Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	if raw := doc.Get(slot.path...); bytes.HasPrefix(raw, []byte("{")) {
-		return Grant(raw), nil
-	}
-	return nil, nil
+	return slot.grantIn(doc), nil
 }

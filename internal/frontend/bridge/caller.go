@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 // A callerChange holds the parts of a [host.Caller] that a client sets.
 type callerChange struct {
+	// Client and Profile are fixed once they are set.
+	Client      string              `json:"client,omitempty"`
+	Profile     string              `json:"profile,omitempty"`
 	Dir         *osString           `json:"dir,omitempty"`
 	Env         map[string]osString `json:"env,omitzero"`
 	Elicitation *bool               `json:"elicitation,omitempty"`
@@ -18,7 +22,7 @@ type callerChange struct {
 }
 
 func changeTo(caller host.Caller) *callerChange {
-	change := &callerChange{Elicitation: &caller.Elicitation}
+	change := &callerChange{Client: caller.Client, Profile: caller.Profile, Elicitation: &caller.Elicitation}
 	if caller.Dir != "" {
 		change.Dir = new(osString(caller.Dir))
 	}
@@ -41,6 +45,10 @@ func changeTo(caller host.Caller) *callerChange {
 
 // apply returns caller as changed. The events that it wants go to relay.
 func (change *callerChange) apply(caller host.Caller, relay func(host.Event)) (host.Caller, error) {
+	caller.Client, caller.Profile = cmp.Or(caller.Client, change.Client), cmp.Or(caller.Profile, change.Profile)
+	if change.Profile != "" && change.Profile != caller.Profile {
+		return caller, refusef(codeBadParams, "the profile is %q, and cannot be changed", caller.Profile)
+	}
 	if change.Dir != nil {
 		caller.Dir = string(*change.Dir)
 		if !filepath.IsAbs(caller.Dir) {

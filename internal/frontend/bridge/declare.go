@@ -53,7 +53,7 @@ func (op *Operation[R]) Run(ctx context.Context, h *host.Host, params Params, op
 // Accepts reports whether params fit in a request, and a server would take them.
 func (op *Operation[R]) Accepts(params Params) bool {
 	arguments := params.Arguments
-	if len(arguments) > host.MaxMessageBytes || len(arguments) > 0 && !json.Valid(arguments) {
+	if len(arguments) > host.MaxMessageBytes || (len(arguments) > 0 && !json.Valid(arguments)) {
 		return false
 	}
 	return op.needs.unmet(&params) == ""

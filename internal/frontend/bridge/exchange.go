@@ -80,7 +80,7 @@ func (x *exchange) await(ctx context.Context) (json.RawMessage, error) {
 		}
 		var n notice
 		err = json.Unmarshal(text, &n)
-		if err != nil || n.Error != nil && n.Error.Data == nil {
+		if err != nil || (n.Error != nil && n.Error.Data == nil) {
 			return nil, &LostError{MayHaveRun: true, Cause: fmt.Errorf("a reply is not in protocol %d", protocol)}
 		}
 		switch {

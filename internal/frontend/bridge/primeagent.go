@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // The requests that Prime Agent's kernel makes of its host.
@@ -52,7 +53,7 @@ func (r *request) refuseLogin() error {
 		Code:       host.CodeCredentials,
 		Connection: row.ID,
 		Message:    row.ID + ": only a person can sign in, and this bridge was started without --allow-login",
-		Hint:       fmt.Sprintf(`Ask the user to run "prime mcp login %s".`, row.ID),
+		Hint:       fmt.Sprintf(`Ask the user to run "%s".`, program.Command("login", row.ID)),
 		Remedy:     &host.Remedy{Kind: host.RemedyLogin},
 	}
 }

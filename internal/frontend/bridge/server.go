@@ -23,6 +23,8 @@ const (
 // A Server answers clients with a host, which it never closes.
 type Server struct {
 	Host *host.Host
+	// Profile, if not empty, is that of every client.
+	Profile string
 	// AllowLogin says that a person is behind every mcp.begin_login.
 	AllowLogin bool
 	// Admit, if set, may refuse a hello, given the build that it names.
@@ -43,7 +45,7 @@ func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished 
 	}
 	c.ctx, c.end = context.WithCancel(ctx)
 	c.out = &outbox{w: bufio.NewWriterSize(w, bufferSize), broken: c.end, work: &c.work}
-	c.become(host.Caller{Warn: c.warn})
+	c.become(host.Caller{Profile: s.Profile, Warn: c.warn})
 	c.work.add()
 	go c.read(r)
 	<-c.ctx.Done()

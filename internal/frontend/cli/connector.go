@@ -23,7 +23,7 @@ type connector struct {
 
 // caller describes this command to a host.
 func (c *connector) caller() host.Caller {
-	return host.Caller{Warn: c.notes.warn, Trace: c.log.trace, Observe: c.log.observe}
+	return host.Caller{Client: "shell", Warn: c.notes.warn, Trace: c.log.trace, Observe: c.log.observe}
 }
 
 // resolve returns what a NAME argument means, and a host that knows it. It starts nothing.

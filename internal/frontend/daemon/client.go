@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
@@ -75,7 +76,7 @@ func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params b
 	}
 	if err != nil {
 		var none R
-		return none, withCause(err)
+		return none, err
 	}
 	return op.Decode(raw)
 }
@@ -93,7 +94,7 @@ func (c *Client) wantsSession(id string) bool {
 	if _, alone := c.alone.Load(id); alone || c.session == nil {
 		return false
 	}
-	return !c.keepAliveOnly && c.session.startedByUser() || c.keepAlive(id)
+	return (!c.keepAliveOnly && c.session.startedByUser()) || c.keepAlive(id)
 }
 
 // searchesStored reports whether a request is a search that a stored listing
@@ -191,7 +192,7 @@ func advice(cause error) string {
 	case errors.Is(cause, os.ErrPermission):
 		return "A sandbox may be denying Unix sockets."
 	}
-	return `Run "prime mcp session start" for one that works.`
+	return fmt.Sprintf(`Run "%s" for one that works.`, program.Command("session", "start"))
 }
 
 func (c *Client) runAlone(id, warning string) {
@@ -212,30 +213,9 @@ func (c *Client) lostCall(ctx context.Context, id string) *host.Error {
 		Code:       host.CodeOutcomeUnknown,
 		Connection: id,
 		Message:    fmt.Sprintf("%s: session %q was lost during the call; the outcome is unknown", id, c.session.Name),
-		Hint:       "The tool may have run. Check its effect before you call it again.",
-		Remedy:     &host.Remedy{Kind: host.RemedyCheckEffect},
 	}
 	if ctx.Err() != nil {
 		e.Code = host.CodeInterrupted
 	}
-	return e
+	return e.Advise(host.RemedyCheckEffect)
 }
-
-// withCause makes an error that has crossed the socket wrap what it wrapped before.
-func withCause(err error) error {
-	e, ok := errors.AsType[*host.Error](err)
-	switch {
-	case ok && e.Code == host.CodeInterrupted:
-		return caused{e, context.Canceled}
-	case ok && e.Timeout:
-		return caused{e, context.DeadlineExceeded}
-	}
-	return err
-}
-
-type caused struct {
-	error
-	cause error
-}
-
-func (c caused) Unwrap() []error { return []error{c.error, c.cause} }

@@ -200,7 +200,7 @@ func (d *daemon) expired() bool {
 		return false
 	}
 	unused := time.Since(d.idleSince)
-	return unused >= d.idle || d.automatic && unused >= emptyIdle && len(d.host.OpenConnections()) == 0
+	return unused >= d.idle || (d.automatic && unused >= emptyIdle && len(d.host.OpenConnections()) == 0)
 }
 
 // repairSocket listens again if the socket or its link has been deleted, as by

@@ -103,7 +103,7 @@ func (s *Session) ensure(ctx context.Context, opts *StartOptions, review func(*b
 	deadline := time.Now().Add(lockTimeout)
 	for {
 		r, err = s.control(ctx, review)
-		if r.Running || err != nil && s.locked() || ctx.Err() != nil {
+		if r.Running || (err != nil && s.locked()) || ctx.Err() != nil {
 			return r, false, err
 		}
 		lock, err := s.lock()

@@ -61,7 +61,7 @@ type Server struct {
 // Every server is told that it may ask questions, so that one copy serves all
 // clients. A question for a client that takes none is cancelled.
 func New(h *host.Host, session *daemon.Session, opts Options) *Server {
-	opts.Caller.Elicitation = true
+	opts.Caller.Client, opts.Caller.Elicitation = "serve", true
 	opts.Connections = slices.Compact(slices.Sorted(slices.Values(opts.Connections)))
 	client := session.KeepAliveClient(h, opts.Caller)
 	s := &Server{opts: opts, host: h, client: client}

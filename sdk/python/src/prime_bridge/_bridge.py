@@ -73,7 +73,8 @@ class Bridge:
         self._hello_by = time.monotonic() + HELLO_SECONDS
         self._greeted = False
         self._end: str | None = None
-        self.send({"id": 0, "method": "hello", "params": {"protocol": PROTOCOL}})
+        hello = {"protocol": PROTOCOL, "caller": {"client": "python"}}
+        self.send({"id": 0, "method": "hello", "params": hello})
 
     def usable(self) -> bool:
         return self._end is None and self.process.running()
