@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 )
 
 const (
@@ -17,8 +16,6 @@ const (
 	chunkBytes = 64 << 10
 	tailBytes  = 1 << 10
 )
-
-var spareChunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
 
 // Options say where a line ends. By default it does at LF, or at the end of the input.
 type Options struct {
@@ -58,11 +55,6 @@ func NewReader(r io.Reader, limit int, opts Options) *Reader {
 // that is over the limit, and returns a [*TooLongError].
 func (r *Reader) Next() ([]byte, error) {
 	var chunks [][]byte
-	defer func() {
-		for _, chunk := range chunks {
-			spareChunks.Put((*[chunkBytes]byte)(chunk))
-		}
-	}()
 	for size := 0; ; {
 		piece, last, err := r.readPiece(size == 0)
 		size += len(piece)
@@ -74,7 +66,7 @@ func (r *Reader) Next() ([]byte, error) {
 		case last:
 			return bytes.Join(append(chunks, piece), nil), nil
 		}
-		chunks = append(chunks, append(spareChunks.Get().(*[chunkBytes]byte)[:0], piece...))
+		chunks = append(chunks, bytes.Clone(piece))
 	}
 }
 

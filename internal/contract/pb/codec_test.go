@@ -2,8 +2,11 @@ package pb
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 
+	"google.golang.org/grpc/encoding"
+	grpcproto "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/proto"
 )
@@ -24,5 +27,27 @@ func TestCodecAgreesWithProtobuf(t *testing.T) {
 	}
 	if Codec().Unmarshal(mem.BufferSlice{mem.SliceBuffer(theirs[:len(theirs)-20])}, got) == nil {
 		t.Error("a truncated reply was accepted")
+	}
+}
+
+func BenchmarkLargeReply(b *testing.B) {
+	reply := &Reply{ResultJson: bytes.Repeat([]byte("x"), 8<<20)}
+	for name, codec := range map[string]encoding.CodecV2{"ours": Codec(), "stock": encoding.GetCodecV2(grpcproto.Name)} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				sent, _ := codec.Marshal(reply)
+				// gRPC receives a message in frames of 16 KiB.
+				var frames mem.BufferSlice
+				for _, buffer := range sent {
+					for frame := range slices.Chunk(buffer.ReadOnlyData(), 16<<10) {
+						frames = append(frames, mem.SliceBuffer(frame))
+					}
+				}
+				if err := codec.Unmarshal(frames, &Reply{}); err != nil {
+					b.Fatal(err)
+				}
+				sent.Free()
+			}
+		})
 	}
 }
