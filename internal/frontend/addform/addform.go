@@ -47,6 +47,20 @@ func FromService(h *host.Host, name, serviceID string, values map[string]string)
 	return form, nil
 }
 
+// Services returns every page of the services that match a query.
+func Services(h *host.Host, query host.ServiceQuery) (services []host.Service, err error) {
+	query.Limit = 200
+	for cursor := new(""); cursor != nil; {
+		query.Cursor = *cursor
+		page, err := h.Services(query)
+		if err != nil {
+			return nil, err
+		}
+		services, cursor = append(services, page.Services...), page.NextCursor
+	}
+	return services, nil
+}
+
 // appendArgs adds arguments to the command that the catalog supplied.
 func (f *Form) appendArgs(args []string) error {
 	if len(args) == 0 {

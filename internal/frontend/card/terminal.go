@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"charm.land/bubbles/v2/spinner"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/internal/base/termtext"
@@ -14,9 +15,6 @@ const (
 	maxRows      = 30
 	gutterWidth  = 4
 	minDetail    = 12 // cells; a subtitle cut shorter than this tells nothing
-
-	spinner       = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-	spinnerPeriod = 100 * time.Millisecond
 )
 
 // Only the terminal's own palette is used, so that cards suit light and dark themes.
@@ -87,9 +85,15 @@ func (c Card) mark(p painter) string {
 	case failed:
 		return p.paint(red, "✗")
 	default:
-		frames := []rune(spinner)
-		return p.paint(cyan, string(frames[int(c.elapsed/spinnerPeriod)%len(frames)]))
+		return p.paint(cyan, Spinner(c.elapsed))
 	}
+}
+
+// Spinner returns the mark for work that has been running for some time.
+func Spinner(elapsed time.Duration) string {
+	const period = 100 * time.Millisecond
+	frames := spinner.MiniDot.Frames
+	return frames[int(elapsed/period)%len(frames)]
 }
 
 func (o output) rows(p painter, width int) []string {

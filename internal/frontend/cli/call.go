@@ -41,7 +41,7 @@ func callCommand() *command {
 			&urfave.DurationFlag{Name: "timeout", Usage: "give up on the call after `TIME`, such as 90s or 5m"},
 			argv.Switch("unlisted", "call the tool even if the server does not list it"),
 		),
-		explain: runDescribe,
+		explain: onServer(runDescribe),
 		run:     runCall,
 	}
 }
@@ -98,7 +98,7 @@ func runCall(inv *invocation) error {
 
 // inputSchema returns a tool's schema. An unlisted tool has none, so its words stay text.
 func inputSchema(server *server, name string, unlisted bool) (params.Schema, error) {
-	tool, err := findTool(server, bridge.Params{Tool: name, Cached: true})
+	tool, err := request(server, bridge.Describe, bridge.Params{Tool: name, Cached: true})
 	if unlisted && (withCode(err, host.CodeNotFound) != nil || withCode(err, host.CodeDiscovery) != nil) {
 		// If it is the connection that is unknown, the call will say so.
 		return params.Schema{}, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
@@ -184,29 +185,20 @@ func connectionCandidates(h *host.Host) (candidates []candidate) {
 }
 
 func serviceCandidates(h *host.Host, status host.Status) (candidates []candidate) {
-	query := host.ServiceQuery{Status: status, Limit: 200}
-	for {
-		page, err := h.Services(query)
-		if err != nil {
-			return candidates
+	services, _ := addform.Services(h, host.ServiceQuery{Status: status})
+	for _, service := range services {
+		if service.Source == host.SourceCatalog {
+			candidates = append(candidates, candidate{service.ID, service.Label})
 		}
-		for _, service := range page.Services {
-			if service.Source == host.SourceCatalog {
-				candidates = append(candidates, candidate{service.ID, service.Label})
-			}
-		}
-		if page.NextCursor == nil {
-			return candidates
-		}
-		query.Cursor = *page.NextCursor
 	}
+	return candidates
 }
 
 // pluginCandidates offers the kind that a flag names, or to a command the installed ones.
 func pluginCandidates(h *host.Host, owner string) (candidates []candidate) {
 	plugins, _ := h.Plugins()
 	for _, plugin := range plugins {
-		if plugin.Kind == owner || !plugin.Builtin && owner != "transport" && owner != "auth" {
+		if plugin.Kind == owner || (!plugin.Builtin && owner != "transport" && owner != "auth") {
 			candidates = append(candidates, candidate{plugin.Name, plugin.Description})
 		}
 	}

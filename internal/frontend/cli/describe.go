@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/params"
-	"github.com/prime-mcp/prime/internal/base/rank"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
@@ -23,16 +21,12 @@ func describeCommand() *command {
 		summary:  "Show one tool in full",
 		examples: []string{"prime mcp describe linear list_issues", "prime mcp describe linear list_issues --json | jq .inputSchema"},
 		flags:    serverFlags(),
-		run:      runDescribe,
+		run:      onServer(runDescribe),
 	}
 }
 
-func runDescribe(inv *invocation) error {
-	server, err := inv.connector.open(inv.args[0])
-	if err != nil {
-		return err
-	}
-	tool, err := findTool(server, bridge.Params{Tool: inv.args[1]})
+func runDescribe(inv *invocation, server *server) error {
+	tool, err := request(server, bridge.Describe, bridge.Params{Tool: inv.args[1]})
 	if err != nil {
 		return err
 	}
@@ -41,26 +35,6 @@ func runDescribe(inv *invocation) error {
 	}
 	printTool(inv.out, server.target, tool)
 	return nil
-}
-
-// findTool returns a tool's definition. The host's hint for an unknown tool
-// names a saved connection, so a one-off server gets its hint here.
-func findTool(server *server, wanted bridge.Params) (host.Tool, error) {
-	tool, err := request(server, bridge.Describe, wanted)
-	e := withCode(err, host.CodeNotFound)
-	if e == nil || !server.isOneOff() {
-		return tool, err
-	}
-	tools, _ := request(server, bridge.Tools, bridge.Params{}) // Without them, there is only no suggestion.
-	var names []string
-	for _, tool := range tools {
-		names = append(names, tool.Name())
-	}
-	e.Hint = runHint(server.command("tools"), "see its tools")
-	if near := rank.Nearest(wanted.Tool, names); near != "" {
-		e.Hint = fmt.Sprintf("Did you mean %q? %s", near, e.Hint)
-	}
-	return nil, err
 }
 
 func printTool(out *output, server target, tool host.Tool) {

@@ -17,15 +17,11 @@ func infoCommand() *command {
 		summary:  "Show a server's name, version, capabilities and instructions",
 		examples: []string{"prime mcp info github", "prime mcp info github --json | jq -r .instructions"},
 		flags:    serverFlags(),
-		run:      runInfo,
+		run:      onServer(runInfo),
 	}
 }
 
-func runInfo(inv *invocation) error {
-	server, err := inv.connector.open(inv.args[0])
-	if err != nil {
-		return err
-	}
+func runInfo(inv *invocation, server *server) error {
 	info, err := request(server, bridge.Info, bridge.Params{})
 	if err != nil {
 		return err

@@ -21,15 +21,11 @@ func promptsCommand() *command {
 		summary:  "List a connection's prompts",
 		examples: []string{"prime mcp prompts github"},
 		flags:    serverFlags(),
-		run:      runPrompts,
+		run:      onServer(runPrompts),
 	}
 }
 
-func runPrompts(inv *invocation) error {
-	server, err := inv.connector.open(inv.args[0])
-	if err != nil {
-		return err
-	}
+func runPrompts(inv *invocation, server *server) error {
 	prompts, err := request(server, bridge.Prompts, bridge.Params{})
 	if err != nil {
 		return err

@@ -23,15 +23,11 @@ func resourcesCommand() *command {
 		summary:  "List a connection's resources and resource templates",
 		examples: []string{"prime mcp resources docs", "prime mcp resources docs --json | jq -r '.resources[].uri'"},
 		flags:    serverFlags(),
-		run:      runResources,
+		run:      onServer(runResources),
 	}
 }
 
-func runResources(inv *invocation) error {
-	server, err := inv.connector.open(inv.args[0])
-	if err != nil {
-		return err
-	}
+func runResources(inv *invocation, server *server) error {
 	resources, err := request(server, bridge.Resources, bridge.Params{})
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ func runScreen(inv *invocation) error {
 	if inv.out.json || !inv.prompter.tty || !inv.out.tty || os.Getenv("TERM") == "dumb" {
 		return runList(inv)
 	}
-	var warnings tui.Warnings
+	var warnings tui.Messages
 	h, err := inv.hosts.open(host.Options{Warn: warnings.Add})
 	if err != nil {
 		return err

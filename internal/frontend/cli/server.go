@@ -21,6 +21,17 @@ type server struct {
 	asking      sync.Mutex
 }
 
+// onServer makes a command's action of one that needs the server in the first argument.
+func onServer(run func(*invocation, *server) error) func(*invocation) error {
+	return func(inv *invocation) error {
+		server, err := inv.connector.open(inv.args[0])
+		if err != nil {
+			return err
+		}
+		return run(inv, server)
+	}
+}
+
 // request runs an operation on a server, and shows on a terminal that we are waiting.
 func request[R any](s *server, op *bridge.Operation[R], params bridge.Params) (R, error) {
 	return await(s.status, "Waiting for "+s.id, func() (R, error) { return send(s, op, params, host.CallOptions{}) })

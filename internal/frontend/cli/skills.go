@@ -17,15 +17,11 @@ func skillsCommand() *command {
 		details:  "A skill is a set of files that tell an agent how to do a task. Listing fetches none of them.",
 		examples: []string{"prime mcp skills docs", "prime mcp skills docs --json | jq -r '.[].uri'"},
 		flags:    serverFlags(),
-		run:      runSkills,
+		run:      onServer(runSkills),
 	}
 }
 
-func runSkills(inv *invocation) error {
-	server, err := inv.connector.open(inv.args[0])
-	if err != nil {
-		return err
-	}
+func runSkills(inv *invocation, server *server) error {
 	skills, err := request(server, bridge.Skills, bridge.Params{})
 	if err != nil {
 		return err

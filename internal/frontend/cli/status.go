@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/card"
 )
 
 // A statusLine is the last line of a terminal on stderr, redrawn in place. Its
@@ -82,9 +83,7 @@ func (s *statusLine) animate(render func(width int, elapsed time.Duration) strin
 // await runs work, and says what it is waiting for if that takes a while.
 func await[T any](status *statusLine, what string, work func() (T, error)) (T, error) {
 	defer status.animate(func(width int, elapsed time.Duration) string {
-		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-		frame := frames[int(elapsed/(80*time.Millisecond))%len(frames)]
-		return termtext.Clip(termtext.Line(fmt.Sprintf("%c %s · %ds", frame, what, int(elapsed.Seconds()))), width)
+		return termtext.Clip(termtext.Line(fmt.Sprintf("%s %s · %ds", card.Spinner(elapsed), what, int(elapsed.Seconds()))), width)
 	})()
 	return work()
 }

@@ -98,6 +98,8 @@ func (t target) reword(err error) error {
 	case e.Code == host.CodeCredentials:
 		e.Hint = fmt.Sprintf(`Only a saved server can have a credential. Run "%s" and then "%s". For a key, use --bearer-token-env-var in place of --oauth.`,
 			add("--oauth"), program.Command("login", "NAME"))
+	case e.Code == host.CodeNotFound && strings.Contains(e.Hint, program.Command("tools", t.id)):
+		e.Hint = strings.Replace(e.Hint, program.Command("tools", t.id), t.command("tools"), 1)
 	case e.Code == host.CodeNotFound:
 		e.Hint = "" // The command knows what was looked for.
 	case e.Code == host.CodeInvalidSettings:

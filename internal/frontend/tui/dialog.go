@@ -31,8 +31,8 @@ type dialog struct {
 }
 
 type bodyKey struct {
-	width      int
-	background background
+	width int
+	theme *theme
 }
 
 // show opens a dialog whose last action is to go back.
@@ -60,12 +60,11 @@ func (s *screen) confirm(title string, write func(*sheet), actions ...action) *d
 func (d *dialog) leave() *action { return &d.actions[len(d.actions)-1] }
 
 func (d *dialog) update(msg tea.Msg) tea.Cmd {
-	key := keyName(msg)
-	if d.scroll(key) {
+	if d.scroll(msg) {
 		return nil
 	}
 	n := len(d.actions)
-	switch key {
+	switch keyName(msg) {
 	case "left", "up", "shift+tab":
 		d.chosen = (d.chosen + n - 1) % n
 	case "right", "down", "tab":
@@ -84,16 +83,18 @@ func (d *dialog) update(msg tea.Msg) tea.Cmd {
 
 func (d *dialog) choose(i int) {
 	if d.heldBack(i) {
-		d.scroll("pgdown")
+		d.pager.PageDown()
 	} else {
 		d.actions[i].do()
 	}
 }
 
-func (d *dialog) heldBack(i int) bool { return d.consent && d.unread() && i < len(d.actions)-1 }
+func (d *dialog) heldBack(i int) bool {
+	return d.consent && !d.pager.AtBottom() && i < len(d.actions)-1
+}
 
 func (d *dialog) draw(width, height int) frame {
-	key := bodyKey{width, d.theme.background}
+	key := bodyKey{width, d.theme}
 	if key != d.bodyFor {
 		s := d.sheet(width)
 		d.write(s)
@@ -105,7 +106,7 @@ func (d *dialog) draw(width, height int) frame {
 		f.keys = append(f.keys, d.hint("y", 0))
 	}
 	f.keys = append(f.keys, keyHint{"esc", "back"})
-	if d.hidden > 0 {
+	if d.scrolls() {
 		f.keys = append(f.keys, keyHint{"↑↓", "scroll"})
 	}
 	if len(d.actions) > 1 {
@@ -132,7 +133,7 @@ func (d *dialog) buttons(width, height int) []string {
 		}
 		button := "  " + label + "  "
 		if i == d.chosen {
-			button, chosenRow = d.theme.button.Styled("[ "+label+" ]"), len(rows)-1
+			button, chosenRow = d.theme.button.Render("[ "+label+" ]"), len(rows)-1
 		}
 		rows[len(rows)-1] += button
 	}

@@ -10,8 +10,10 @@ import (
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
-// An editor holds one line of input. The one in bubbles is not used because it
-// searches PATH for a clipboard program whenever a process that links it starts.
+// An editor holds one line of input. The bubbles textinput, textarea and list are
+// not used, because they search PATH for clipboard programs whenever a process that
+// links them starts. Under WSL each search can take over 100 ms:
+// https://github.com/micro-editor/micro/issues/4209
 type editor struct {
 	text []rune
 	at   int
@@ -105,7 +107,7 @@ func (e *editor) wordEnd() int {
 // draw returns the text in at most height lines, and where in them the cursor is.
 func (e *editor) draw(t *theme, placeholder string, width, height int) (lines []string, x, y int) {
 	if len(e.text) == 0 {
-		return []string{t.muted.Styled(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
+		return []string{t.muted.Render(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
 	}
 	if e.hidden {
 		dots := min(len(e.text), width-1)

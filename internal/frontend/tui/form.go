@@ -71,13 +71,16 @@ func (f *form) update(msg tea.Msg) tea.Cmd {
 		f.moveTo((f.focus + 1) % count)
 	case key == "shift+tab", key == "up" && count > 1:
 		f.moveTo((f.focus + count - 1) % count)
-	case !f.scroll(key):
+	case !f.scroll(msg):
 		f.inputs[f.focus].update(msg)
 	}
 	return nil
 }
 
-func (f *form) moveTo(i int) { f.focus, f.offset = i, 0 }
+func (f *form) moveTo(i int) {
+	f.focus = i
+	f.pager.GotoTop()
+}
 
 // accept reports whether an input is in order. If not, it goes there and says why.
 func (f *form) accept(i int) bool {
@@ -97,7 +100,7 @@ func (f *form) send() {
 		}
 		values[i] = f.inputs[i].String()
 	}
-	f.offset = 0
+	f.pager.GotoTop()
 	f.err = f.submit(values)
 }
 
@@ -122,7 +125,7 @@ func (f *form) keys() []keyHint {
 	if len(f.inputs) > 1 {
 		keys = append(keys, keyHint{"↑↓", fmt.Sprintf("line %d of %d", f.focus+1, len(f.inputs))})
 	}
-	if f.hidden > 0 {
+	if f.scrolls() {
 		keys = append(keys, keyHint{"pgdn", "scroll"})
 	}
 	return keys
@@ -143,12 +146,12 @@ func (f *form) draw(width, height int) frame {
 	first := max(0, f.focus-shown+1)
 	for i := first; i < first+shown; i++ {
 		in, label, prompt := &f.inputs[i], f.theme.muted, "  "
-		lines, x, y := in.draw(&f.theme, in.placeholder, controls.width-2, linesEach)
+		lines, x, y := in.draw(f.theme, in.placeholder, controls.width-2, linesEach)
 		if i == f.focus {
-			label, prompt = f.theme.strong, f.theme.accent.Styled("› ")
+			label, prompt = f.theme.strong, f.theme.accent.Render("› ")
 			cursor = tea.Position{X: ansi.StringWidth(margin+prompt) + x, Y: len(controls.lines) + 1 + y}
 		}
-		controls.row(label.Styled(termtext.Line(in.label)))
+		controls.row(label.Render(termtext.Line(in.label)))
 		for _, line := range lines {
 			controls.row(prompt + line)
 			prompt = "  "

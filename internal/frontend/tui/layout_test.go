@@ -24,7 +24,7 @@ func offline(t testing.TB) *screen {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newScreen(t.Context(), h, &Warnings{})
+	s := newScreen(t.Context(), h, &Messages{})
 	s.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	return s
 }
@@ -54,8 +54,8 @@ func TestEveryPageFitsEverySize(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, open := range map[string]func(){
-		"list":     func() { s.list.services = []host.Service{service, slack}; s.list.query.set(long) },
-		"no files": func() { s.list.services, s.list.err = nil, errors.New(long) },
+		"list":     func() { s.list.items = []host.Service{service, slack}; s.list.query.set(long) },
+		"no files": func() { s.list.items, s.list.err = nil, errors.New(long) },
 		"accounts": func() { s.inspect(service) },
 		"account":  func() { s.inspectAccount(service, account) },
 		"question": func() { s.disconnect(service, account) },

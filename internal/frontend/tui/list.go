@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
 const (
@@ -18,19 +18,14 @@ const (
 	splitWidth = 70
 	// cardHeight includes the empty line under a card.
 	cardHeight = 3
-	pageLimit  = 200
 )
 
 // list is the first page: a search, the cards that match it, and the details of one.
 type list struct {
 	*screen
-	query    editor
-	services []host.Service
+	picker[host.Service]
 	// err is why the services could not be listed.
-	err      error
-	selected int
-	// first and visible are the cards that were last drawn.
-	first, visible int
+	err error
 }
 
 // reload reads the services again. The selection stays on its service.
@@ -40,20 +35,13 @@ func (l *list) reload() {
 	l.selectID(selected.ID)
 }
 
-func (l *list) search() {
-	l.services, l.err, l.selected = nil, nil, 0
-	for cursor := new(""); cursor != nil; {
-		page, err := l.host.Services(host.ServiceQuery{Text: l.query.String(), Limit: pageLimit, Cursor: *cursor})
-		if err != nil {
-			l.services, l.err = nil, err
-			return
-		}
-		l.services, cursor = append(l.services, page.Services...), page.NextCursor
-	}
+func (l *list) findServices(text string) (services []host.Service) {
+	services, l.err = addform.Services(l.host, host.ServiceQuery{Text: text})
+	return services
 }
 
 func (l *list) selectID(id string) (found bool) {
-	i := slices.IndexFunc(l.services, func(s host.Service) bool { return s.ID == id })
+	i := slices.IndexFunc(l.items, func(s host.Service) bool { return s.ID == id })
 	l.selected = max(i, 0)
 	return i >= 0
 }
@@ -61,71 +49,39 @@ func (l *list) selectID(id string) (found bool) {
 // reveal selects a service, giving up the search if that hides it.
 func (l *list) reveal(id string) {
 	if !l.selectID(id) {
-		l.query.set("")
-		l.search()
+		l.clear()
 		l.selectID(id)
 	}
 }
 
-func (l *list) current() (host.Service, bool) {
-	if len(l.services) == 0 {
-		return host.Service{}, false
-	}
-	return l.services[l.selected], true
-}
-
 func (l *list) update(msg tea.Msg) tea.Cmd {
 	service, found := l.current()
-	switch key := keyName(msg); key {
-	case "up", "down", "pgup", "pgdown":
-		l.selected = max(0, min(l.selected+distance(key, l.visible), len(l.services)-1))
-	case "enter":
-		if found {
-			l.serviceAction(service).do()
-		}
-	case "tab":
-		if found {
-			l.inspect(service)
-		}
-	case "ctrl+t":
-		if hasTools(service) {
-			l.openTools(service.Accounts[0])
-		}
-	case "ctrl+n":
+	switch key := keyName(msg); {
+	case key == "enter" && found:
+		l.serviceAction(service).do()
+	case key == "tab" && found:
+		l.inspect(service)
+	case key == "ctrl+t" && hasTools(service):
+		l.openTools(service.Accounts[0])
+	case key == "ctrl+n":
 		l.addServer()
-	case "esc":
-		if len(l.query.text) == 0 {
-			return tea.Quit
-		}
-		l.query.set("")
-		l.search()
-	default:
-		if l.query.update(msg) {
-			l.search()
-		}
+	case l.take(msg):
+		return tea.Quit
 	}
 	return nil
 }
 
 func (l *list) draw(width, height int) frame {
 	position := ""
-	if len(l.services) > 0 {
-		position = fmt.Sprintf("%d/%d", l.selected+1, len(l.services))
+	if len(l.items) > 0 {
+		position = fmt.Sprintf("%d/%d", l.selected+1, len(l.items))
 	}
-	header, x := l.searchLine("Search", &l.query, "a name, or what you want to do", position, width)
+	header, cursor := l.searchLine(l.theme, "Search", "a name, or what you want to do", position, width)
 	return frame{
 		lines:  append([]string{header}, l.panes(width, height-2)...),
-		cursor: tea.NewCursor(x, 0),
+		cursor: cursor,
 		keys:   l.keys(),
 	}
-}
-
-// searchLine draws the first line of a page that is searched, and says where in it the cursor is.
-func (s *screen) searchLine(label string, query *editor, placeholder, position string, width int) (line string, x int) {
-	prompt := margin + label + " › "
-	position = termtext.Clip(position, width/3) + margin
-	text, x, _ := query.draw(&s.theme, placeholder, width-ansi.StringWidth(prompt+position)-1, 1)
-	return spread(s.theme.selected.Styled(prompt)+text[0], s.theme.muted.Styled(position), width), ansi.StringWidth(prompt) + x
 }
 
 func (l *list) keys() (keys []keyHint) {
@@ -135,11 +91,7 @@ func (l *list) keys() (keys []keyHint) {
 	if service, _ := l.current(); hasTools(service) {
 		keys = append(keys, keyHint{"ctrl+t", "tools"})
 	}
-	leave := keyHint{"esc", "clear"}
-	if len(l.query.text) == 0 {
-		leave.does = "quit"
-	}
-	return append(keys, keyHint{"ctrl+n", "add a server"}, leave, keyHint{"↑↓", "move"})
+	return append(keys, keyHint{"ctrl+n", "add a server"}, l.escape("quit"), keyHint{"↑↓", "move"})
 }
 
 // panes draws the rule under the search, and height lines below it.
@@ -158,12 +110,12 @@ func (l *list) panes(width, height int) []string {
 	details.service(service)
 	if len(details.lines) > height {
 		details.lines = details.lines[:height-1]
-		details.row(l.theme.muted.Styled("… Tab shows the rest"))
+		details.row(l.theme.muted.Render("… Tab shows the rest"))
 	}
-	lines := []string{l.rule(left) + l.theme.line.Styled("┬") + l.rule(right)}
+	lines := []string{l.rule(left) + l.theme.line.Render("┬") + l.rule(right)}
 	beside := fit(details.lines, height)
 	for i, card := range fit(l.cards(left, height), height) {
-		lines = append(lines, pad(card, left)+l.theme.line.Styled("│")+beside[i])
+		lines = append(lines, pad(card, left)+l.theme.line.Render("│")+beside[i])
 	}
 	return lines
 }
@@ -180,17 +132,12 @@ func (l *list) nothing(width int) []string {
 }
 
 func (l *list) cards(width, height int) (lines []string) {
-	l.visible = max(1, (height+1)/cardHeight)
-	l.first = max(0, l.selected-l.visible+1, min(l.first, l.selected, len(l.services)-l.visible))
-	t, inner := &l.theme, width-3
-	for i := l.first; i < min(len(l.services), l.first+l.visible); i++ {
-		service, edge, name := l.services[i], "  ", t.plain
-		if i == l.selected {
-			edge, name = t.accent.Styled("▌ "), t.selected
-		}
+	t, inner := l.theme, width-3
+	for row, service := range l.window((height + 1) / cardHeight) {
+		edge, name := l.marks(t, row)
 		lines = append(lines,
-			edge+spread(name.Styled(termtext.Line(service.Label)), t.badge(service.Status), inner),
-			edge+t.muted.Styled(termtext.Clip(termtext.Line(summary(service)), inner)),
+			edge+spread(name.Render(termtext.Line(service.Label)), t.badge(service.Status), inner),
+			edge+t.muted.Render(termtext.Clip(termtext.Line(summary(service)), inner)),
 			"")
 	}
 	return lines

@@ -2,6 +2,10 @@ package tui
 
 import (
 	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/viewport"
+	tea "charm.land/bubbletea/v2"
 
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -11,48 +15,40 @@ import (
 type panel struct {
 	*screen
 	title string
-	// offset is the first line of the body that shows. The last draw found that
-	// room lines fit, and that hidden did not.
-	offset, room, hidden int
+	pager viewport.Model
+	// paged is what the pager was last given. It measures every line of a new body.
+	paged []string
 }
 
-// scroll reports whether key was one to scroll by.
-func (p *panel) scroll(key string) bool {
-	by := distance(key, p.room)
-	p.offset = max(0, min(p.offset+by, p.hidden))
-	return by != 0 && p.hidden > 0
-}
+func (p *panel) scrolls() bool { return p.pager.TotalLineCount() > p.pager.Height() }
 
-// distance is how far a key moves, where a page has pageSize rows.
-func distance(key string, pageSize int) int {
-	switch key {
-	case "up":
-		return -1
-	case "down":
-		return 1
-	case "pgup":
-		return -pageSize
-	case "pgdown":
-		return pageSize
+// scroll reports whether msg was a key to scroll by. The pager's other keys are
+// letters, which an input needs.
+func (p *panel) scroll(msg tea.Msg) bool {
+	if !p.scrolls() || !slices.Contains([]string{"up", "down", "pgup", "pgdown"}, keyName(msg)) {
+		return false
 	}
-	return 0
+	p.pager, _ = p.pager.Update(msg)
+	return true
 }
-
-// unread reports whether the body goes on below what shows.
-func (p *panel) unread() bool { return p.offset < p.hidden }
 
 // layout returns the page, whose last lines are the controls.
 func (p *panel) layout(body, controls []string, width, height int) []string {
-	head := []string{margin + p.theme.strong.Styled(termtext.Line(p.title)), p.rule(width)}
-	p.room = max(1, height-len(head)-len(controls)-1)
-	if len(body) < p.room {
+	head := []string{margin + p.theme.strong.Render(termtext.Line(p.title)), p.rule(width)}
+	room := max(1, height-len(head)-len(controls)-1)
+	if len(body) < room {
 		head = append(head, "")
 	}
-	p.hidden = max(0, len(body)-p.room)
-	p.offset = min(p.offset, p.hidden)
-	more := ""
-	if p.unread() {
-		more = margin + p.theme.warning.Styled("↓ "+termtext.Count(p.hidden-p.offset, "more line"))
+	p.pager.SetWidth(width)
+	p.pager.SetHeight(min(room, len(body)))
+	if !slices.Equal(body, p.paged) {
+		p.paged = body
+		p.pager.SetContentLines(body)
 	}
-	return slices.Concat(head, body[p.offset:min(len(body), p.offset+p.room)], []string{more}, controls)
+	p.pager.SetYOffset(p.pager.YOffset()) // A taller terminal has less to scroll.
+	more := ""
+	if below := len(body) - room - p.pager.YOffset(); below > 0 {
+		more = margin + p.theme.warning.Render("↓ "+termtext.Count(below, "more line"))
+	}
+	return slices.Concat(head, fit(strings.Split(p.pager.View(), "\n"), p.pager.Height()), []string{more}, controls)
 }

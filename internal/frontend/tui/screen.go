@@ -9,6 +9,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
@@ -19,6 +20,7 @@ import (
 const (
 	minWidth, minHeight = 30, 10
 	maxNoticeLines      = 3
+	outputLines         = 8
 	// refreshEvery is how soon a change made by another program shows.
 	refreshEvery = 2 * time.Second
 )
@@ -42,7 +44,7 @@ type keyHint struct{ key, does string }
 
 // A notice is a remark under the page. It lasts until the next key.
 type notice struct {
-	style ansi.Style
+	style lipgloss.Style
 	text  string
 }
 
@@ -57,26 +59,28 @@ type screen struct {
 	host *host.Host
 	// servers lists and calls, through a session if one serves the connection.
 	servers *daemon.Client
-	output  serverOutput
+	// output is what servers last printed or logged. One may be asking the user to sign in.
+	output  Messages
 	send    func(tea.Msg)
 	running sync.WaitGroup
 
 	width, height int
-	theme         theme
+	theme         *theme
 	list          *list
 	pages         []page
 	notice        notice
 
-	warnings     *Warnings
+	warnings     *Messages
 	warningsSeen int
 }
 
-func newScreen(ctx context.Context, h *host.Host, warnings *Warnings) *screen {
-	s := &screen{ctx: ctx, warnings: warnings, theme: newTheme(anyBackground)}
-	caller := host.Caller{Elicitation: true, Warn: warnings.Add, Observe: s.output.add}
+func newScreen(ctx context.Context, h *host.Host, warnings *Messages) *screen {
+	s := &screen{ctx: ctx, warnings: warnings, output: Messages{keep: outputLines}, theme: newTheme(nil)}
+	caller := host.Caller{Elicitation: true, Warn: warnings.Add, Observe: func(e host.Event) { s.output.Add(e.Text) }}
 	s.host = h.For(caller)
 	s.servers = daemon.Named(h.AgentDir(), os.Getenv(daemon.NameVariable)).Client(h, caller)
 	s.list = &list{screen: s}
+	s.list.find = s.list.findServices
 	s.pages = []page{s.list}
 	return s
 }
@@ -96,10 +100,7 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		s.width, s.height = msg.Width, msg.Height
 		s.list.reload()
 	case tea.BackgroundColorMsg:
-		s.theme = newTheme(lightBackground)
-		if msg.IsDark() {
-			s.theme = newTheme(darkBackground)
-		}
+		s.theme = newTheme(&msg)
 	case refreshMsg:
 		s.list.reload()
 		return s, refreshAfter(refreshEvery)
@@ -189,12 +190,12 @@ func (s *screen) View() tea.View {
 	return view
 }
 
-func (s *screen) rule(width int) string { return s.theme.line.Styled(strings.Repeat("─", width)) }
+func (s *screen) rule(width int) string { return s.theme.line.Render(strings.Repeat("─", width)) }
 
 func (s *screen) keyLine(keys []keyHint) string {
 	line, gap := "", margin
 	for _, k := range keys {
-		longer := line + gap + s.theme.strong.Styled(k.key) + " " + s.theme.muted.Styled(k.does)
+		longer := line + gap + s.theme.strong.Render(k.key) + " " + s.theme.muted.Render(k.does)
 		if ansi.StringWidth(longer) <= s.width {
 			line, gap = longer, "   "
 		}

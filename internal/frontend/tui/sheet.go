@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/kballard/go-shellquote"
 
@@ -28,7 +29,7 @@ type sheet struct {
 }
 
 func (s *screen) sheet(width int) *sheet {
-	return &sheet{theme: &s.theme, width: width - 2*len(margin)}
+	return &sheet{theme: s.theme, width: width - 2*len(margin)}
 }
 
 func (s *sheet) row(styled string) { s.lines = append(s.lines, margin+styled) }
@@ -40,14 +41,14 @@ func (s *sheet) gap() {
 	}
 }
 
-func (s *sheet) text(style ansi.Style, text string) {
+func (s *sheet) text(style lipgloss.Style, text string) {
 	for _, line := range wrap(text, min(s.width, proseWidth)) {
-		s.row(style.Styled(line))
+		s.row(style.Render(line))
 	}
 }
 
 // paragraph is text set apart from what came before.
-func (s *sheet) paragraph(style ansi.Style, text string) {
+func (s *sheet) paragraph(style lipgloss.Style, text string) {
 	if text != "" {
 		s.gap()
 		s.text(style, text)
@@ -63,10 +64,10 @@ func (s *sheet) field(label, value string) {
 	}
 	label = termtext.Line(label)
 	if len(label) < labelWidth && ansi.StringWidth(value) <= s.width-labelWidth && !strings.ContainsAny(value, "\n\t") {
-		s.row(s.muted.Styled(pad(label, labelWidth)) + value)
+		s.row(s.muted.Render(pad(label, labelWidth)) + value)
 		return
 	}
-	s.row(s.muted.Styled(label))
+	s.row(s.muted.Render(label))
 	lines := wrap(value, s.width-2)
 	if strings.Contains(value, "://") && !strings.ContainsAny(value, " \n\t") {
 		lines = wrapURL(value, s.width-2)
@@ -109,7 +110,7 @@ func (s *sheet) command(command string) {
 func (s *sheet) link(url string) {
 	url = termtext.Line(url)
 	for line := range strings.SplitSeq(ansi.Hardwrap(url, s.width+2*len(margin), true), "\n") {
-		s.lines = append(s.lines, ansi.SetHyperlink(url, "id=link")+s.accent.Styled(line)+ansi.ResetHyperlink())
+		s.lines = append(s.lines, ansi.SetHyperlink(url, "id=link")+s.accent.Render(line)+ansi.ResetHyperlink())
 	}
 }
 

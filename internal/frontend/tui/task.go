@@ -8,14 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/prime-mcp/prime/host"
 )
-
-const spinEvery = time.Second / 12
-
-var spinner = [...]string{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"}
 
 // A task is a page that waits for the host.
 type task struct {
@@ -85,7 +82,7 @@ func (s *screen) startHere(title, doing string, work func(context.Context, *task
 }
 
 func (t *task) animate(ctx context.Context) {
-	tick := time.Tick(spinEvery)
+	tick := time.Tick(spinner.MiniDot.FPS)
 	for {
 		select {
 		case <-tick:
@@ -158,27 +155,20 @@ func (t *task) loginOptions(newAccount bool) *host.LoginOptions {
 	}
 }
 
-// listening reports whether the auth plugin has said anything that could be
-// answered. One built for release 0.1.0 cannot ask, and may still wait for a line.
-func (t *task) listening() bool { return t.url != "" || t.message != "" || t.prompt != "" }
-
 func (t *task) update(msg tea.Msg) tea.Cmd {
-	key := keyName(msg)
-	if t.scroll(key) {
-		return nil
-	}
-	switch {
+	switch key := keyName(msg); {
+	case t.scroll(msg):
 	case key == "esc":
 		t.cancel()
 		t.pages = t.pages[:t.keep]
 		t.list.reload()
 		t.remark(t.cancelled)
-	case !t.listening():
 	case key == "ctrl+y" && t.url != "":
 		t.remark("Sent the address to your terminal's clipboard.")
 		return tea.SetClipboard(t.url)
 	case key == "ctrl+o" && t.url != "":
 		t.openBrowser(t.url)
+	case t.prompt == "": // Nothing was asked.
 	case key == "enter":
 		t.submit()
 	default:
@@ -198,7 +188,7 @@ func (t *task) submit() {
 
 func (t *task) writeDone(s *sheet) {
 	for _, step := range t.done {
-		s.row(s.good.Styled("✓ ") + step)
+		s.row(s.good.Render("✓ ") + step)
 	}
 }
 
@@ -207,12 +197,12 @@ func (t *task) writeProgress(s *sheet) {
 	if t.status != nil {
 		s.row(t.status(s.width))
 	}
-	mark := spinner[t.ticks%len(spinner)]
+	mark := spinner.MiniDot.Frames[t.ticks%len(spinner.MiniDot.Frames)]
 	for _, line := range wrap(t.doing, s.width-2) {
-		s.row(s.accent.Styled(mark) + " " + line)
+		s.row(s.accent.Render(mark) + " " + line)
 		mark = " "
 	}
-	s.paragraph(s.muted, strings.Join(t.output.last(), "\n"))
+	s.paragraph(s.muted, strings.Join(t.output.All(), "\n"))
 }
 
 func (t *task) draw(width, height int) frame {
@@ -233,11 +223,11 @@ func (t *task) draw(width, height int) frame {
 		body.gap()
 		body.lines, controls.lines = append(body.lines, controls.lines...), nil
 	}
-	if t.prompt == "" && len(t.paste.text) == 0 {
+	if t.prompt == "" {
 		return frame{lines: t.layout(body.lines, controls.lines, width, height), keys: keys}
 	}
-	input, x, _ := t.paste.draw(&t.theme, "", controls.width-2, 1)
-	controls.row(controls.accent.Styled("› ") + input[0])
+	input, x, _ := t.paste.draw(t.theme, "", controls.width-2, 1)
+	controls.row(controls.accent.Render("› ") + input[0])
 	lines := t.layout(body.lines, controls.lines, width, height)
 	return frame{lines: lines, cursor: tea.NewCursor(len(margin)+2+x, len(lines)-1), keys: append(keys, keyHint{"enter", "submit"})}
 }

@@ -1,52 +1,39 @@
 package tui
 
 import (
-	"github.com/charmbracelet/x/ansi"
+	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 
 	"github.com/prime-mcp/prime/host"
 )
 
-type background int
-
-const (
-	// anyBackground is for a terminal that has not said what its own is.
-	anyBackground background = iota
-	lightBackground
-	darkBackground
-)
-
-// A theme only adds to what the text says: no meaning is in colour alone. Its
-// styles are not lipgloss's, whose tables every run of the binary would build.
+// A theme only adds to what the text says: no meaning is in colour alone.
 type theme struct {
-	background                 background
-	plain, strong, muted, line ansi.Style
-	accent, selected, button   ansi.Style
-	good, warning, bad         ansi.Style
+	plain, strong, muted, line lipgloss.Style
+	accent, selected, button   lipgloss.Style
+	good, warning, bad         lipgloss.Style
 }
 
-func newTheme(b background) theme {
+// newTheme suits a terminal's background, which is nil until the terminal reports it.
+func newTheme(background *tea.BackgroundColorMsg) *theme {
 	// pick takes three colours of the 256-colour palette.
-	pick := func(onAny, onLight, onDark ansi.IndexedColor) ansi.Style {
-		switch b {
-		case lightBackground:
-			return ansi.Style{}.ForegroundColor(onLight)
-		case darkBackground:
-			return ansi.Style{}.ForegroundColor(onDark)
+	pick := func(onAny, onLight, onDark lipgloss.ANSIColor) lipgloss.Style {
+		if background == nil {
+			return lipgloss.NewStyle().Foreground(onAny)
 		}
-		return ansi.Style{}.ForegroundColor(onAny)
+		return lipgloss.NewStyle().Foreground(lipgloss.LightDark(background.IsDark())(onLight, onDark))
 	}
-	accent := func() ansi.Style { return pick(32, 25, 75) }
-	return theme{
-		background: b,
-		strong:     ansi.Style{}.Bold(),
-		muted:      pick(243, 241, 247),
-		line:       pick(243, 250, 239),
-		accent:     accent(),
-		selected:   accent().Bold(),
-		button:     accent().Bold().Reverse(true),
-		good:       pick(28, 22, 78),
-		warning:    pick(166, 130, 215),
-		bad:        pick(167, 160, 210),
+	accent := pick(32, 25, 75)
+	return &theme{
+		strong:   lipgloss.NewStyle().Bold(true),
+		muted:    pick(243, 241, 247),
+		line:     pick(243, 250, 239),
+		accent:   accent,
+		selected: accent.Bold(true),
+		button:   accent.Bold(true).Reverse(true),
+		good:     pick(28, 22, 78),
+		warning:  pick(166, 130, 215),
+		bad:      pick(167, 160, 210),
 	}
 }
 
@@ -63,5 +50,5 @@ func (t *theme) badge(status host.Status) string {
 	case host.StatusError:
 		style, mark = t.bad, "! "
 	}
-	return style.Styled(mark + status.Label())
+	return style.Render(mark + status.Label())
 }

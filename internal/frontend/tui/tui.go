@@ -19,30 +19,41 @@ import (
 	"github.com/prime-mcp/prime/host"
 )
 
-// Warnings holds a host's warnings, which would tear the screen if they were
-// printed. The zero value is ready to use.
-type Warnings struct {
+// Messages holds text that would tear the screen if it were printed. The zero
+// value is ready to use, from any goroutine.
+type Messages struct {
+	// keep, if not zero, is how many of the latest are kept.
+	keep     int
 	mu       sync.Mutex
 	messages []string
 }
 
 // Add is for [host.Options.Warn].
-func (w *Warnings) Add(message string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.messages = append(w.messages, message)
+func (m *Messages) Add(message string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.messages = append(m.messages, message)
+	if m.keep > 0 && len(m.messages) > m.keep {
+		m.messages = m.messages[1:]
+	}
 }
 
-// All returns the warnings so far, oldest first.
-func (w *Warnings) All() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.messages)
+// All returns the messages, oldest first.
+func (m *Messages) All() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.messages)
+}
+
+func (m *Messages) clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.messages = nil
 }
 
 // Run shows the screen on the process's terminal until the user leaves. After
 // Ctrl-C, or when ctx ends, the error is [context.Canceled].
-func Run(ctx context.Context, h *host.Host, warnings *Warnings) error {
+func Run(ctx context.Context, h *host.Host, warnings *Messages) error {
 	ctx, cancel := context.WithCancel(ctx)
 	s := newScreen(ctx, h, warnings)
 	defer s.servers.Close()
