@@ -9,7 +9,6 @@ package listings
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/rank"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const folder = "listings"
@@ -132,19 +132,10 @@ func Save(t *resolve.Target, grant store.Grant, l *Listing) error {
 	if now, err := t.View.Quiet().Resolve(t.ID); err != nil || now.ListingKey(now.Grant()) != key {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+	if err := system.MakePrivateDir(filepath.Dir(file)); err != nil {
 		return err
 	}
-	pending, err := os.CreateTemp(filepath.Dir(file), ".listing")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(pending.Name())
-	_, err = pending.Write(data)
-	if err := errors.Join(err, pending.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(pending.Name(), file); err != nil {
+	if err := system.Replace(file, data, system.Private); err != nil {
 		return err
 	}
 	return t.View.Store.PruneListings(t.ID)

@@ -6,8 +6,12 @@ import (
 	"os"
 )
 
-// The modes of what only this user may read, and of what only this user may also run or enter.
-const Private, PrivateProgram fs.FileMode = 0o600, 0o700
+const (
+	// Private is the mode of a file that only this user may read.
+	Private fs.FileMode = 0o600
+	// PrivateProgram is the mode of what this user alone may also run or enter.
+	PrivateProgram fs.FileMode = 0o700
+)
 
 // MakePrivateDir makes a directory, and its missing parents, for this user alone.
 func MakePrivateDir(path string) error { return os.MkdirAll(path, PrivateProgram) }
