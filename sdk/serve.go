@@ -43,7 +43,6 @@ func Serve(p Plugin) {
 	level := hclog.LevelFromString(os.Getenv(handshake.LogLevelVariable))
 	hclog.SetDefault(hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true}))
 
-	go pb.Prepare()
 	exitWithHost(shutdown)
 	if conn, ok := pipes.Inherited(); ok {
 		servePipes(conn, register)

@@ -25,12 +25,13 @@ func (f *flow) refreshOrCarryOn(ctx context.Context) (*sdk.Credential, error) {
 
 func (f *flow) refresh(ctx context.Context) (*sdk.Credential, error) {
 	g, pinned := *f.stored, f.options.Issuer
+	otherIssuer := pinned != "" && g.notes.Issuer != "" && pinned != g.notes.Issuer
 	switch {
 	case f.req.ReadOnly:
 		return nil, sdk.Errorf(sdk.Unavailable, "the token needs a refresh, whose result could not be saved")
 	case g.TokenEndpoint == "" || g.ClientID == "":
 		return nil, sdk.Errorf(sdk.AuthRequired, "the stored login does not say where to refresh it")
-	case pinned != "" && g.notes.Issuer != "" && pinned != g.notes.Issuer && !resolvesAlias(g.notes.Issuer, pinned):
+	case otherIssuer && !resolvesAlias(g.notes.Issuer, pinned):
 		return nil, sdk.Errorf(sdk.AuthRequired, "the login is from %s, but the trusted issuer is now %s", g.notes.Issuer, pinned)
 	}
 	c, err := f.storedClient()

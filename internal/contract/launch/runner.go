@@ -21,7 +21,6 @@ import (
 	"github.com/prime-mcp/prime/internal/base/pipes"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
-	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -88,7 +87,6 @@ func (r *processRunner) start() error {
 
 // awaitHandshake reads the plugin's first line, and returns where it serves.
 func (r *processRunner) awaitHandshake() (net.Addr, error) {
-	pb.Prepare()
 	stdout := bufio.NewReader(r.process.Stdout)
 	first, _ := stdout.ReadSlice('\n') // Whatever came is judged below.
 	r.firstLine = strings.TrimSpace(string(first))

@@ -47,7 +47,8 @@ func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished 
 	c.out = &outbox{w: bufio.NewWriterSize(w, bufferSize), broken: c.end, work: &c.work}
 	c.become(host.Caller{Profile: s.Profile, Warn: c.warn})
 	c.work.add()
-	go c.read(r)
+	// A last line with no line feed was cut short by its sender's death.
+	go c.read(lines.NewReader(r, maxLineBytes, lines.Options{DropUnended: true}))
 	<-c.ctx.Done()
 	return c.work.finished
 }
@@ -74,12 +75,10 @@ type conn struct {
 	asked     int
 }
 
-// read handles the client's lines in order, until they end.
-func (c *conn) read(r io.Reader) {
-	defer c.work.done()
-	defer c.end()
-	// A last line with no line feed was cut short by its sender's death.
-	in := lines.NewReader(r, maxLineBytes, lines.Options{DropUnended: true})
+// read handles the client's lines in order. It runs a request itself while a new
+// goroutine reads on. The other way round, a warm call from Python costs the bridge
+// about a quarter more CPU.
+func (c *conn) read(in *lines.Reader) {
 	for {
 		text, err := in.Next()
 		long, tooLong := errors.AsType[*lines.TooLongError](err)
@@ -89,17 +88,23 @@ func (c *conn) read(r io.Reader) {
 			c.out.post(errorLine(salvageID(long.Head), refusef(codeBadRequest,
 				"the line is over the limit of %d MiB for one message; nothing was sent", host.MaxMessageBytes>>20)))
 		case err != nil || c.ctx.Err() != nil:
+			c.end()
+			c.work.done()
 			return
 		case len(bytes.TrimSpace(text)) > 0:
 			c.lines++
-			c.handle(parse(text))
+			if r := c.handle(parse(text)); r != nil {
+				go c.read(in)
+				r.run()
+				return
+			}
 		}
 	}
 }
 
 // handle does what has to happen in the order of the lines. It must not wait
 // for the client to read, or a cancel and the end of input would go unseen.
-func (c *conn) handle(m *message, err error) {
+func (c *conn) handle(m *message, err error) *request {
 	switch {
 	case m.isAnswer():
 		c.answer(m)
@@ -118,10 +123,11 @@ func (c *conn) handle(m *message, err error) {
 		r, err := c.accept(m)
 		if err != nil {
 			c.acknowledge(m.ID, err)
-			return
+			return nil
 		}
-		go r.run()
+		return r
 	}
+	return nil
 }
 
 // acknowledge replies if there is an id. It reports an error even without one.

@@ -81,3 +81,14 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkCompact(b *testing.B) {
+	for name, space := range map[string]string{"spared": "", "compacted": "\n"} {
+		params := []byte(`{"text":` + space + `"` + strings.Repeat("x", 1<<20) + `"}`)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				compact(params)
+			}
+		})
+	}
+}

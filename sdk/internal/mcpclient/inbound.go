@@ -52,12 +52,14 @@ func (s *session) inbound(p *peer, msg *jsonrpc.Request, via *request) {
 			cancel.(context.CancelFunc)()
 		}
 	case msg.Method == methodProgress && owner == nil:
+		// Its call has ended.
 	case msg.Method == methodProgress:
 		owner.lastProgress.Store((*[]byte)(&msg.Params))
 		s.host.notify(msg.Method, msg.Params, owner.Id)
 	case msg.Method == methodTaskStatus && owner != nil && owner.task.Load() != nil:
 		owner.task.Load().hear(rawjson.View(msg.Params))
 	case isMinorLog(msg) && !s.traces(owner):
+		// The server is at the debug level for some other call.
 	default:
 		s.host.notify(msg.Method, msg.Params, owner.id())
 	}

@@ -36,9 +36,7 @@ func (t *toolTable) get(name string) toolTraits {
 }
 
 func (s *session) callTool(ctx context.Context, c *call, params rawjson.Object) ([]byte, error) {
-	if params.Get("arguments") == nil {
-		params = params.With("arguments", []byte("{}"))
-	}
+	params = params.WithDefault("arguments", []byte("{}"))
 	name := rawjson.View(params.Get("name")).Str
 	if !s.tools.listed.Load() && s.needsTraits() {
 		s.listTools(ctx, c)
