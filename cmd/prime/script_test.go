@@ -17,12 +17,12 @@ import (
 )
 
 // TestStories runs each file in testdata through the real binary. A story has
-// prime and testserver on its PATH, its agent directory in $WORK/agent, a server
+// prime (also as prime-mcp) and testserver on its PATH, its agent directory in $WORK/agent, a server
 // at $URL, and one at $GUARDED_URL that wants the bearer token "open-sesame".
 func TestStories(t *testing.T) {
 	t.Parallel()
 	bin := t.TempDir()
-	for name, path := range map[string]string{"prime": primetest.Binary(t), "testserver": primetest.ServerBinary(t)} {
+	for name, path := range map[string]string{"prime": primetest.Binary(t), "prime-mcp": primetest.Binary(t), "testserver": primetest.ServerBinary(t)} {
 		if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
 			t.Fatal(err)
 		}

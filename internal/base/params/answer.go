@@ -82,7 +82,7 @@ func pick(choices []Choice, text string) (json.RawMessage, error) {
 			return json.RawMessage(choices[i].Value.Raw), nil
 		}
 	}
-	if !Numbered(choices) {
+	if !numbered(choices) {
 		return nil, errors.New("takes one of the listed choices")
 	}
 	if n, err := strconv.Atoi(text); err == nil && 1 <= n && n <= len(choices) {
@@ -91,9 +91,23 @@ func pick(choices []Choice, text string) (json.RawMessage, error) {
 	return nil, fmt.Errorf("takes a number from 1 to %d", len(choices))
 }
 
-// Numbered reports whether [Schema.Answer] takes these choices by their numbers
+// Menu lists the choices for a person, with the numbers that [Schema.Answer] takes.
+func (s Schema) Menu() (lines []string) {
+	choices := append(s.Choices(), s.Items().Choices()...)
+	withNumbers := numbered(choices)
+	for i, choice := range choices {
+		mark := "-"
+		if withNumbers {
+			mark = strconv.Itoa(i+1) + ")"
+		}
+		lines = append(lines, mark+" "+choice.Label())
+	}
+	return lines
+}
+
+// numbered reports whether [Schema.Answer] takes these choices by their numbers
 // in the list. It does not if such a number is also a choice's label or value.
-func Numbered(choices []Choice) bool {
+func numbered(choices []Choice) bool {
 	for i, choice := range choices {
 		for _, text := range []string{choice.Label(), choice.Value.String()} {
 			if n, err := strconv.Atoi(text); err == nil && 1 <= n && n <= len(choices) && n != i+1 {

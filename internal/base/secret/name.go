@@ -127,3 +127,9 @@ func LooksLikeValue(text string) bool {
 	}
 	return false
 }
+
+// IsAssignment reports whether a shell would read word as NAME=value.
+func IsAssignment(word string) bool {
+	name, _, assigns := strings.Cut(word, "=")
+	return assigns && IsVariableName(name)
+}

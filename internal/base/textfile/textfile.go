@@ -4,7 +4,9 @@ package textfile
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"io/fs"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,4 +21,12 @@ func NewReader(r io.Reader) io.Reader {
 // Decode is [NewReader] for a file that is already in memory.
 func Decode(data []byte) ([]byte, error) {
 	return io.ReadAll(NewReader(bytes.NewReader(data)))
+}
+
+// WithoutPath returns the cause of a file's error, for a message that names the file itself.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }

@@ -23,7 +23,7 @@ func (c *Change) setCommand(words []string) error {
 		return nil
 	}
 	words = splitWholeLine(words)
-	for len(words) > 0 && isAssignment(words[0]) {
+	for len(words) > 0 && secret.IsAssignment(words[0]) {
 		key, text, _ := strings.Cut(words[0], "=")
 		c.Set.Env = merged(c.Set.Env, map[string]host.EnvRef{key: {Value: text}})
 		words = words[1:]
@@ -49,7 +49,7 @@ func splitWholeLine(words []string) []string {
 	if err != nil || len(split) < 2 {
 		return words
 	}
-	if strings.Contains(split[0], "/") && !isAssignment(split[0]) && !isProgram(split[0]) {
+	if strings.Contains(split[0], "/") && !secret.IsAssignment(split[0]) && !isProgram(split[0]) {
 		return words
 	}
 	return split
@@ -58,11 +58,6 @@ func splitWholeLine(words []string) []string {
 func isProgram(file string) bool {
 	_, err := exec.LookPath(file)
 	return err == nil
-}
-
-func isAssignment(word string) bool {
-	key, _, assigns := strings.Cut(word, "=")
-	return assigns && secret.IsVariableName(key)
 }
 
 // isAddress matches a URL with no scheme, such as localhost:3000/mcp.

@@ -111,8 +111,13 @@ func toolNames(c *urfave.Context, flag string) []string {
 	if !c.IsSet(flag) {
 		return nil
 	}
+	return ToolNames(strings.Join(c.StringSlice(flag), ","))
+}
+
+// ToolNames reads names with commas between them. The result is never nil.
+func ToolNames(text string) []string {
 	names := []string{}
-	for name := range strings.SplitSeq(strings.Join(c.StringSlice(flag), ","), ",") {
+	for name := range strings.SplitSeq(text, ",") {
 		name = strings.TrimSpace(name)
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)

@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
@@ -25,7 +26,7 @@ func MarkCommand(flags []urfave.Flag, words []string) []string {
 			envFlag = flagToRepeat(flag, words[i:])
 		}
 		switch {
-		case isAssignment(words[i]):
+		case secret.IsAssignment(words[i]):
 			words[i] = envFlag + "=" + words[i]
 		case flag != nil && argv.TakesValue(flag) && !strings.Contains(words[i], "="):
 			i++
@@ -48,7 +49,7 @@ func flagToRepeat(flag urfave.Flag, words []string) string {
 	if !attached && len(words) > 1 {
 		value = words[1]
 	}
-	if name := flag.Names()[0]; strings.HasPrefix(name, "env") && isAssignment(value) {
+	if name := flag.Names()[0]; strings.HasPrefix(name, "env") && secret.IsAssignment(value) {
 		return "--" + name
 	}
 	return plainValueFlag

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	urfave "github.com/urfave/cli/v2"
@@ -79,9 +78,5 @@ func consentToCommand(ctx context.Context, notes *notes, prompter *prompter, for
 	if !prompter.interactive() {
 		return usageError(form.Name+" was not saved: its command needs your consent", "Add --yes to accept the command.")
 	}
-	agreed, err := prompter.confirm(ctx, "Save it?")
-	if err == nil && !agreed {
-		return errors.New(form.Name + " was not saved")
-	}
-	return err
+	return prompter.require(ctx, "Save it?", form.Name+" was not saved")
 }

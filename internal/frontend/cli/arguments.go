@@ -3,14 +3,13 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/textfile"
 )
 
 // arguments are what the command line gave a tool, before its schema is known.
@@ -122,16 +121,9 @@ func (r *argumentReader) file(purpose, path string) ([]byte, error) {
 	}
 	data, err := readFile(r.ctx, path)
 	if err != nil && r.ctx.Err() == nil {
-		return nil, usagef("%s: cannot read %s: %v", purpose, path, withoutPath(err))
+		return nil, usagef("%s: cannot read %s: %v", purpose, path, textfile.WithoutPath(err))
 	}
 	return data, err
-}
-
-func withoutPath(err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		return inner.Err
-	}
-	return err
 }
 
 // typed returns the arguments as a tool's schema wants them.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/textfile"
 )
 
 // A delivery gives one result to the user: on stdout or in the file that --output
@@ -48,7 +49,7 @@ func (d *delivery) bytes(data []byte) error {
 			d.notes.notef("Wrote %s to %s", termtext.Count(len(data), "byte"), d.file.path)
 			return nil
 		}
-		failure = fmt.Errorf("cannot write %s: %w; the result went to stdout", d.file.path, withoutPath(err))
+		failure = fmt.Errorf("cannot write %s: %w; the result went to stdout", d.file.path, textfile.WithoutPath(err))
 	}
 	if d.out.tty {
 		d.out.printText(string(data))

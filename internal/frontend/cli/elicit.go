@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
@@ -82,7 +81,9 @@ func (i interviewer) fillIn(ctx context.Context, question host.Elicitation) (hos
 func (i interviewer) askField(ctx context.Context, field params.Property) (json.RawMessage, error) {
 	heading := cmp.Or(field.Get("title").Str, field.Name) + ": " + field.Get("description").Str
 	i.notes.notef("%s", strings.TrimSuffix(termtext.Line(heading), ":"))
-	i.listChoices(slices.Concat(field.Choices(), field.Items().Choices()))
+	for _, choice := range field.Menu() {
+		i.notes.notef("  %s", termtext.Line(choice))
+	}
 	fallback := field.Get("default")
 	for {
 		reply, err := i.prompter.ask(ctx, "  "+termtext.Line(fieldPrompt(field))+" ")
@@ -102,17 +103,6 @@ func (i interviewer) askField(ctx context.Context, field params.Property) (json.
 			return value, nil
 		}
 		i.notes.notef("  This %s.", termtext.Line(err.Error()))
-	}
-}
-
-func (i interviewer) listChoices(choices []params.Choice) {
-	numbered := params.Numbered(choices)
-	for n, choice := range choices {
-		mark := "-"
-		if numbered {
-			mark = fmt.Sprintf("%d)", n+1)
-		}
-		i.notes.notef("  %s %s", mark, termtext.Line(choice.Label()))
 	}
 }
 

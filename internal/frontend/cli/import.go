@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -84,8 +83,10 @@ func runImport(inv *invocation) error {
 	case !yes && !canAsk:
 		inv.notes.notef("Nothing was saved. Run \"%s\" to %s.", program.Command(append(again, "--yes")...), work)
 	default:
-		if err := confirmImport(inv.ctx, inv.prompter, work, yes); err != nil {
-			return err
+		if !yes {
+			if err := inv.prompter.require(inv.ctx, strings.ToUpper(work[:1])+work[1:]+"?", "nothing was saved"); err != nil {
+				return err
+			}
 		}
 		if err := plan.Save(inv.ctx, inv.host); err != nil {
 			return err
@@ -134,17 +135,6 @@ func describeImportWork(plan *importer.Plan) string {
 		work = append(work, "store "+termtext.Count(n, "secret"))
 	}
 	return strings.Join(work, " and ")
-}
-
-func confirmImport(ctx context.Context, prompter *prompter, work string, yes bool) error {
-	if yes {
-		return nil
-	}
-	agreed, err := prompter.confirm(ctx, strings.ToUpper(work[:1])+work[1:]+"?")
-	if err == nil && !agreed {
-		return errors.New("nothing was saved")
-	}
-	return err
 }
 
 func exportCommand() *command {

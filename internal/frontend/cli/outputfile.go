@@ -12,6 +12,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/textfile"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
@@ -46,7 +47,7 @@ func openOutput(ctx context.Context, path string) (*outputFile, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	default:
-		return nil, usageError(fmt.Sprintf("cannot write %s: %v; nothing was sent", path, withoutPath(err)), "Give --output a file that you can write.")
+		return nil, usageError(fmt.Sprintf("cannot write %s: %v; nothing was sent", path, textfile.WithoutPath(err)), "Give --output a file that you can write.")
 	}
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -64,6 +65,15 @@ func (p *prompter) askHidden(ctx context.Context, prompt string) (string, error)
 func (p *prompter) confirm(ctx context.Context, question string) (bool, error) {
 	agreed, _ := p.askYesNo(ctx, question, false)
 	return agreed, ctx.Err()
+}
+
+// require is confirm for a command that fails, with the words in refusal, unless the person agrees.
+func (p *prompter) require(ctx context.Context, question, refusal string) error {
+	agreed, err := p.confirm(ctx, question)
+	if err == nil && !agreed {
+		return errors.New(refusal)
+	}
+	return err
 }
 
 // askYesNo asks until the reply is yes, no or empty. An empty reply means fallback.

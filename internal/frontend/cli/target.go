@@ -64,7 +64,7 @@ func oneOffCommand(line string) (target, host.Server, error) {
 	if len(words) == 0 {
 		return target{}, host.Server{}, usagef("--stdio needs a command")
 	}
-	if name, _, assigns := strings.Cut(words[0], "="); assigns && secret.IsVariableName(name) {
+	if secret.IsAssignment(words[0]) {
 		// No shell runs the line, but env sets variables in the same way.
 		words = slices.Insert(words, 0, "env")
 	}

@@ -10,6 +10,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // maxCommandSize bounds the search for the end of a quote.
@@ -19,11 +22,13 @@ const maxCommandSize = 64 << 10
 // and "code --add-mcp".
 func isAddCommand(line string) bool {
 	words := strings.Fields(strings.TrimPrefix(line, "$ "))
-	if len(words) < 3 || words[0] == "prime" {
+	if len(words) < 3 || isOwnName(words[0]) {
 		return false
 	}
 	return words[1] == "--add-mcp" || words[1] == "mcp" && (words[2] == "add" || words[2] == "add-json")
 }
+
+func isOwnName(word string) bool { return word == program.UsualName || word == program.Name() }
 
 // readCommands reads one entry from each command in text. It runs nothing.
 func (s source) readCommands(text string) (entries []rawEntry, err error) {
@@ -137,7 +142,7 @@ func (c *addCommand) read(words []string) error {
 			set(words[0])
 			words = words[1:]
 			// In Claude Code, one -e takes several pairs.
-			for (flag == "-e" || flag == "--env") && len(words) > 0 && isAssignment(words[0]) {
+			for (flag == "-e" || flag == "--env") && len(words) > 0 && secret.IsAssignment(words[0]) {
 				set(words[0])
 				words = words[1:]
 			}

@@ -108,11 +108,6 @@ func isContainerTool(command string) bool {
 	return slices.Contains([]string{"docker", "podman"}, path.Base(command))
 }
 
-func isAssignment(word string) bool {
-	name, _, found := strings.Cut(word, "=")
-	return found && secret.IsVariableName(name)
-}
-
 // convertContainerVariable moves a secret or a reference out of docker's
 // "-e NAME=VALUE". Given "-e NAME", docker takes the value from its environment.
 func (d *draft) convertContainerVariable(assignment string) string {

@@ -103,11 +103,12 @@ func (s source) parse(text []byte) inputFile {
 		return file
 	}
 	text = withoutMarkup(text)
+	firstWord, _, _ := strings.Cut(string(firstLine(text)), " ")
 	var root gjson.Result
 	switch {
 	case s.named && len(bytes.TrimSpace(text)) == 0:
 		file.err = errors.New("it is empty")
-	case bytes.HasPrefix(firstLine(text), []byte("prime ")):
+	case isOwnName(firstWord):
 		file.err = errors.New("it is a command for prime itself; run it as it is")
 	case isAddCommand(string(firstLine(text))):
 		file.entries, file.err = s.readCommands(string(text))
@@ -115,7 +116,7 @@ func (s source) parse(text []byte) inputFile {
 	case isInstallLink(string(firstLine(text))):
 		file.entries, file.err = s.readLink(string(firstLine(text)))
 		return file
-	case s.path == "-" && isLauncher(firstLine(text)):
+	case s.path == "-" && isLauncher(firstWord):
 		file.err = errors.New(`it is a server's own command; save it with "` + program.Command("add", "NAME", "--", "COMMAND") + `"`)
 	case s.isTOML() || hasCodexTable(text):
 		file.client = codex
@@ -130,9 +131,8 @@ func (s source) parse(text []byte) inputFile {
 }
 
 // isLauncher recognises the programs with which instructions most often start a server.
-func isLauncher(line []byte) bool {
-	program, _, _ := strings.Cut(string(line), " ")
-	return slices.Contains([]string{"npx", "bunx", "uvx", "uv", "pipx", "docker", "node", "python", "python3"}, program)
+func isLauncher(word string) bool {
+	return slices.Contains([]string{"npx", "bunx", "uvx", "uv", "pipx", "docker", "node", "python", "python3"}, word)
 }
 
 // sections are where clients keep their servers, as gjson paths. Editors

@@ -41,7 +41,7 @@ func cutAssignments(words []string) (assignments, command []string) {
 	if path.Base(words[0]) == "env" {
 		rest = words[1:]
 	}
-	start := slices.IndexFunc(rest, func(word string) bool { return !isAssignment(word) })
+	start := slices.IndexFunc(rest, func(word string) bool { return !secret.IsAssignment(word) })
 	if start <= 0 || strings.HasPrefix(rest[start], "-") {
 		return nil, words
 	}

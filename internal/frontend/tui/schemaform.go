@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/prime-mcp/prime/internal/base/params"
 )
@@ -91,7 +91,7 @@ func kindOf(property params.Property) string {
 func (s *sheet) property(property params.Property) {
 	const maxChoices = 200
 	s.paragraph(s.plain, shorten(property.Get("description").Str))
-	choices := slices.Concat(property.Choices(), property.Items().Choices())
+	choices := property.Menu()
 	if len(choices) == 0 && (property.Allows("object") || property.Allows("array")) {
 		s.paragraph(s.muted, "Write it as JSON.")
 	}
@@ -99,14 +99,7 @@ func (s *sheet) property(property params.Property) {
 		s.text(s.muted, "For example: "+shorten(string(property.Example())))
 	}
 	s.gap()
-	numbered := params.Numbered(choices)
-	for i, choice := range choices[:min(len(choices), maxChoices)] {
-		if numbered {
-			s.text(s.plain, fmt.Sprintf("%d) %s", i+1, choice.Label()))
-		} else {
-			s.text(s.plain, "- "+choice.Label())
-		}
-	}
+	s.text(s.plain, strings.Join(choices[:min(len(choices), maxChoices)], "\n"))
 	if len(choices) > maxChoices {
 		s.text(s.muted, fmt.Sprintf("… and %d more", len(choices)-maxChoices))
 	}

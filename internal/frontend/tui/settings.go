@@ -11,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
 // redacted is the word that [host.Server.Redacted] puts in place of a secret.
@@ -117,17 +118,10 @@ func toolsSetting(label, help string, server host.Server, field func(*host.Serve
 		shown = noTools
 	}
 	return setting{label, help, shown, func(s *host.Server, text string) error {
-		var names []string
+		*field(s) = nil
 		if text != "" {
-			names = []string{}
+			*field(s) = slices.DeleteFunc(addform.ToolNames(text), func(name string) bool { return name == noTools })
 		}
-		for name := range strings.SplitSeq(text, ",") {
-			name = strings.TrimSpace(name)
-			if name != "" && name != noTools {
-				names = append(names, name)
-			}
-		}
-		*field(s) = names
 		return nil
 	}}
 }
