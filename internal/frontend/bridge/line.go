@@ -8,6 +8,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // bufferSize is what a pipe holds.
@@ -91,7 +92,7 @@ func (l line) writeTo(w *bufio.Writer) {
 	}
 	_, _ = w.WriteString(l.tail)
 	_ = w.WriteByte('\n')
-	releaseMemoryAfter(size)
+	system.ReleaseMemoryAfter(size)
 }
 
 // writeUnbroken writes raw, replacing each byte that is in breaks. In valid JSON

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/lines"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const (
@@ -84,7 +85,7 @@ func (c *conn) read(in *lines.Reader) {
 		long, tooLong := errors.AsType[*lines.TooLongError](err)
 		switch {
 		case tooLong:
-			releaseMemoryAfter(maxLineBytes)
+			system.ReleaseMemoryAfter(maxLineBytes)
 			c.out.post(errorLine(salvageID(long.Head), refusef(codeBadRequest,
 				"the line is over the limit of %d MiB for one message; nothing was sent", host.MaxMessageBytes>>20)))
 		case err != nil || c.ctx.Err() != nil:
