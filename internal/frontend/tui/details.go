@@ -14,7 +14,7 @@ import (
 )
 
 func (s *sheet) heading(name string, status host.Status) {
-	s.row(spread(s.strong.Render(termtext.Line(name)), s.badge(status), min(s.width, proseWidth)))
+	s.row(spread(s.strong.Styled(termtext.Line(name)), s.badge(status), min(s.width, proseWidth)))
 }
 
 // service writes all that is known of a service, the most useful first.

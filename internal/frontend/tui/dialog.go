@@ -133,7 +133,7 @@ func (d *dialog) buttons(width, height int) []string {
 		}
 		button := "  " + label + "  "
 		if i == d.chosen {
-			button, chosenRow = d.theme.button.Render("[ "+label+" ]"), len(rows)-1
+			button, chosenRow = d.theme.button.Styled("[ "+label+" ]"), len(rows)-1
 		}
 		rows[len(rows)-1] += button
 	}

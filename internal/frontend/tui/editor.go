@@ -107,7 +107,7 @@ func (e *editor) wordEnd() int {
 // draw returns the text in at most height lines, and where in them the cursor is.
 func (e *editor) draw(t *theme, placeholder string, width, height int) (lines []string, x, y int) {
 	if len(e.text) == 0 {
-		return []string{t.muted.Render(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
+		return []string{t.muted.Styled(termtext.Clip(termtext.Line(placeholder), width))}, 0, 0
 	}
 	if e.hidden {
 		dots := min(len(e.text), width-1)

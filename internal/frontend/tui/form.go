@@ -148,10 +148,10 @@ func (f *form) draw(width, height int) frame {
 		in, label, prompt := &f.inputs[i], f.theme.muted, "  "
 		lines, x, y := in.draw(f.theme, in.placeholder, controls.width-2, linesEach)
 		if i == f.focus {
-			label, prompt = f.theme.strong, f.theme.accent.Render("› ")
+			label, prompt = f.theme.strong, f.theme.accent.Styled("› ")
 			cursor = tea.Position{X: ansi.StringWidth(margin+prompt) + x, Y: len(controls.lines) + 1 + y}
 		}
-		controls.row(label.Render(termtext.Line(in.label)))
+		controls.row(label.Styled(termtext.Line(in.label)))
 		for _, line := range lines {
 			controls.row(prompt + line)
 			prompt = "  "

@@ -110,12 +110,12 @@ func (l *list) panes(width, height int) []string {
 	details.service(service)
 	if len(details.lines) > height {
 		details.lines = details.lines[:height-1]
-		details.row(l.theme.muted.Render("… Tab shows the rest"))
+		details.row(l.theme.muted.Styled("… Tab shows the rest"))
 	}
-	lines := []string{l.rule(left) + l.theme.line.Render("┬") + l.rule(right)}
+	lines := []string{l.rule(left) + l.theme.line.Styled("┬") + l.rule(right)}
 	beside := fit(details.lines, height)
 	for i, card := range fit(l.cards(left, height), height) {
-		lines = append(lines, pad(card, left)+l.theme.line.Render("│")+beside[i])
+		lines = append(lines, pad(card, left)+l.theme.line.Styled("│")+beside[i])
 	}
 	return lines
 }
@@ -136,8 +136,8 @@ func (l *list) cards(width, height int) (lines []string) {
 	for row, service := range l.window((height + 1) / cardHeight) {
 		edge, name := l.marks(t, row)
 		lines = append(lines,
-			edge+spread(name.Render(termtext.Line(service.Label)), t.badge(service.Status), inner),
-			edge+t.muted.Render(termtext.Clip(termtext.Line(summary(service)), inner)),
+			edge+spread(name.Styled(termtext.Line(service.Label)), t.badge(service.Status), inner),
+			edge+t.muted.Styled(termtext.Clip(termtext.Line(summary(service)), inner)),
 			"")
 	}
 	return lines

@@ -34,7 +34,7 @@ func (p *panel) scroll(msg tea.Msg) bool {
 
 // layout returns the page, whose last lines are the controls.
 func (p *panel) layout(body, controls []string, width, height int) []string {
-	head := []string{margin + p.theme.strong.Render(termtext.Line(p.title)), p.rule(width)}
+	head := []string{margin + p.theme.strong.Styled(termtext.Line(p.title)), p.rule(width)}
 	room := max(1, height-len(head)-len(controls)-1)
 	if len(body) < room {
 		head = append(head, "")
@@ -48,7 +48,7 @@ func (p *panel) layout(body, controls []string, width, height int) []string {
 	p.pager.SetYOffset(p.pager.YOffset()) // A taller terminal has less to scroll.
 	more := ""
 	if below := len(body) - room - p.pager.YOffset(); below > 0 {
-		more = margin + p.theme.warning.Render("↓ "+termtext.Count(below, "more line"))
+		more = margin + p.theme.warning.Styled("↓ "+termtext.Count(below, "more line"))
 	}
 	return slices.Concat(head, fit(strings.Split(p.pager.View(), "\n"), p.pager.Height()), []string{more}, controls)
 }

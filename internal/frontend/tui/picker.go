@@ -2,7 +2,6 @@ package tui
 
 import (
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/internal/base/termtext"
@@ -66,9 +65,9 @@ func (p *picker[T]) window(room int) []T {
 }
 
 // marks returns the left edge and the name's style for a row of the window.
-func (p *picker[T]) marks(t *theme, row int) (edge string, name lipgloss.Style) {
+func (p *picker[T]) marks(t *theme, row int) (edge string, name ansi.Style) {
 	if p.first+row == p.selected {
-		return t.accent.Render("▌ "), t.selected
+		return t.accent.Styled("▌ "), t.selected
 	}
 	return "  ", t.plain
 }
@@ -78,5 +77,5 @@ func (p *picker[T]) searchLine(t *theme, label, placeholder, position string, wi
 	prompt := margin + label + " › "
 	position = termtext.Clip(position, width/3) + margin
 	text, x, _ := p.query.draw(t, placeholder, width-ansi.StringWidth(prompt+position)-1, 1)
-	return spread(t.selected.Render(prompt)+text[0], t.muted.Render(position), width), tea.NewCursor(ansi.StringWidth(prompt)+x, 0)
+	return spread(t.selected.Styled(prompt)+text[0], t.muted.Styled(position), width), tea.NewCursor(ansi.StringWidth(prompt)+x, 0)
 }

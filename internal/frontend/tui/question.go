@@ -47,7 +47,7 @@ func (s *screen) askUser(question host.Elicitation, reply func(host.Answer)) {
 	writeMessage := func(out *sheet) {
 		// The bar keeps the server's words from passing for ours.
 		for _, line := range wrap(shorten(strings.TrimSpace(question.Message)), min(out.width, proseWidth)-2) {
-			out.row(out.line.Render("│ ") + line)
+			out.row(out.line.Styled("│ ") + line)
 		}
 	}
 	write := func(out *sheet) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
@@ -44,7 +43,7 @@ type keyHint struct{ key, does string }
 
 // A notice is a remark under the page. It lasts until the next key.
 type notice struct {
-	style lipgloss.Style
+	style ansi.Style
 	text  string
 }
 
@@ -190,12 +189,12 @@ func (s *screen) View() tea.View {
 	return view
 }
 
-func (s *screen) rule(width int) string { return s.theme.line.Render(strings.Repeat("─", width)) }
+func (s *screen) rule(width int) string { return s.theme.line.Styled(strings.Repeat("─", width)) }
 
 func (s *screen) keyLine(keys []keyHint) string {
 	line, gap := "", margin
 	for _, k := range keys {
-		longer := line + gap + s.theme.strong.Render(k.key) + " " + s.theme.muted.Render(k.does)
+		longer := line + gap + s.theme.strong.Styled(k.key) + " " + s.theme.muted.Styled(k.does)
 		if ansi.StringWidth(longer) <= s.width {
 			line, gap = longer, "   "
 		}

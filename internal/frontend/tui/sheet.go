@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/kballard/go-shellquote"
 
@@ -41,14 +40,14 @@ func (s *sheet) gap() {
 	}
 }
 
-func (s *sheet) text(style lipgloss.Style, text string) {
+func (s *sheet) text(style ansi.Style, text string) {
 	for _, line := range wrap(text, min(s.width, proseWidth)) {
-		s.row(style.Render(line))
+		s.row(style.Styled(line))
 	}
 }
 
 // paragraph is text set apart from what came before.
-func (s *sheet) paragraph(style lipgloss.Style, text string) {
+func (s *sheet) paragraph(style ansi.Style, text string) {
 	if text != "" {
 		s.gap()
 		s.text(style, text)
@@ -64,10 +63,10 @@ func (s *sheet) field(label, value string) {
 	}
 	label = termtext.Line(label)
 	if len(label) < labelWidth && ansi.StringWidth(value) <= s.width-labelWidth && !strings.ContainsAny(value, "\n\t") {
-		s.row(s.muted.Render(pad(label, labelWidth)) + value)
+		s.row(s.muted.Styled(pad(label, labelWidth)) + value)
 		return
 	}
-	s.row(s.muted.Render(label))
+	s.row(s.muted.Styled(label))
 	lines := wrap(value, s.width-2)
 	if strings.Contains(value, "://") && !strings.ContainsAny(value, " \n\t") {
 		lines = wrapURL(value, s.width-2)
@@ -110,7 +109,7 @@ func (s *sheet) command(command string) {
 func (s *sheet) link(url string) {
 	url = termtext.Line(url)
 	for line := range strings.SplitSeq(ansi.Hardwrap(url, s.width+2*len(margin), true), "\n") {
-		s.lines = append(s.lines, ansi.SetHyperlink(url, "id=link")+s.accent.Render(line)+ansi.ResetHyperlink())
+		s.lines = append(s.lines, ansi.SetHyperlink(url, "id=link")+s.accent.Styled(line)+ansi.ResetHyperlink())
 	}
 }
 

@@ -188,7 +188,7 @@ func (t *task) submit() {
 
 func (t *task) writeDone(s *sheet) {
 	for _, step := range t.done {
-		s.row(s.good.Render("✓ ") + step)
+		s.row(s.good.Styled("✓ ") + step)
 	}
 }
 
@@ -199,7 +199,7 @@ func (t *task) writeProgress(s *sheet) {
 	}
 	mark := spinner.MiniDot.Frames[t.ticks%len(spinner.MiniDot.Frames)]
 	for _, line := range wrap(t.doing, s.width-2) {
-		s.row(s.accent.Render(mark) + " " + line)
+		s.row(s.accent.Styled(mark) + " " + line)
 		mark = " "
 	}
 	s.paragraph(s.muted, strings.Join(t.output.All(), "\n"))
@@ -227,7 +227,7 @@ func (t *task) draw(width, height int) frame {
 		return frame{lines: t.layout(body.lines, controls.lines, width, height), keys: keys}
 	}
 	input, x, _ := t.paste.draw(t.theme, "", controls.width-2, 1)
-	controls.row(controls.accent.Render("› ") + input[0])
+	controls.row(controls.accent.Styled("› ") + input[0])
 	lines := t.layout(body.lines, controls.lines, width, height)
 	return frame{lines: lines, cursor: tea.NewCursor(len(margin)+2+x, len(lines)-1), keys: append(keys, keyHint{"enter", "submit"})}
 }

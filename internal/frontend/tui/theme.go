@@ -3,34 +3,36 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/prime-mcp/prime/host"
 )
 
-// A theme only adds to what the text says: no meaning is in colour alone.
+// A theme only adds to what the text says: no meaning is in colour alone. Its styles
+// are not lipgloss's, which lay out each word as a block and slow BenchmarkKey.
 type theme struct {
-	plain, strong, muted, line lipgloss.Style
-	accent, selected, button   lipgloss.Style
-	good, warning, bad         lipgloss.Style
+	plain, strong, muted, line ansi.Style
+	accent, selected, button   ansi.Style
+	good, warning, bad         ansi.Style
 }
 
 // newTheme suits a terminal's background, which is nil until the terminal reports it.
 func newTheme(background *tea.BackgroundColorMsg) *theme {
 	// pick takes three colours of the 256-colour palette.
-	pick := func(onAny, onLight, onDark lipgloss.ANSIColor) lipgloss.Style {
+	pick := func(onAny, onLight, onDark ansi.IndexedColor) ansi.Style {
 		if background == nil {
-			return lipgloss.NewStyle().Foreground(onAny)
+			return ansi.Style{}.ForegroundColor(onAny)
 		}
-		return lipgloss.NewStyle().Foreground(lipgloss.LightDark(background.IsDark())(onLight, onDark))
+		return ansi.Style{}.ForegroundColor(lipgloss.LightDark(background.IsDark())(onLight, onDark))
 	}
-	accent := pick(32, 25, 75)
+	accent := func() ansi.Style { return pick(32, 25, 75) }
 	return &theme{
-		strong:   lipgloss.NewStyle().Bold(true),
+		strong:   ansi.Style{}.Bold(),
 		muted:    pick(243, 241, 247),
 		line:     pick(243, 250, 239),
-		accent:   accent,
-		selected: accent.Bold(true),
-		button:   accent.Bold(true).Reverse(true),
+		accent:   accent(),
+		selected: accent().Bold(),
+		button:   accent().Bold().Reverse(true),
 		good:     pick(28, 22, 78),
 		warning:  pick(166, 130, 215),
 		bad:      pick(167, 160, 210),
@@ -50,5 +52,5 @@ func (t *theme) badge(status host.Status) string {
 	case host.StatusError:
 		style, mark = t.bad, "! "
 	}
-	return style.Render(mark + status.Label())
+	return style.Styled(mark + status.Label())
 }

@@ -112,8 +112,8 @@ func (l *toolList) writeRows(out *sheet, tools []host.Tool) {
 	}
 	for i, tool := range tools {
 		edge, style := l.marks(out.theme, i)
-		name := style.Render(pad(termtext.Line(tool.Name()), nameWidth))
+		name := style.Styled(pad(termtext.Line(tool.Name()), nameWidth))
 		about := termtext.Clip(termtext.Line(tool.Description()), out.width-nameWidth-4)
-		out.lines = append(out.lines, edge+name+"  "+out.muted.Render(about))
+		out.lines = append(out.lines, edge+name+"  "+out.muted.Styled(about))
 	}
 }
