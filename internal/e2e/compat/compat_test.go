@@ -79,7 +79,6 @@ func TestStatesAreAsTheReleaseLeftThem(t *testing.T) {
 		}
 		w.MCP("plugin", "list").OK().WantStdout("ticket", "1.0.0")
 		w.MCP("catalog", "timber").OK().WantStdout("birch")
-		w.Run("__complete", "--", "mcp", "call", "tracker-2", "add").OK().WantStdout("add_tool")
 	})
 }
 

@@ -200,7 +200,7 @@ func TestTheCommandInAHintCuresTheFault(t *testing.T) {
 	t.Parallel()
 	s := startWithApp(t, idp.Config{Metadata: set("issuer", onServer("/id"))}, "client_secret_basic")
 	pin := "issuer=" + s.ServerURL + "/id"
-	s.login().fails(primetest.ExitUsage, `run "prime mcp set NAME" with --auth-option `+pin)
+	s.login().fails(primetest.ExitUsage, `run "prime mcp set `+server+`" with --auth-option `+pin)
 	s.prime("set", server, "--auth-option", pin).succeeds()
 	s.login().succeeds()
 	s.prime("set", server, "--auth-option", "extraParams=prompt=").succeeds()
