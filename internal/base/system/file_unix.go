@@ -15,14 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	openNoFollow, openDirectory = unix.O_NOFOLLOW, unix.O_DIRECTORY
-	exclusive, shared           = unix.LOCK_EX, unix.LOCK_SH
-)
+const openNoFollow, openDirectory = unix.O_NOFOLLOW, unix.O_DIRECTORY
 
 // lockFile takes a lock without waiting. It lasts until every copy of file is closed.
-func lockFile(file *os.File, kind int) error {
-	err := unix.Flock(int(file.Fd()), kind|unix.LOCK_NB)
+func lockFile(file *os.File) error {
+	err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return ErrLocked
 	}

@@ -26,7 +26,7 @@ func tryLock(path string, flag int) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = lockFile(file, exclusive)
+	err = lockFile(file)
 	if err == nil && !IsInPlace(file) {
 		err = ErrLocked // The last holder removed the file after we opened it.
 	}
@@ -46,16 +46,6 @@ func (l *Lock) Held() bool { return IsInPlace(l.file) }
 
 // Release gives the lock up. Calling it again is harmless.
 func (l *Lock) Release() { l.file.Close() }
-
-// IsLocked reports whether a live process holds the lock at path. It writes nothing.
-func IsLocked(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return errors.Is(lockFile(file, shared), ErrLocked)
-}
 
 // LockHolder returns the process that last took the lock at path, or zero.
 func LockHolder(path string) (pid int) {

@@ -28,7 +28,7 @@ func tempRoots(example string) []string {
 }
 
 // ListenPrivate makes a socket that only this user can reach, and gives it a name,
-// which is a path. It takes the place of any earlier socket of that name.
+// which is a path where nothing is yet.
 func ListenPrivate(name string) (net.Listener, error) {
 	dir, err := makeSocketDir()
 	if err != nil {
@@ -42,7 +42,7 @@ func ListenPrivate(name string) (net.Listener, error) {
 	}
 	listener.SetUnlinkOnClose(false)
 	if err = cmp.Or(checkPrivate(dir, os.Geteuid()), os.Chmod(socket, Private)); err == nil {
-		err = relink(name, socket)
+		err = os.Symlink(socket, name)
 	}
 	if err != nil {
 		StopListening(listener)
@@ -60,24 +60,8 @@ func makeSocketDir() (dir string, err error) {
 	return dir, err
 }
 
-// relink replaces the link in one step, so a command never finds it missing.
-func relink(name, socket string) error {
-	earlier, _ := os.Readlink(name)
-	draft := name + ".new"
-	_ = os.Remove(draft)
-	if err := os.Symlink(socket, draft); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, name); err != nil {
-		return err
-	}
-	removeSocket(earlier)
-	return nil
-}
-
 // DialPrivate connects to the socket of that name, once it knows that no other user
-// can be listening. It fails with [ErrNoListener], or with [fs.ErrNotExist] if the
-// name leads to a socket that has been deleted.
+// can be listening. It fails with [ErrNoListener] if nobody is.
 func DialPrivate(name string) (net.Conn, error) {
 	socket, err := os.Readlink(name)
 	if err != nil {
@@ -88,21 +72,11 @@ func DialPrivate(name string) (net.Conn, error) {
 	if err == nil {
 		conn, err = net.Dial("unix", socket)
 	}
-	switch {
-	case errors.Is(err, syscall.ECONNREFUSED):
+	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoListener
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, goneError(socket)
 	}
 	return conn, err
 }
-
-type goneError string
-
-func (e goneError) Error() string {
-	return "its socket " + string(e) + " is gone, or hidden by a sandbox"
-}
-func (goneError) Unwrap() error { return fs.ErrNotExist }
 
 // StopListening closes a private listener and removes its socket. The name may be a successor's by now, and stays.
 func StopListening(listener net.Listener) {

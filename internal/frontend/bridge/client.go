@@ -51,14 +51,14 @@ type Client struct {
 	out     *bufio.Writer
 }
 
-// NewClient speaks over conn on behalf of caller. The server's [Server.Admit] is given build.
-func NewClient(conn net.Conn, build string, caller host.Caller) *Client {
+// NewClient speaks over conn on behalf of caller.
+func NewClient(conn net.Conn, caller host.Caller) *Client {
 	return &Client{
 		conn:   conn,
 		in:     lines.NewReader(conn, math.MaxInt, lines.Options{DropUnended: true}),
 		out:    bufio.NewWriter(conn),
 		caller: caller,
-		hello:  &Params{Protocol: protocol, Build: build, Caller: changeTo(caller)},
+		hello:  &Params{Protocol: protocol, Caller: changeTo(caller)},
 	}
 }
 

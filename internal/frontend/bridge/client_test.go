@@ -32,7 +32,7 @@ func TestClientKnowsWhetherALostCallMayHaveRun(t *testing.T) {
 				lines.Scan() // the call
 				_, _ = io.WriteString(theirs, c.lastWords)
 			}()
-			client := bridge.NewClient(ours, "", host.Caller{})
+			client := bridge.NewClient(ours, host.Caller{})
 			for _, want := range []bool{c.mayHaveRun, false} { // The second is never written.
 				_, err := client.Do(t.Context(), "call", bridge.Params{}, nil)
 				if lost, ok := errors.AsType[*bridge.LostError](err); !ok || lost.MayHaveRun != want {

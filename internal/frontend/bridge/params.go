@@ -33,7 +33,6 @@ type Params struct {
 
 	// The params of hello, caller and cancel.
 	Protocol int           `json:"protocol,omitempty"`
-	Build    string        `json:"build,omitempty"`
 	Caller   *callerChange `json:"caller,omitempty"`
 	callerChange
 	ID id `json:"id,omitempty"`

@@ -77,7 +77,7 @@ func (r *request) run() {
 
 func (r *request) dispatch() (any, error) {
 	if extra := r.conn.Extra[r.method]; extra != nil {
-		return extra(r.Arguments)
+		return extra(), nil
 	}
 	method, known := methods[r.method]
 	if !known {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -28,10 +27,8 @@ type Server struct {
 	Profile string
 	// AllowLogin says that a person is behind every mcp.begin_login.
 	AllowLogin bool
-	// Admit, if set, may refuse a hello, given the build that it names.
-	Admit func(build string) error
-	// Extra are further methods. Each is given params.arguments.
-	Extra map[string]func(arguments json.RawMessage) (any, error)
+	// Extra are further methods, which take no params.
+	Extra map[string]func() any
 }
 
 // Serve answers one client until r ends, w fails or ctx is done. It then cancels
@@ -150,9 +147,6 @@ type greeting struct {
 func (c *conn) hello(m *message, err error) {
 	if err == nil && m.Params.Protocol != protocol {
 		err = refusef(codeBadRequest, "prime %s speaks bridge protocol %d, and the client asked for %d", host.Version, protocol, m.Params.Protocol)
-	}
-	if err == nil && c.Admit != nil {
-		err = c.Admit(m.Params.Build)
 	}
 	if err == nil && m.Params.Caller != nil {
 		err = c.change(m.Params.Caller)

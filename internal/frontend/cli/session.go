@@ -78,8 +78,7 @@ func runSessionStart(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	opts := daemon.StartOptions{Idle: idle, LogLevel: inv.flags.String("log-level")}
-	status, started, err := currentSession(inv.host).Start(inv.ctx, opts)
+	status, started, err := currentSession(inv.host).Start(inv.ctx, idle, inv.flags.String("log-level"))
 	if err != nil {
 		return err
 	}
@@ -163,8 +162,6 @@ func printSession(out *output, status daemon.Status, state string) error {
 	switch {
 	case !status.Running:
 		text += "."
-	case status.Outdated:
-		text += fmt.Sprintf(` (pid %d), but on another build of prime. Run "%s" to replace it.`, status.PID, program.Command("session", "start"))
 	case status.Clients > 0:
 		text += fmt.Sprintf(" (pid %d), in use by %s.", status.PID, termtext.Count(status.Clients, "command"))
 	default:

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/prime-mcp/prime/host"
-	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
@@ -24,7 +24,9 @@ type Client struct {
 	// session is nil if everything runs in local.
 	session       *Session
 	keepAliveOnly bool
-	dialer        dialer
+	caller        host.Caller
+	// spare holds a connection to the session that no request is using.
+	spare chan *bridge.Client
 
 	onWarn func(string)
 	warned sync.Map
@@ -40,12 +42,11 @@ func Local(h *host.Host) *Client { return &Client{local: h} }
 // the user started it, and for keepAlive servers in any case, starting it if need
 // be. The rest runs in h. Warnings about the session go to caller.Warn.
 func (s *Session) Client(h *host.Host, caller host.Caller) *Client {
-	c := &Client{session: s, onWarn: caller.Warn}
+	c := &Client{session: s, onWarn: caller.Warn, spare: make(chan *bridge.Client, 1)}
 	if caller.Warn != nil {
 		caller.Warn = c.warn
 	}
-	c.local = h.For(caller)
-	c.dialer.session, c.dialer.caller = s, caller
+	c.caller, c.local = caller, h.For(caller)
 	return c
 }
 
@@ -59,7 +60,11 @@ func (s *Session) KeepAliveClient(h *host.Host, caller host.Caller) *Client {
 
 // Close leaves the session running, and the host open.
 func (c *Client) Close() error {
-	c.dialer.close()
+	select {
+	case remote := <-c.spare:
+		remote.Close()
+	default:
+	}
 	return nil
 }
 
@@ -70,7 +75,7 @@ func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params b
 	if !c.wantsSession(params.Connection) || !op.Accepts(params) || c.searchesStored(op.Method, params.Connection) {
 		return op.Run(ctx, c.local, params, opts)
 	}
-	raw, err := c.inSession(ctx, request{op.Method, op.AtMostOnce, params, opts})
+	raw, err := c.inSession(ctx, op.Method, op.AtMostOnce, params, opts)
 	if errors.Is(err, errRunAlone) {
 		return op.Run(ctx, c.local, params, opts)
 	}
@@ -81,20 +86,17 @@ func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params b
 	return op.Decode(raw)
 }
 
-type request struct {
-	method     string
-	atMostOnce bool
-	params     bridge.Params
-	opts       *host.CallOptions
-}
-
-var errRunAlone = errors.New("the session did not serve the request")
+var (
+	errRunAlone    = errors.New("the session did not serve the request")
+	errNoDirectory = errors.New("the working directory is gone")
+)
 
 func (c *Client) wantsSession(id string) bool {
 	if _, alone := c.alone.Load(id); alone || c.session == nil {
 		return false
 	}
-	return (!c.keepAliveOnly && c.session.startedByUser()) || c.keepAlive(id)
+	_, byUser := c.session.order()
+	return (byUser && !c.keepAliveOnly) || c.keepAlive(id)
 }
 
 // searchesStored reports whether a request is a search that a stored listing
@@ -117,19 +119,19 @@ func (c *Client) keepAlive(id string) bool {
 
 // inSession returns the session's reply, or errRunAlone if it is safe and
 // necessary to run the request here.
-func (c *Client) inSession(ctx context.Context, r request) (json.RawMessage, error) {
-	id := r.params.Connection
+func (c *Client) inSession(ctx context.Context, method string, atMostOnce bool, params bridge.Params, opts *host.CallOptions) (json.RawMessage, error) {
+	id := params.Connection
 	for attempt := 1; ctx.Err() == nil; attempt++ {
-		remote, err := c.dialer.get(ctx, func() bool { return c.keepAlive(id) })
+		remote, err := c.connect(id)
 		if err == nil {
 			var raw json.RawMessage
-			raw, err = remote.Do(ctx, r.method, r.params, r.opts)
+			raw, err = remote.Do(ctx, method, params, opts)
 			lost, isLost := errors.AsType[*bridge.LostError](err)
 			if !isLost {
-				c.dialer.put(remote)
+				c.release(remote)
 				return raw, err
 			}
-			if lost.MayHaveRun && r.atMostOnce {
+			if lost.MayHaveRun && atMostOnce {
 				return nil, c.lostCall(ctx, id)
 			}
 		}
@@ -140,36 +142,54 @@ func (c *Client) inSession(ctx context.Context, r request) (json.RawMessage, err
 	return nil, errRunAlone
 }
 
-// recover reports whether to try the session again after cause. It starts one
+// connect gives a request a connection of its own. So its questions and events
+// reach nobody else, and if the session is lost, it knows whether it was received.
+func (c *Client) connect(id string) (remote *bridge.Client, err error) {
+	select {
+	case remote = <-c.spare:
+		return remote, nil
+	default:
+	}
+	caller := c.caller
+	caller.Env = os.Environ()
+	caller.Dir, err = os.Getwd()
+	if err != nil && c.keepAlive(id) {
+		caller.Dir = os.Getenv("PWD")
+	}
+	if !filepath.IsAbs(caller.Dir) {
+		return nil, errNoDirectory
+	}
+	conn, err := c.session.dial()
+	if err != nil {
+		return nil, err
+	}
+	return bridge.NewClient(conn, caller), nil
+}
+
+func (c *Client) release(remote *bridge.Client) {
+	select {
+	case c.spare <- remote:
+	default:
+		remote.Close()
+	}
+}
+
+// recover reports whether to try the session again after err. It starts one
 // for a keepAlive server, and warns if the user would be surprised to run alone.
-func (c *Client) recover(ctx context.Context, id string, cause error, attempt int) bool {
-	absent := errors.Is(cause, errNotRunning) || hungUp(cause)
+func (c *Client) recover(ctx context.Context, id string, err error, attempt int) bool {
 	if !c.keepAlive(id) {
-		if !absent {
-			c.runAlone(id, fmt.Sprintf("not using session %q: %v. %s", c.session.Name, cause, advice(cause)))
+		if !absent(err) {
+			c.runAlone(id, fmt.Sprintf("not using session %q: %v", c.session.Name, err))
 		}
 		return false
 	}
-	err := cause
-	if attempt < maxAttempts && (absent || refused(cause)) {
-		err = c.startSession(ctx, refused(cause))
+	if attempt < maxAttempts && absent(err) {
+		_, err = c.session.ensure(ctx, c.automaticIdle(), "")
 	}
 	if err != nil && ctx.Err() == nil {
 		c.runAlone(id, fmt.Sprintf("%s has keepAlive, but will end with this command, which cannot use a session: %v", id, err))
 	}
 	return err == nil
-}
-
-func (c *Client) startSession(ctx context.Context, wasRefused bool) error {
-	build, launched, err := c.session.startAutomatic(ctx, c.automaticIdle())
-	if err != nil {
-		return err
-	}
-	if launched && wasRefused {
-		c.warn(fmt.Sprintf("session %q was outdated or ending, so a new one has started. Its servers have lost their state.", c.session.Name))
-	}
-	c.dialer.setBuild(build)
-	return nil
 }
 
 func (c *Client) automaticIdle() time.Duration {
@@ -183,16 +203,6 @@ func (c *Client) automaticIdle() time.Duration {
 		return automaticIdle
 	}
 	return idle
-}
-
-func advice(cause error) string {
-	switch {
-	case errors.Is(cause, errNoDirectory):
-		return "Change to one that exists."
-	case errors.Is(cause, os.ErrPermission):
-		return "A sandbox may be denying Unix sockets."
-	}
-	return fmt.Sprintf(`Run "%s" for one that works.`, program.Command("session", "start"))
 }
 
 func (c *Client) runAlone(id, warning string) {

@@ -17,13 +17,12 @@ import (
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
-// client is a client in this process, whose own host can start no server. The
-// session is of another build, which serves it only for a keepAlive server.
+// client is a client in this process, whose own host can start no server.
 func (w *world) client(caller host.Caller) *daemon.Client {
 	w.wantCount(1)
 	h, err := host.New(&host.Options{AgentDir: w.AgentDir, Executable: filepath.Join(os.DevNull, "none")})
 	primetest.Check(w.t, err)
-	client := daemon.Named(w.AgentDir, "").KeepAliveClient(h, caller)
+	client := daemon.OfProgram(primetest.Binary(w.t), w.AgentDir, "").KeepAliveClient(h, caller)
 	w.t.Cleanup(func() { primetest.Check(w.t, errors.Join(client.Close(), h.Close())) })
 	return client
 }
@@ -63,7 +62,8 @@ func TestOneClientMakesManyCallsAtOnce(t *testing.T) {
 		t.Errorf("the cancelled call returned %v", err)
 	}
 	w.db.Await(testserver.Cancelled, 1)
-	primetest.Eventually(t, "the open client to leave the session idle", func() bool { return w.status().Clients == 0 })
+	primetest.Check(t, client.Close())
+	primetest.Eventually(t, "the closed client to leave the session idle", func() bool { return w.status().Clients == 0 })
 }
 
 func TestCallOptionsAndErrorsCrossTheSession(t *testing.T) {

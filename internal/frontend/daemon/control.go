@@ -20,7 +20,6 @@ const stopTimeout = time.Minute
 const (
 	statusMethod = "session.status"
 	stopMethod   = "session.stop"
-	adoptMethod  = "session.adopt"
 )
 
 // Status describes a session. Only Name is set if it is not running.
@@ -35,129 +34,77 @@ type Status struct {
 	IdleSince     int64 `json:"idleSince,omitempty"`
 	IdleTimeoutMs int64 `json:"idleTimeoutMs,omitempty"`
 	Clients       int   `json:"clients,omitempty"`
-	// Outdated is set if it runs another build than the one that asks.
+	// Outdated is set if its program has been replaced, so that it ends with its last client.
 	Outdated bool `json:"outdated,omitempty"`
 	// Automatic is set if it started by itself, and so serves only keepAlive servers.
 	Automatic   bool                  `json:"automatic,omitempty"`
 	Connections []host.OpenConnection `json:"connections,omitzero"`
 }
 
-// A report is the result of statusMethod and adoptMethod.
-type report struct {
-	Status
-	Build string `json:"build"`
-}
-
-// adoption is the arguments of adoptMethod.
-type adoption struct {
-	IdleTimeoutMs int64 `json:"idleTimeoutMs"`
-}
-
 // Status asks the session about itself, which does not count as using it.
 func (s *Session) Status(ctx context.Context) (Status, error) {
-	r, err := s.control(ctx, nil)
-	return r.Status, err
+	return s.control(ctx, func(*bridge.Client) error { return nil })
 }
 
 // Stop ends the session, waits for its servers to end, and returns what it was.
 // It also clears up after one that was killed.
 func (s *Session) Stop(ctx context.Context) (Status, error) {
-	r, err := s.control(ctx, func(client *bridge.Client, _ *report) error { return stop(ctx, client) })
-	if s.clearUp() {
-		err = nil
+	status, err := s.control(ctx, func(client *bridge.Client) error {
+		if _, err := client.Do(ctx, stopMethod, bridge.Params{}, nil); err != nil && !absent(err) {
+			return err
+		}
+		return client.Wait(stopTimeout)
+	})
+	if _, gone := os.Lstat(s.address); gone != nil {
+		return status, err
 	}
-	return r.Status, err
-}
-
-// clearUp removes the socket of a dead session, and reports whether there was one.
-func (s *Session) clearUp() bool {
-	if _, err := os.Lstat(s.link); err != nil {
-		return false
+	if lock, err := s.lock(); err == nil {
+		lock.Release()
 	}
-	lock, err := s.lock()
-	if err != nil {
-		return false
-	}
-	defer lock.Release()
-	s.unlink()
-	return true
+	return status, err
 }
 
 // Restart closes a connection once its calls have finished, so that the next use
 // opens it again. It returns what the session was before.
 func (s *Session) Restart(ctx context.Context, id string) (Status, error) {
-	r, err := s.control(ctx, func(client *bridge.Client, _ *report) error {
+	return s.control(ctx, func(client *bridge.Client) error {
 		_, err := client.Do(ctx, bridge.Reload.Method, bridge.Params{Connection: id, Wait: true}, nil)
 		return err
 	})
-	return r.Status, err
 }
 
-// control asks for the session's report and then, if it is running, calls act
-// on the same connection. So act never reaches a successor. act may be nil.
-func (s *Session) control(ctx context.Context, act func(*bridge.Client, *report) error) (report, error) {
-	absent := report{Status: Status{Name: s.Name}}
-	conn, err := s.dial(ctx)
-	if errors.Is(err, errNotRunning) {
-		return absent, nil
+// control asks for the session's status and then, if it is running, calls act
+// on the same connection. So act never reaches a successor.
+func (s *Session) control(ctx context.Context, act func(*bridge.Client) error) (Status, error) {
+	status, err := s.askAndAct(ctx, act)
+	switch {
+	case ctx.Err() != nil:
+		return Status{Name: s.Name}, ctx.Err()
+	case absent(err):
+		return Status{Name: s.Name}, nil
+	case err != nil:
+		return Status{Name: s.Name}, s.unreachable(err)
 	}
+	return status, nil
+}
+
+func (s *Session) askAndAct(ctx context.Context, act func(*bridge.Client) error) (status Status, err error) {
+	conn, err := s.dial()
 	if err != nil {
-		return absent, s.unreachable(err)
+		return status, err
 	}
-	client := bridge.NewClient(conn, "", host.Caller{})
+	client := bridge.NewClient(conn, host.Caller{})
 	defer client.Close()
 	defer context.AfterFunc(ctx, func() { client.Close() })()
 
-	r, err := fetchReport(ctx, client, statusMethod, nil)
-	if err == nil && act != nil {
-		err = act(client, &r)
-	}
-	switch {
-	case ctx.Err() != nil:
-		return absent, ctx.Err()
-	case hungUp(err):
-		return absent, nil
-	case err != nil:
-		return absent, s.unreachable(err)
-	}
-	return r, nil
-}
-
-func fetchReport(ctx context.Context, client *bridge.Client, method string, arguments json.RawMessage) (r report, err error) {
-	raw, err := client.Do(ctx, method, bridge.Params{Arguments: arguments}, nil)
+	raw, err := client.Do(ctx, statusMethod, bridge.Params{}, nil)
 	if err != nil {
-		return r, err
+		return status, err
 	}
-	err = json.Unmarshal(raw, &r)
-	r.Outdated = r.Build != ownBuild()
-	return r, err
-}
-
-// stop returns once the session's process has ended.
-func stop(ctx context.Context, client *bridge.Client) error {
-	_, err := client.Do(ctx, stopMethod, bridge.Params{}, nil)
-	if hungUp(err) {
-		return nil
+	if err := json.Unmarshal(raw, &status); err != nil {
+		return status, err
 	}
-	if err != nil {
-		return err
-	}
-	return client.Wait(stopTimeout)
-}
-
-// hungUp reports whether err is from a session that has ended.
-func hungUp(err error) bool {
-	lost, ok := errors.AsType[*bridge.LostError](err)
-	return ok && !refused(err) && !errors.Is(lost.Cause, os.ErrDeadlineExceeded)
-}
-
-// refused reports whether err is from a session that would not admit us.
-func refused(err error) bool {
-	lost, ok := errors.AsType[*bridge.LostError](err)
-	if ok {
-		_, ok = errors.AsType[*host.Error](lost.Cause)
-	}
-	return ok
+	return status, act(client)
 }
 
 func (s *Session) unreachable(cause error) *host.Error {

@@ -122,21 +122,6 @@ func TestASessionHoldsNoneOfItsStartersDescriptors(t *testing.T) {
 	w.wantCount(2)
 }
 
-func TestKeepAliveCarriesOnAfterAnUpgrade(t *testing.T) {
-	w := newKeepAliveWorld(t)
-	other := w.installCopy()
-	w.runProgram(other, "mcp", "call", "db", "count")
-	primetest.WantEqual(t, "another copy's stderr", w.wantCount(2).Stderr, "")
-
-	w.installCopy()
-	w.runProgram(other, "mcp", "call", "db", "count").WantStdout(`"count":1`).WantStderr("lost their state")
-	w.wantCount(2)
-
-	primetest.Check(t, os.Remove(other))
-	w.wantCount(1).WantStderr("lost their state")
-	primetest.WantEqual(t, "stderr", w.wantCount(2).Stderr, "")
-}
-
 func TestRestartClosesOneConnection(t *testing.T) {
 	w := newWorld(t)
 	w.AddStdio("other", testserver.Script{})

@@ -135,26 +135,16 @@ func TestAKilledSessionLeavesNothingInTheWay(t *testing.T) {
 	wantGone(t, filepath.Dir(killed.Socket))
 }
 
-func TestAnotherBuildDoesNotUseTheSession(t *testing.T) {
-	w := newWorld(t)
-	program := w.installCopy()
-	run := func(args ...string) primetest.Result { return w.runProgram(program, args...) }
-	w.stopLater()
-	run("mcp", "session", "start")
-	run("mcp", "call", "db", "count")
-
-	w.wantCount(1).WantStderr("another copy of prime")
-	w.Run("mcp", "session", "status").OK().WantStdout("another build")
-	run("mcp", "call", "db", "count").WantStdout(`"count":2`)
+func TestEachBuildHasItsOwnSession(t *testing.T) {
+	w := newKeepAliveWorld(t)
+	other := w.installCopy()
+	w.runProgram(other, "mcp", "call", "db", "count")
+	w.wantCount(1)
+	w.runProgram(other, "mcp", "call", "db", "count").WantStdout(`"count":2`)
+	w.MCP("session", "stop").OK()
 
 	w.installCopy()
-	run("mcp", "call", "db", "count").WantStdout(`"count":1`).WantStderr("replaced", "prime mcp session start")
-	w.WantNoProcesses()
-
-	old := decodeStatus(run("mcp", "session", "start", "--json"))
-	if now := w.start(); now.PID == old.PID || now.Outdated {
-		t.Errorf("start kept the other build's session: %+v", now)
-	}
+	w.WantNoProcesses() // Nobody can reach the session of a program that was replaced.
 }
 
 func TestOnlyAPrivateSocketIsUsed(t *testing.T) {

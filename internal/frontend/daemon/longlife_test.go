@@ -49,19 +49,9 @@ func TestAServerThatStopsReadingIsReplaced(t *testing.T) {
 	w.db.WantCount(testserver.Started, 2)
 }
 
-func TestASessionRecoversWhenTMPDIRIsEmptied(t *testing.T) {
+func TestASessionEndsWhenItsSocketIsDeleted(t *testing.T) {
 	w := newWorld(t)
-	w.start()
-	w.wantCount(1)
-	empty := func() {
-		primetest.Check(t, os.RemoveAll(w.TempDir))
-		primetest.Check(t, os.MkdirAll(w.TempDir, 0o700))
-	}
-	empty()
-	primetest.WantEqual(t, "stderr", w.wantCount(2).Stderr, "")
-
-	empty()
-	w.MCP("session", "stop").OK().WantStdout("has stopped")
+	primetest.Check(t, os.RemoveAll(filepath.Dir(w.start().Socket)))
 	w.WantNoProcesses()
 }
 

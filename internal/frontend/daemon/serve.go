@@ -2,9 +2,7 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"sync"
@@ -29,20 +27,14 @@ func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) e
 	if lock == nil {
 		return &host.Error{Code: host.CodeUsage, Message: "this command is not for use by hand", Hint: `Run "prime mcp session start".`}
 	}
-	if err != nil {
-		return err
-	}
-	executable, err := os.Executable()
+	defer lock.Release() // A successor starts only when our servers have ended.
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	d := &daemon{
-		session: s, host: h, lock: lock, executable: executable, build: buildOf(executable), started: now,
-		listener: listener, automatic: s.automatic(), idle: idle, idleSince: now, clients: map[net.Conn]bool{},
-	}
-	ctx, d.end = context.WithCancel(ctx)
-	go d.accept(listener)
+	d := &daemon{session: s, host: h, lock: lock, listener: listener, started: now, idle: idle, idleSince: now, clients: map[net.Conn]bool{}}
+	d.ctx, d.end = context.WithCancel(ctx)
+	go d.accept()
 
 	ticker := time.NewTicker(checkInterval)
 	defer ticker.Stop()
@@ -50,7 +42,7 @@ func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) e
 		select {
 		case <-ticker.C:
 			d.check()
-		case <-ctx.Done():
+		case <-d.ctx.Done():
 			d.disconnectAll()
 			return h.Close()
 		}
@@ -59,28 +51,25 @@ func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) e
 
 // A daemon is a running session.
 type daemon struct {
-	session    *Session
-	host       *host.Host
-	lock       *system.Lock
-	executable string
-	build      string
-	started    time.Time
-	end        context.CancelFunc
+	session  *Session
+	host     *host.Host
+	lock     *system.Lock
+	listener net.Listener
+	started  time.Time
+	ctx      context.Context
+	end      context.CancelFunc
 
 	mu        sync.Mutex
-	listener  net.Listener
-	automatic bool
+	byUser    bool
 	idle      time.Duration
 	idleSince time.Time
 	// clients are the commands that use the session, as opposed to asking about it.
 	clients map[net.Conn]bool
-	// retired is set once it only waits for its clients to leave.
-	retired bool
 }
 
-func (d *daemon) accept(listener net.Listener) {
+func (d *daemon) accept() {
 	for {
-		conn, err := listener.Accept()
+		conn, err := d.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
@@ -93,82 +82,24 @@ func (d *daemon) accept(listener net.Listener) {
 }
 
 func (d *daemon) serve(conn net.Conn) {
-	server := bridge.Server{
-		Host:  d.host,
-		Admit: func(build string) error { return d.admit(conn, build) },
-		Extra: map[string]func(json.RawMessage) (any, error){statusMethod: d.status, stopMethod: d.stop, adoptMethod: d.adopt},
+	defer conn.Close()
+	if !d.admit(conn) {
+		return
 	}
+	defer d.leave(conn)
+	server := bridge.Server{Host: d.host, Extra: map[string]func() any{
+		statusMethod: func() any { return d.status(conn) },
+		// The process may end before the reply is written. The hang-up is the answer.
+		stopMethod: func() any { d.end(); return struct{}{} },
+	}}
 	server.Serve(context.Background(), conn, conn)
-	conn.Close()
-	d.leave(conn)
 }
 
-func (d *daemon) status(json.RawMessage) (any, error) {
-	open := append([]host.OpenConnection{}, d.host.OpenConnections()...)
+func (d *daemon) admit(conn net.Conn) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	status := Status{
-		Name: d.session.Name, Running: true, PID: os.Getpid(), Socket: d.listener.Addr().String(), Version: host.Version,
-		StartedAt: d.started.UnixMilli(), IdleTimeoutMs: d.idle.Milliseconds(), Clients: len(d.clients),
-		Automatic: d.automatic, Connections: open,
-	}
-	if status.Clients == 0 {
-		status.IdleSince = d.idleSince.UnixMilli()
-	}
-	return report{status, d.build}, nil
-}
-
-// stop may end the process before its reply is written. The hang-up is the answer.
-func (d *daemon) stop(json.RawMessage) (any, error) {
-	d.end()
-	return struct{}{}, nil
-}
-
-// adopt makes the session one that the user started.
-func (d *daemon) adopt(arguments json.RawMessage) (any, error) {
-	var a adoption
-	if json.Unmarshal(arguments, &a) != nil || a.IdleTimeoutMs <= 0 {
-		return nil, &host.Error{Code: host.CodeUsage, Message: adoptMethod + " needs params.arguments.idleTimeoutMs"}
-	}
-	if err := d.serveAll(time.Duration(a.IdleTimeoutMs) * time.Millisecond); err != nil {
-		return nil, err
-	}
-	return d.status(nil)
-}
-
-func (d *daemon) serveAll(idle time.Duration) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.retired {
-		return errEnding
-	}
-	if err := d.session.setAutomatic(false); err != nil {
-		return err
-	}
-	d.automatic, d.idle, d.idleSince = false, idle, time.Now()
-	return nil
-}
-
-var errEnding = errors.New("it is ending")
-
-// admit lets in a command of this very build, and anyone who names none.
-func (d *daemon) admit(conn net.Conn, build string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case build == "":
-		return nil
-	case d.retired:
-		return errEnding
-	case buildOf(d.executable) != d.build:
-		// Its plugins would now come from the new program.
-		d.retire()
-		return errors.New("prime has been replaced since it started, so it is ending")
-	case build != d.build:
-		return fmt.Errorf("it was started by another copy of prime, %s", d.executable)
-	}
 	d.clients[conn] = true
-	return nil
+	return d.ctx.Err() == nil
 }
 
 func (d *daemon) leave(conn net.Conn) {
@@ -178,58 +109,40 @@ func (d *daemon) leave(conn net.Conn) {
 		delete(d.clients, conn)
 		d.idleSince = time.Now()
 	}
-	if d.retired && len(d.clients) == 0 {
-		d.end()
-	}
 }
 
-// check ends a session that is idle, or that no command can find any more.
+func (d *daemon) status(asker net.Conn) Status {
+	open := append([]host.OpenConnection{}, d.host.OpenConnections()...)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.clients, asker)
+	if idle, byUser := d.session.order(); byUser && !d.byUser {
+		d.byUser, d.idle, d.idleSince = true, idle, time.Now()
+	}
+	status := Status{
+		Name: d.session.Name, Running: true, PID: os.Getpid(), Socket: d.listener.Addr().String(), Version: host.Version,
+		StartedAt: d.started.UnixMilli(), IdleTimeoutMs: d.idle.Milliseconds(), Clients: len(d.clients),
+		Automatic: !d.byUser, Outdated: d.session.outdated(), Connections: open,
+	}
+	if status.Clients == 0 {
+		status.IdleSince = d.idleSince.UnixMilli()
+	}
+	return status
+}
+
+// check ends a session that has no client and is idle, or that no command can find any more.
 func (d *daemon) check() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.retired && (d.expired() || !d.lock.Held() || d.repairSocket() != nil) {
-		d.retire()
-	}
-	if d.retired && len(d.clients) == 0 {
-		d.end()
-	}
-}
-
-func (d *daemon) expired() bool {
 	if len(d.clients) > 0 {
-		return false
-	}
-	unused := time.Since(d.idleSince)
-	return unused >= d.idle || (d.automatic && unused >= emptyIdle && len(d.host.OpenConnections()) == 0)
-}
-
-// repairSocket listens again if the socket or its link has been deleted, as by
-// a program that cleans $TMPDIR.
-func (d *daemon) repairSocket() error {
-	if _, err := os.Stat(d.session.link); err == nil {
-		return nil
-	}
-	listener, err := system.ListenPrivate(d.session.link)
-	if err != nil {
-		return err
-	}
-	system.StopListening(d.listener)
-	d.listener = listener
-	go d.accept(listener)
-	return nil
-}
-
-// retire takes no more clients, and leaves the name to a successor. d.mu must be held.
-func (d *daemon) retire() {
-	if d.retired {
 		return
 	}
-	d.retired = true
-	if d.lock.Held() {
-		d.session.unlink()
+	unused := time.Since(d.idleSince)
+	empty := !d.byUser && unused >= emptyIdle && len(d.host.OpenConnections()) == 0
+	_, err := os.Stat(d.session.address)
+	if unused >= d.idle || empty || err != nil || d.session.outdated() {
+		d.end()
 	}
-	system.StopListening(d.listener)
-	d.lock.Release()
 }
 
 // disconnectAll hangs up before anything is cancelled. A command then reports
@@ -237,7 +150,10 @@ func (d *daemon) retire() {
 func (d *daemon) disconnectAll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.retire()
+	if d.lock.Held() {
+		d.session.unlink()
+	}
+	system.StopListening(d.listener)
 	for conn := range d.clients {
 		conn.Close()
 	}

@@ -1,101 +1,100 @@
 // Package daemon keeps connections open between commands. A session is a
-// process that serves the bridge protocol on a Unix socket, and a [Client] runs
-// each operation either there or in its own host.
+// process that serves the bridge protocol on a private socket, and a [Client]
+// runs each operation either there or in its own host.
 //
-// The socket is in a private temporary directory, since its path has to be
-// short. A symbolic link in the agent directory leads to it, so every caller
-// finds it, and finding that there is none takes one system call.
+// Each build of prime has sessions of its own, so a command and its session
+// never have to agree on anything.
 package daemon
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/prime-mcp/prime/internal/base/system"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
 // NameVariable names the session that a command belongs to.
 const NameVariable = "PRIME_MCP_SESSION"
 
-const defaultName = "default"
-
 // A Session is the place where one session may be running.
 type Session struct {
-	Name     string
-	agentDir string
-	// link leads to the socket. The session's other files are beside it.
-	link string
+	Name              string
+	agentDir          string
+	executable, build string
+	// address is the name of its socket. Its other files are beside that.
+	address string
 }
 
 // Named returns a session of the agent directory. Any text is a name, and the
 // empty one is "default".
 func Named(agentDir, name string) *Session {
-	if name == "" {
-		name = defaultName
-	}
-	file := defaultName
-	if name != defaultName {
-		sum := sha256.Sum256([]byte(name))
-		file = hex.EncodeToString(sum[:12])
-	}
-	return &Session{Name: name, agentDir: agentDir, link: filepath.Join(agentDir, "mcp-host", "sessions", file)}
+	executable, _ := os.Executable() // A host cannot be made without it.
+	return ofProgram(executable, agentDir, name)
 }
 
-func (s *Session) lockPath() string { return s.link + ".lock" }
-func (s *Session) logPath() string  { return s.link + ".log" }
-
-// markerPath is a file that exists if the session started by itself. It lets a
-// command that has no use for such a session leave it alone.
-func (s *Session) markerPath() string { return s.link + ".auto" }
-
-func (s *Session) automatic() bool {
-	_, err := os.Lstat(s.markerPath())
-	return err == nil
+func ofProgram(executable, agentDir, name string) *Session {
+	s := &Session{Name: cmp.Or(name, "default"), agentDir: agentDir, executable: executable, build: buildOf(executable)}
+	sum := sha256.Sum256([]byte(s.Name + "\x00" + s.build))
+	s.address = filepath.Join(agentDir, "mcp-host", "sessions", hex.EncodeToString(sum[:12]))
+	return s
 }
 
-func (s *Session) setAutomatic(automatic bool) error {
-	if automatic {
-		return os.WriteFile(s.markerPath(), nil, system.Private)
-	}
-	if err := os.Remove(s.markerPath()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-// startedByUser reports whether there may be a session that serves every connection.
-func (s *Session) startedByUser() bool {
-	_, err := os.Lstat(s.link)
-	return err == nil && !s.automatic()
-}
-
-var errLocked = errors.New("the session's lock is held")
-
-// lock takes the right to be this session.
-func (s *Session) lock() (*system.Lock, error) {
-	if err := system.MakePrivateDir(filepath.Dir(s.link)); err != nil {
-		return nil, err
-	}
-	return system.TryLock(s.lockPath())
-}
-
-func (s *Session) locked() bool { return system.IsLocked(s.lockPath()) }
-
-// buildOf tells one program file from another without reading it. It is "gone"
-// if there is none.
+// buildOf tells one program file from another without reading it.
 func buildOf(executable string) string {
 	info, err := os.Stat(executable)
 	if err != nil {
-		return "gone"
+		return ""
 	}
 	return system.FileIdentity(info)
 }
 
-func ownBuild() string {
-	executable, _ := os.Executable() // A host cannot be made without it.
-	return buildOf(executable)
+// outdated reports whether the session's program has been replaced or removed.
+func (s *Session) outdated() bool { return buildOf(s.executable) != s.build }
+
+func (s *Session) lockPath() string { return s.address + ".lock" }
+func (s *Session) logPath() string  { return s.address + ".log" }
+
+// orderPath is a file that exists if the user asked for the session, which then
+// serves every connection. It holds the idle time.
+func (s *Session) orderPath() string { return s.address + ".idle" }
+
+// order returns the idle time that the user asked for, and whether there is one.
+func (s *Session) order() (idle time.Duration, byUser bool) {
+	text, _ := os.ReadFile(s.orderPath())
+	idle, err := ParseIdle(string(text))
+	return idle, err == nil
+}
+
+// lock takes the right to be this session, and removes what a killed one left.
+func (s *Session) lock() (*system.Lock, error) {
+	if err := system.MakePrivateDir(filepath.Dir(s.address)); err != nil {
+		return nil, err
+	}
+	lock, err := system.TryLock(s.lockPath())
+	if err == nil {
+		s.unlink()
+	}
+	return lock, err
+}
+
+// unlink removes the session's socket and order. The lock must be held.
+func (s *Session) unlink() {
+	system.RemovePrivateSocket(s.address)
+	_ = os.Remove(s.orderPath())
+}
+
+func (s *Session) dial() (net.Conn, error) { return system.DialPrivate(s.address) }
+
+// absent reports whether err means that no session is running.
+func absent(err error) bool {
+	lost, isLost := errors.AsType[*bridge.LostError](err)
+	hungUp := isLost && !errors.Is(lost.Cause, os.ErrDeadlineExceeded)
+	return hungUp || errors.Is(err, system.ErrNoListener)
 }

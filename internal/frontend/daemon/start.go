@@ -2,17 +2,14 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/system"
-	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
 
 // IdleVariable holds the idle time of a session that starts by itself.
@@ -23,18 +20,9 @@ const (
 	// and open pages should survive.
 	automaticIdle = 2 * time.Hour
 	// lockTimeout is how long a holder of the lock has to start answering.
-	lockTimeout = 10 * time.Second
+	lockTimeout  = 10 * time.Second
+	pollInterval = 10 * time.Millisecond
 )
-
-// StartOptions describe a new session.
-type StartOptions struct {
-	// Idle is how long it lives with no client.
-	Idle time.Duration
-	// LogLevel may be empty.
-	LogLevel string
-
-	automatic bool
-}
 
 // ParseIdle reads an idle time. The error completes a sentence that names its source.
 func ParseIdle(text string) (time.Duration, error) {
@@ -45,76 +33,38 @@ func ParseIdle(text string) (time.Duration, error) {
 	return idle, nil
 }
 
-// Start makes sure that a session of this build serves every connection, and
-// reports whether that is new. It adopts a session that started by itself, so
-// the servers there keep their state.
-func (s *Session) Start(ctx context.Context, opts StartOptions) (status Status, started bool, err error) {
-	adopted := false
-	r, launched, err := s.ensure(ctx, &opts, func(client *bridge.Client, r *report) (err error) {
-		switch {
-		case r.Outdated:
-			r.Running = false
-			err = stop(ctx, client)
-		case r.Automatic:
-			arguments, _ := json.Marshal(adoption{opts.Idle.Milliseconds()}) // A number always encodes.
-			*r, err = fetchReport(ctx, client, adoptMethod, arguments)
-			adopted = err == nil
-		}
-		return err
-	})
-	return r.Status, launched || adopted, err
-}
-
-// startAutomatic makes sure that a session is there for keepAlive servers, and
-// returns the build that it admits. It shares the session of another copy of
-// prime, so that two installations do not end each other's servers, but it
-// replaces an older release's.
-func (s *Session) startAutomatic(ctx context.Context, idle time.Duration) (build string, launched bool, err error) {
-	opts := StartOptions{Idle: idle, automatic: true}
-	r, launched, err := s.ensure(ctx, &opts, func(client *bridge.Client, r *report) error {
-		if !olderRelease(r.Version, host.Version) || r.Clients > 0 {
-			return nil
-		}
-		if !r.Automatic {
-			opts = StartOptions{Idle: time.Duration(r.IdleTimeoutMs) * time.Millisecond}
-		}
-		r.Running = false
-		return stop(ctx, client)
-	})
-	if err == nil && olderRelease(r.Version, host.Version) {
-		err = fmt.Errorf("session %q is busy with a command of prime %s", s.Name, r.Version)
+// Start makes sure that the session runs and serves every connection, and reports
+// whether that is new. It ends after idle with no client. If it had started by
+// itself, its servers keep their state. logLevel may be empty.
+func (s *Session) Start(ctx context.Context, idle time.Duration, logLevel string) (status Status, started bool, err error) {
+	status, err = s.ensure(ctx, idle, logLevel)
+	if err != nil || !status.Automatic {
+		return status, false, err
 	}
-	return r.Build, launched, err
-}
-
-func olderRelease(version, than string) bool {
-	numbers := func(version string) []int {
-		n := make([]int, 3)
-		_, _ = fmt.Sscanf(version, "%d.%d.%d", &n[0], &n[1], &n[2]) // A missing number is zero.
-		return n
+	if err := os.WriteFile(s.orderPath(), []byte(idle.String()), system.Private); err != nil {
+		return status, false, s.cannotStart(err)
 	}
-	return slices.Compare(numbers(version), numbers(than)) < 0
+	status, err = s.Status(ctx)
+	return status, true, err
 }
 
-// ensure launches a session unless one is running. One that is running is shown
-// to review, which may stop it and change opts. Of several processes that race
+// ensure launches a session unless one is running. Of several processes that race
 // here, one takes the lock and the rest find its session.
-func (s *Session) ensure(ctx context.Context, opts *StartOptions, review func(*bridge.Client, *report) error) (r report, launched bool, err error) {
+func (s *Session) ensure(ctx context.Context, idle time.Duration, logLevel string) (Status, error) {
 	deadline := time.Now().Add(lockTimeout)
 	for {
-		r, err = s.control(ctx, review)
-		if r.Running || (err != nil && s.locked()) || ctx.Err() != nil {
-			return r, false, err
+		status, err := s.Status(ctx)
+		if status.Running || err != nil {
+			return status, err
 		}
 		lock, err := s.lock()
 		switch {
 		case err == nil:
-			r, err = s.launch(ctx, lock, *opts)
-			return r, err == nil, err
+			return s.launch(ctx, lock, idle, logLevel)
 		case !errors.Is(err, system.ErrLocked):
-			return r, false, s.cannotStart(err)
+			return status, s.cannotStart(err)
 		case time.Now().After(deadline):
-			return r, false, s.unreachable(errLocked)
+			return status, s.unreachable(err)
 		}
 		time.Sleep(pollInterval) // The holder is starting or ending.
 	}
@@ -124,48 +74,37 @@ func (s *Session) cannotStart(cause error) *host.Error {
 	return &host.Error{Code: host.CodeFailed, Message: fmt.Sprintf("cannot start session %q: %v", s.Name, cause)}
 }
 
-func (s *Session) launch(ctx context.Context, lock *system.Lock, opts StartOptions) (report, error) {
-	s.unlink()
-	err := s.spawn(lock, opts)
-	if err != nil {
-		s.unlink()
-	}
+func (s *Session) launch(ctx context.Context, lock *system.Lock, idle time.Duration, logLevel string) (Status, error) {
+	err := s.spawn(lock, idle, logLevel)
 	lock.Release()
 	if err != nil {
-		return report{}, s.cannotStart(err)
+		return Status{}, s.cannotStart(err)
 	}
-	r, err := s.control(ctx, nil)
-	if err == nil && !r.Running {
+	status, err := s.Status(ctx)
+	if err == nil && !status.Running {
 		err = s.cannotStart(fmt.Errorf("it ended at once; see %s", s.logPath()))
 	}
-	return r, err
+	return status, err
 }
 
 // spawn hands the lock and a listening socket to a new process, which calls
 // [Session.Serve]. So there is no moment at which another could take its place,
 // and nothing to poll for.
-func (s *Session) spawn(lock *system.Lock, opts StartOptions) error {
-	executable, err := os.Executable()
-	if err != nil {
-		return err
-	}
+func (s *Session) spawn(lock *system.Lock, idle time.Duration, logLevel string) error {
 	log, err := os.OpenFile(s.logPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, system.Private)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	if err := s.setAutomatic(opts.automatic); err != nil {
-		return err
-	}
-	listener, err := system.ListenPrivate(s.link)
+	listener, err := system.ListenPrivate(s.address)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
-	cmd := exec.Command(executable, "mcp", "session", "serve", "--idle", opts.Idle.String())
-	if opts.LogLevel != "" {
-		cmd.Args = append(cmd.Args, "--log-level", opts.LogLevel)
+	cmd := exec.Command(s.executable, "mcp", "session", "serve", "--idle", idle.String())
+	if logLevel != "" {
+		cmd.Args = append(cmd.Args, "--log-level", logLevel)
 	}
 	cmd.Dir, cmd.Stderr = "/", log
 	cmd.Env = append(os.Environ(), "PRIME_AGENT_CODING_AGENT_DIR="+s.agentDir, NameVariable+"="+s.Name)

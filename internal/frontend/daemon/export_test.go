@@ -1,0 +1,4 @@
+package daemon
+
+// OfProgram returns the session that another program would use.
+var OfProgram = ofProgram
