@@ -11,6 +11,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
 )
 
@@ -19,7 +20,7 @@ func importCommand() *command {
 		name:    "import",
 		args:    "[FILE]",
 		summary: "Copy servers from other MCP clients",
-		details: "Reads the user-level files of " + importer.Clients + ". Name a project's file to read that. " +
+		details: "Reads the user-level files of " + strings.Join(clients.IDs(), ", ") + ". Name a project's file to read that. " +
 			`With -, reads a snippet or a "claude mcp add" line from stdin.` + "\n\n" +
 			"It shows what it would save and asks. Without a terminal it saves only with --yes. " +
 			"It starts nothing and replaces nothing, and it copies a secret only with your consent.",
@@ -77,7 +78,7 @@ func runImport(inv *invocation) error {
 	ready, work := plan.Entries(importer.New), describeImportWork(plan)
 	switch {
 	case len(plan.Files) == 0:
-		inv.notes.notef("Found no file of %s.\nTo import another, run \"%s\".", importer.Clients, program.Command("import", "FILE"))
+		inv.notes.notef("Found no file of %s.\nTo import another, run \"%s\".", strings.Join(clients.IDs(), ", "), program.Command("import", "FILE"))
 	case work == "":
 		inv.notes.notef("Nothing to import.")
 	case !yes && !canAsk:

@@ -15,6 +15,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/serve"
 )
 
@@ -37,7 +38,7 @@ func serveCommand() *command {
 			argv.Switch("read-only", "serve only the tools that their servers mark read-only"),
 			argv.Text("listen", "serve HTTP at /mcp on this loopback `ADDRESS`"),
 			argv.Text("token-env-var", "the `VARIABLE` that holds the token for --listen"),
-			argv.Text("setup", "print how to add this server to `CLIENT`: "+strings.Join(serve.ClientIDs(), ", ")),
+			argv.Text("setup", "print how to add this server to `CLIENT`: "+strings.Join(clients.IDs(), ", ")),
 		},
 		run: runServe,
 	}

@@ -124,26 +124,26 @@ func (c *addCommand) read(words []string) error {
 		word := words[0]
 		words = words[1:]
 		flag, value, hasValue := strings.Cut(word, "=")
-		set := c.setter(flag)
+		field, isKnown := flagFields[flag]
 		switch {
 		case word == "--":
 			c.args = append(c.args, words...)
 			return nil
 		case slices.Contains([]string{"--trust", "--client-secret", "--global", "--web"}, word):
-		case set == nil && strings.HasPrefix(word, "-") && len(c.args) < 2:
+		case !isKnown && strings.HasPrefix(word, "-") && len(c.args) < 2:
 			return errors.New("the command has a flag that import does not know")
-		case set == nil:
+		case !isKnown:
 			c.args = append(c.args, word)
 		case hasValue:
-			set(value)
+			c.set(field, value)
 		case len(words) == 0:
 			return fmt.Errorf("%s needs a value", flag)
 		default:
-			set(words[0])
+			c.set(field, words[0])
 			words = words[1:]
 			// In Claude Code, one -e takes several pairs.
-			for (flag == "-e" || flag == "--env") && len(words) > 0 && secret.IsAssignment(words[0]) {
-				set(words[0])
+			for field == "env" && len(words) > 0 && secret.IsAssignment(words[0]) {
+				c.set(field, words[0])
 				words = words[1:]
 			}
 		}
@@ -151,55 +151,39 @@ func (c *addCommand) read(words []string) error {
 	return nil
 }
 
-// setter returns what takes the value of a flag, or nil for an unknown flag.
-func (c *addCommand) setter(flag string) func(value string) {
-	text := func(field string) func(string) {
-		return func(value string) { c.fields[field] = value }
-	}
-	list := func(field string) func(string) {
-		return func(value string) {
-			earlier, _ := c.fields[field].([]string)
-			c.fields[field] = append(append([]string{}, earlier...), strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+// flagFields are the fields that the clients' flags fill.
+var flagFields = map[string]string{
+	"-s": "", "--scope": "", "--description": "",
+	"-t": "type", "--transport": "type", "--type": "type",
+	"-H": "headers", "--header": "headers",
+	"-e": "env", "--env": "env",
+	"--include-tools": "enabledTools", "--tools": "enabledTools", "--exclude-tools": "disabledTools",
+	"--client-id": "oauth.clientId", "--oauth-client-id": "oauth.clientId",
+	"--oauth-client-secret": "oauth.clientSecret", "--callback-port": "oauth.callbackPort",
+	"--bearer-token-env-var": "bearer_token_env_var", "--oauth-resource": "oauth_resource",
+	"--url": "url", "--timeout": "timeout",
+}
+
+func (c *addCommand) set(field, value string) {
+	object, member, isNested := strings.Cut(field, ".")
+	switch {
+	case isNested:
+		c.setMember(object, member, value)
+	case field == "headers":
+		name, value, _ := strings.Cut(value, ":")
+		c.setMember(field, name, value)
+	case field == "env":
+		name, value, hasValue := strings.Cut(value, "=")
+		if !hasValue {
+			value = "${" + name + "}"
 		}
+		c.setMember(field, name, value)
+	case field == "enabledTools" || field == "disabledTools":
+		earlier, _ := c.fields[field].(string)
+		c.fields[field] = earlier + "," + value
+	case field != "":
+		c.fields[field] = value
 	}
-	switch flag {
-	case "-s", "--scope", "--description":
-		return func(string) {}
-	case "-t", "--transport", "--type":
-		return text("type")
-	case "--url":
-		return text("url")
-	case "--timeout":
-		return text("timeout")
-	case "--bearer-token-env-var":
-		return text("bearer_token_env_var")
-	case "--oauth-resource":
-		return text("oauth_resource")
-	case "--include-tools", "--tools":
-		return list("enabledTools")
-	case "--exclude-tools":
-		return list("disabledTools")
-	case "--client-id", "--oauth-client-id":
-		return func(value string) { c.setMember("oauth", "clientId", value) }
-	case "--oauth-client-secret":
-		return func(value string) { c.setMember("oauth", "clientSecret", value) }
-	case "--callback-port":
-		return func(value string) { c.setMember("oauth", "callbackPort", value) }
-	case "-H", "--header":
-		return func(header string) {
-			name, value, _ := strings.Cut(header, ":")
-			c.setMember("headers", name, value)
-		}
-	case "-e", "--env":
-		return func(pair string) {
-			name, value, hasValue := strings.Cut(pair, "=")
-			if !hasValue {
-				value = "${" + name + "}"
-			}
-			c.setMember("env", name, value)
-		}
-	}
-	return nil
 }
 
 func (c *addCommand) setMember(field, name, value string) {

@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
 const (
@@ -122,7 +123,7 @@ func (d *draft) convertTransport(f fields) {
 	isPlugin := !slices.Contains([]string{"", "stdio", "http", "sse", "remote"}, s.Type)
 	switch {
 	case !hasCommand && !hasURL && (isPlugin || s.Options != nil):
-	case !hasCommand && !hasURL && d.client == zed:
+	case !hasCommand && !hasURL && d.client == clients.Zed:
 		d.refuse("a Zed extension provides it, so the file has no command", addByHand())
 	case !hasCommand && !hasURL:
 		d.refuse("it has no command or url", "")
@@ -190,14 +191,9 @@ func (d *draft) convertPolicy(f fields) {
 	}
 }
 
-// toolList also reads names with commas between, and Gemini CLI's name(arguments).
+// toolList also reads Gemini CLI's name(arguments).
 func toolList(f fields, names ...string) []string {
-	var tools []string
-	if slices.ContainsFunc(names, func(name string) bool { return f.left[name].Type == gjson.String }) {
-		tools = strings.Fields(strings.ReplaceAll(f.text(names...), ",", " "))
-	} else {
-		tools = f.list(names...)
-	}
+	tools := f.words(names...)
 	for i, tool := range tools {
 		tools[i], _, _ = strings.Cut(tool, "(")
 	}
@@ -215,11 +211,11 @@ func (d *draft) convertTimeouts(f fields) {
 	timeout := f.number("timeout")
 	switch {
 	case timeout <= 0:
-	case timeout < second && d.client == zed:
+	case timeout < second && d.client == clients.Zed:
 		s.CallTimeoutMs = milliseconds(second * timeout)
 	case timeout < second:
 		d.notef("Not carried over: timeout, which is too small to be in milliseconds.")
-	case d.client == openCode: // There it limits the listing of tools.
+	case d.client == clients.OpenCode: // There it limits the listing of tools.
 		s.StartupTimeoutMs = milliseconds(timeout)
 	default:
 		s.CallTimeoutMs = milliseconds(timeout)

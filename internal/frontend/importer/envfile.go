@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -42,10 +43,7 @@ func readEnvFile(path string) (map[string]string, error) {
 		return nil, errors.New("it is not an ordinary file") // Opening a pipe could wait for ever.
 	}
 	text, err := readText(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkText(text); err != nil {
+	if err := cmp.Or(err, checkText(text)); err != nil {
 		return nil, err
 	}
 	values := map[string]string{}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -73,6 +74,14 @@ func (f fields) list(names ...string) []string {
 		items = append(items, scalarText(item))
 	}
 	return items
+}
+
+// words is list for a member that may also be text, with spaces or commas between the items.
+func (f fields) words(names ...string) []string {
+	if slices.ContainsFunc(names, func(name string) bool { return f.left[name].Type == gjson.String }) {
+		return strings.Fields(strings.ReplaceAll(f.text(names...), ",", " "))
+	}
+	return f.list(names...)
 }
 
 func (f fields) object(names ...string) fields {

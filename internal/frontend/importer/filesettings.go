@@ -9,12 +9,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
 // applyFileSettings gives each entry what its client says of it outside the entry.
 func (f *inputFile) applyFileSettings(root gjson.Result) {
 	inputs := inputDefaults(root)
-	literal := f.client == codex || root.Get(literalKey).Type == gjson.True
+	literal := f.client == clients.Codex || root.Get(literalKey).Type == gjson.True
 	allowed, excluded := nameSet(root.Get("mcp.allowed")), nameSet(root.Get("mcp.excluded"))
 	denied := deniedPatterns(root)
 	for i := range f.entries {
@@ -26,7 +27,7 @@ func (f *inputFile) applyFileSettings(root gjson.Result) {
 		}
 		e.deny(denied)
 	}
-	if f.client == gemini {
+	if f.client == clients.Gemini {
 		f.applyGeminiEnablement()
 	}
 }
@@ -44,7 +45,7 @@ func inputDefaults(root gjson.Result) map[string]string {
 
 // applyGeminiEnablement reads the file in which "gemini mcp disable" records its work.
 func (f *inputFile) applyGeminiEnablement() {
-	path := filepath.Join(geminiDir(), "mcp-server-enablement.json")
+	path := filepath.Join(clients.GeminiDir(), "mcp-server-enablement.json")
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) || !filepath.IsAbs(path) {
 		return

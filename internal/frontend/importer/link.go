@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"net/url"
@@ -25,10 +26,7 @@ func (s source) readLink(link string) ([]rawEntry, error) {
 		config = string(decoded)
 	}
 	fields, err := parseJSON([]byte(config))
-	name := values.Get("name")
-	if name == "" {
-		name = fields.Get("name").Str
-	}
+	name := cmp.Or(values.Get("name"), fields.Get("name").Str)
 	if err != nil || name == "" || !isServer(fields) {
 		return nil, errors.New("the link does not hold a server and its name")
 	}

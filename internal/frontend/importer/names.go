@@ -28,39 +28,19 @@ func mend(name string) string {
 	return name[:min(len(name), maxName)]
 }
 
-// serverNames gives out names. They follow from the files alone, so that a
-// second import picks the same ones.
-type serverNames struct {
-	taken map[string]bool
-	// byIdentity holds the entries that have a name, by their first choice of
-	// name and by what they are.
-	byIdentity map[[2]string]*Entry
-	// tries counts the names tried for each first choice.
-	tries map[string]int
-}
-
-func newServerNames() *serverNames {
-	return &serverNames{taken: map[string]bool{}, byIdentity: map[[2]string]*Entry{}, tries: map[string]int{}}
-}
-
-// claim returns a name for e, and the entry that has it. That is e, unless an
-// earlier one is the same server.
-func (n *serverNames) claim(e *Entry) (string, *Entry) {
-	base := mend(e.draft.name)
-	key := [2]string{base, e.draft.identity()}
-	if holder := n.byIdentity[key]; holder != nil {
-		return holder.Name, holder
-	}
+// freeName returns base, with the client's name or else a number added if it is taken.
+// Names follow from the files alone, so that a second import picks the same ones.
+func freeName(base, client string, taken map[string]int) string {
 	name := base
-	if n.taken[name] && e.draft.client != "" {
-		name = withSuffix(base, strings.ToLower(strings.ReplaceAll(e.draft.client, " ", "-")))
+	if taken[name] > 0 && client != "" {
+		name = withSuffix(base, strings.ToLower(strings.ReplaceAll(client, " ", "-")))
 	}
-	for n.taken[name] {
-		n.tries[base]++
-		name = withSuffix(base, fmt.Sprint(n.tries[base]+1))
+	for taken[name] > 0 {
+		taken[base]++
+		name = withSuffix(base, fmt.Sprint(taken[base]))
 	}
-	n.taken[name], n.byIdentity[key] = true, e
-	return name, e
+	taken[name]++
+	return name
 }
 
 func withSuffix(name, suffix string) string {

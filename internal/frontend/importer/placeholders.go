@@ -13,6 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
 var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -42,7 +43,7 @@ func (d *draft) placeholder(match string) (p placeholder, ok bool) {
 }
 
 func (d *draft) expandsBare(name string) bool {
-	return (d.client == gemini || d.fromShell) && name == strings.ToUpper(name)
+	return (d.client == clients.Gemini || d.fromShell) && name == strings.ToUpper(name)
 }
 
 // place returns the value of a placeholder that stands for a directory or the like.
@@ -77,7 +78,7 @@ func (d *draft) workspace() string {
 // reference returns the placeholder that the whole of value is, if it names a
 // variable. key is the name that the value is given under.
 func (d *draft) reference(value, key string) (placeholder, bool) {
-	if value == "" || d.literal && d.client != codex || placeholderPattern().FindString(value) != value {
+	if value == "" || d.literal && d.client != clients.Codex || placeholderPattern().FindString(value) != value {
 		return placeholder{}, false
 	}
 	p, expands := d.placeholder(value)

@@ -23,8 +23,10 @@ func (p *Plan) skipRefused(ctx context.Context, h *host.Host) error {
 	results, err := h.AddServers(ctx, servers, &host.AddOptions{DryRun: true, Force: true})
 	for i, result := range results {
 		e := entries[i]
+		refusal, _ := errors.AsType[*host.Error](result.Err)
+		wantsLogin := refusal != nil && refusal.Remedy != nil && refusal.Remedy.Kind == host.RemedyLogin
 		switch {
-		case remedy(result.Err) == host.RemedyLogin && !isService(h, mend(e.Name), e.draft):
+		case wantsLogin && !isService(h, mend(e.Name), e.draft):
 			e.reserved = true
 			e.draft.notef("%s is a reserved name, so this server gets another.", mend(e.Name))
 		case result.Err != nil:
@@ -41,13 +43,6 @@ func isService(h *host.Host, id string, d *draft) bool {
 	return err == nil && strings.Contains(d.endpoint(), "://"+origin) && len(d.slots) == 0
 }
 
-func remedy(err error) host.RemedyKind {
-	if refusal, ok := errors.AsType[*host.Error](err); ok && refusal.Remedy != nil {
-		return refusal.Remedy.Kind
-	}
-	return ""
-}
-
 func (e *Entry) refuse(err error) {
 	reason, hint := err.Error(), ""
 	if refusal, ok := errors.AsType[*host.Error](err); ok {
@@ -59,11 +54,11 @@ func (e *Entry) refuse(err error) {
 // assignNames gives each entry its name in prime, and finds the duplicates.
 // An entry that lacks consent takes part, so that consent changes no name.
 func (p *Plan) assignNames() {
-	names := newServerNames()
+	taken := map[string]int{}
 	var good, mended []*Entry // A name that needs mending must not take another's.
 	for _, e := range p.Entries(New) {
 		if e.reserved {
-			names.taken[mend(e.Name)] = true
+			taken[mend(e.Name)] = 1
 		}
 		if mend(e.Name) == e.Name {
 			good = append(good, e)
@@ -71,13 +66,16 @@ func (p *Plan) assignNames() {
 			mended = append(mended, e)
 		}
 	}
+	holders := map[[2]string]*Entry{}
 	for _, e := range slices.Concat(good, mended) {
-		name, holder := names.claim(e)
-		if name != e.Name {
-			e.Name, e.OriginalName = name, e.Name
+		key := [2]string{mend(e.Name), e.draft.identity()}
+		if holder := holders[key]; holder != nil {
+			e.Name, e.Outcome, e.Reason = holder.Name, Duplicate, "the same as in "+tilde.Shorten(holder.draft.path)
+		} else {
+			e.Name, holders[key] = freeName(key[0], e.draft.client, taken), e
 		}
-		if holder != e {
-			e.Outcome, e.Reason = Duplicate, "the same as in "+tilde.Shorten(holder.draft.path)
+		if e.Name != e.draft.name {
+			e.OriginalName = e.draft.name
 		}
 	}
 }

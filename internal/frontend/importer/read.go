@@ -15,7 +15,9 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
 // An Input is the text of some clients' servers, read once.
@@ -48,9 +50,11 @@ type rawEntry struct {
 // Find reads every client's user-level file. The plan reports one that cannot be read.
 func Find() *Input {
 	in := &Input{}
-	for _, s := range userFiles() {
-		if s.exists() {
-			in.files = append(in.files, s.read())
+	for _, c := range clients.All() {
+		for _, path := range c.Files {
+			if _, err := os.Stat(path); !system.IsMissing(err) {
+				in.files = append(in.files, source{client: c.Name, path: path, userLevel: true}.read())
+			}
 		}
 	}
 	return in
@@ -119,7 +123,7 @@ func (s source) parse(text []byte) inputFile {
 	case s.path == "-" && isLauncher(firstWord):
 		file.err = errors.New(`it is a server's own command; save it with "` + program.Command("add", "NAME", "--", "COMMAND") + `"`)
 	case s.isTOML() || hasCodexTable(text):
-		file.client = codex
+		file.client = clients.Codex
 		root, file.err = parseTOML(text)
 	default:
 		root, file.err = parseJSON(text)
@@ -137,11 +141,9 @@ func isLauncher(word string) bool {
 
 // sections are where clients keep their servers, as gjson paths. Editors
 // allow a setting's dotted name in place of nested objects.
-func sections() []string {
-	return []string{
-		"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers",
-		`mcp\.servers`, `amp\.mcpServers`, "customizations.vscode.mcp.servers",
-	}
+var sections = []string{
+	"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers",
+	`mcp\.servers`, `amp\.mcpServers`, "customizations.vscode.mcp.servers",
 }
 
 // findEntries looks in every place where some client keeps its servers.
@@ -149,23 +151,23 @@ func (f *inputFile) findEntries(root gjson.Result) error {
 	// A project's own servers come first, as they do in Claude Code.
 	f.findProjectEntries(root.Get("projects"))
 	found := len(f.entries) > 0 || f.note != ""
-	for _, key := range sections() {
+	for _, key := range sections {
 		servers := root.Get(key)
 		if servers.Type != gjson.Null && !servers.IsObject() {
 			return fmt.Errorf("%s must be an object with a member for each server", strings.ReplaceAll(key, `\`, ""))
 		}
 		if key == "context_servers" && servers.Exists() {
-			f.client = cmp.Or(f.client, zed)
+			f.client = cmp.Or(f.client, clients.Zed)
 		}
 		found = found || servers.Exists()
 		f.entries = append(f.entries, f.source.entries(members(servers))...)
 	}
 	// OpenCode keeps its servers under mcp, where other clients keep settings.
 	if servers := serverMembers(root.Get("mcp")); len(servers) > 0 && !isServer(root.Get("mcp")) {
-		f.client = cmp.Or(f.client, openCode)
+		f.client = cmp.Or(f.client, clients.OpenCode)
 		f.entries = append(f.entries, f.source.entries(servers)...)
 	}
-	found = found || len(f.entries) > 0 || f.client == openCode && root.Get("mcp").Exists()
+	found = found || len(f.entries) > 0 || f.client == clients.OpenCode && root.Get("mcp").Exists()
 	if !found && f.named {
 		if err := f.findBareEntries(root); err != nil {
 			return err

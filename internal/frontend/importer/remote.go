@@ -8,10 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
 func (d *draft) convertURL(address string, f fields) {
@@ -29,7 +28,7 @@ func (d *draft) guessType() string {
 	if err == nil && path.Base(u.Path) == "sse" {
 		return "sse"
 	}
-	if d.client == gemini {
+	if d.client == clients.Gemini {
 		d.notef(`It is saved as streamable HTTP. If it speaks only the older SSE, set its type to "sse".`)
 	}
 	return "http"
@@ -90,7 +89,7 @@ func (d *draft) convertOAuth(f fields) {
 	if name, value := oauth.take("clientSecret", "client_secret", "CLIENT_SECRET"); name != "" {
 		d.want(slot{kind: clientSecretSlot, origin: name}, scalarText(value))
 	}
-	s.OAuthScopes = append(scopes(f, "scopes", "oauthScopes"), scopes(oauth, "scopes", "scope")...)
+	s.OAuthScopes = append(f.words("scopes", "oauthScopes"), oauth.words("scopes", "scope")...)
 
 	options := map[string]any{}
 	if resource := f.text("oauth_resource"); resource != "" {
@@ -120,16 +119,4 @@ func (d *draft) convertClientID(id string) {
 	default:
 		d.notef("The present value of its OAuth client id is saved.")
 	}
-}
-
-// scopes reads members that are each a list, or text with spaces between.
-func scopes(f fields, names ...string) (all []string) {
-	for _, name := range names {
-		if f.left[name].Type == gjson.String {
-			all = append(all, strings.Fields(f.text(name))...)
-		} else {
-			all = append(all, f.list(name)...)
-		}
-	}
-	return all
 }

@@ -1,18 +1,24 @@
 package serve
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
@@ -21,7 +27,7 @@ const countingPeriod = 15 * time.Second
 
 // SetupOptions say which client to set up, and how it reaches the server.
 type SetupOptions struct {
-	// Client is one of [ClientIDs].
+	// Client is one of [clients.IDs].
 	Client string
 	// Program is the full path of prime.
 	Program string
@@ -47,14 +53,14 @@ func (s *Setup) notef(format string, args ...any) {
 // Setup says how to add this server to a client. It changes none of the client's
 // files. To count the tools, it lists the connections that have no stored listing.
 func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
-	known := clients()
-	index := slices.IndexFunc(known, func(c client) bool { return c.id == opts.Client })
+	known := clients.All()
+	index := slices.IndexFunc(known, func(c clients.Client) bool { return c.ID == opts.Client && c.Section != "" })
 	if index < 0 {
-		return nil, refusef(host.CodeUsage, "there is no client %q; choose from %s", opts.Client, strings.Join(ClientIDs(), ", "))
+		return nil, refusef(host.CodeUsage, "there is no client %q; choose from %s", opts.Client, strings.Join(clients.IDs(), ", "))
 	}
 	c := known[index]
-	if opts.Address != "" && c.http == nil {
-		return nil, refusef(host.CodeUsage, "%s cannot send a token to a local HTTP server; leave out --listen", c.label)
+	if opts.Address != "" && c.URLField == "" {
+		return nil, refusef(host.CodeUsage, "%s cannot send a token to a local HTTP server; leave out --listen", c.Name)
 	}
 
 	s.directory.awaitDiscoveries(ctx, s.directory.discover().missing, countingPeriod)
@@ -66,13 +72,14 @@ func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 		return nil, ctx.Err()
 	}
 
-	setup := &Setup{Client: c.id, File: c.file, Variables: []string{}}
-	if c.file == "" {
-		setup.notef("Run this command to add prime to %s.", c.label)
+	setup := &Setup{Client: c.ID, Variables: []string{}}
+	if c.Name == clients.ClaudeCode {
+		setup.notef("Run this command to add prime to %s.", c.Name)
 	} else {
-		setup.notef("Merge these lines into %s, and restart %s.", tilde.Shorten(c.file), c.label)
+		setup.File = cmp.Or(c.Files...)
+		setup.notef("Merge these lines into %s, and restart %s.", tilde.Shorten(setup.File), c.Name)
 	}
-	args := append([]string{"mcp", "serve"}, s.opts.Connections...)
+	args := append([]string{opts.Program, "mcp", "serve"}, s.opts.Connections...)
 	if s.opts.Search || needsSearch(c, current, setup) {
 		args = append(args, "--search")
 	}
@@ -82,30 +89,68 @@ func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 
 	if opts.Address != "" {
 		args = append(args, "--listen", opts.Address, "--token-env-var", opts.TokenVariable)
-		setup.Text = c.http(URL(opts.Address), opts.TokenVariable)
-		setup.notef("Keep the server running with: %s", termtext.ShellJoin(append([]string{opts.Program}, args...)...))
-		setup.notef("%s needs the token too, from %s.", c.label, opts.TokenVariable)
+		setup.Text = entryText(c, c.HTTPEntry(URL(opts.Address), opts.TokenVariable))
+		setup.notef("Keep the server running with: %s", termtext.ShellJoin(args...))
+		setup.notef("%s needs the token too, from %s.", c.Name, opts.TokenVariable)
 		return setup, nil
 	}
-	entry := stdioEntry{command: opts.Program, args: args, env: map[string]string{}}
+	entry := clients.Launch{Words: args, Env: map[string]string{}}
 	if err := s.passEnvironment(c, &entry, setup); err != nil {
 		return nil, err
 	}
-	setup.Text = c.stdio(entry)
+	setup.Text = entryText(c, c.StdioEntry(entry))
 	return setup, nil
 }
 
+// entryText is what a person pastes to give c the entry.
+func entryText(c clients.Client, entry rawjson.Object) string {
+	switch c.Name {
+	case clients.ClaudeCode:
+		return claudeCommand(rawjson.View(entry.Bytes()))
+	case clients.Codex: // TOML's strings and arrays can be written as in JSON.
+		lines := []string{"[" + c.Section + "." + serverName + "]"}
+		for _, field := range entry {
+			if field.Name != "env" {
+				lines = append(lines, field.Name+" = "+string(field.Value))
+			}
+		}
+		for _, variable := range rawjson.ParseObject(entry.Get("env")) {
+			lines = append(lines, "env."+variable.Name+" = "+string(variable.Value))
+		}
+		return strings.Join(lines, "\n")
+	}
+	var text bytes.Buffer
+	_ = json.Indent(&text, fmt.Appendf(nil, "{%q:{%q:%s}}", c.Section, serverName, entry.Bytes()), "", "  ")
+	return text.String()
+}
+
+func claudeCommand(entry gjson.Result) string {
+	words := []string{"claude", "mcp", "add", "--scope", "user"}
+	if url := entry.Get("url").Str; url != "" {
+		return termtext.ShellJoin(append(words, "--transport", "http", serverName, url, "--header", "Authorization: "+entry.Get("headers.Authorization").Str)...)
+	}
+	words = append(words, serverName)
+	for name, value := range entry.Get("env").ForEach {
+		words = append(words, "--env", name.Str+"="+value.Str)
+	}
+	words = append(words, "--", entry.Get("command").Str)
+	for _, arg := range entry.Get("args").Array() {
+		words = append(words, arg.Str)
+	}
+	return termtext.ShellJoin(words...)
+}
+
 // needsSearch reports whether the client could not take the tools as they are, and notes why.
-func needsSearch(c client, current *snapshot, setup *Setup) bool {
-	if count := current.toolCount(); c.maxTools > 0 && count > c.maxTools {
-		setup.notef("It uses --search, because there are %s and %s takes at most %d.", termtext.Count(count, "tool"), c.label, c.maxTools)
+func needsSearch(c clients.Client, current *snapshot, setup *Setup) bool {
+	if count := current.toolCount(); c.MaxTools > 0 && count > c.MaxTools {
+		setup.notef("It uses --search, because there are %s and %s takes at most %d.", termtext.Count(count, "tool"), c.Name, c.MaxTools)
 		return true
 	}
-	if c.maxTools > 0 && len(current.missing) > 0 {
-		setup.notef("The tools of %s could not be counted. Add --search if there are more than %d in all.", strings.Join(current.missing, ", "), c.maxTools)
+	if c.MaxTools > 0 && len(current.missing) > 0 {
+		setup.notef("The tools of %s could not be counted. Add --search if there are more than %d in all.", strings.Join(current.missing, ", "), c.MaxTools)
 	}
-	if name := firstCombinedSchema(current); c.refusesCombinedSchemas && name != "" {
-		setup.notef("The schema of %s has oneOf, anyOf or allOf at its top. If %s refuses that, add --search.", name, c.label)
+	if name := firstCombinedSchema(current); c.RefusesCombinedSchemas && name != "" {
+		setup.notef("The schema of %s has oneOf, anyOf or allOf at its top. If %s refuses that, add --search.", name, c.Name)
 	}
 	return false
 }
@@ -125,42 +170,42 @@ func firstCombinedSchema(current *snapshot) (toolName string) {
 
 // passEnvironment gives the entry what the client would otherwise keep from the
 // server, and notes the rest. It never copies the value of a connection's variable.
-func (s *Server) passEnvironment(c client, entry *stdioEntry, setup *Setup) error {
+func (s *Server) passEnvironment(c clients.Client, entry *clients.Launch, setup *Setup) error {
 	needs, err := s.environmentNeeds()
 	if err != nil {
 		return err
 	}
 	if os.Getenv(agentDirVariable) != "" {
-		entry.env[agentDirVariable] = s.host.AgentDir()
+		entry.Env[agentDirVariable] = s.host.AgentDir()
 	}
 	if name := os.Getenv(daemon.NameVariable); name != "" {
-		entry.env[daemon.NameVariable] = name
+		entry.Env[daemon.NameVariable] = name
 	}
 	if len(needs.unset) > 0 {
 		setup.notef(`These variables have no value: %s. Store each with "%s".`, strings.Join(needs.unset, ", "), storeCommand())
 	}
 
-	switch c.environment {
-	case desktop:
+	switch c.Environment {
+	case clients.Desktop:
 		if needs.path {
-			entry.env["PATH"] = os.Getenv("PATH")
+			entry.Env["PATH"] = os.Getenv("PATH")
 		}
 		if len(needs.fromShell) > 0 {
 			setup.Variables = needs.fromShell
-			setup.notef(`%s may not have these variables of your shell: %s. Store each with "%s".`, c.label, strings.Join(needs.fromShell, ", "), storeCommand())
+			setup.notef(`%s may not have these variables of your shell: %s. Store each with "%s".`, c.Name, strings.Join(needs.fromShell, ", "), storeCommand())
 		}
 		if network := setVariables(networkVariables); len(network) > 0 {
 			setup.notef(`If a server cannot be reached, add these variables to the entry's "env": %s.`, strings.Join(network, ", "))
 		}
-	case namedOnly, withoutSecrets:
-		entry.forward = slices.Clone(needs.fromShell)
-		if c.environment == namedOnly {
-			entry.forward = append(entry.forward, setVariables(networkVariables+" "+desktopVariables)...)
+	case clients.NamedOnly, clients.WithoutSecrets:
+		entry.Forward = slices.Clone(needs.fromShell)
+		if c.Environment == clients.NamedOnly {
+			entry.Forward = append(entry.Forward, setVariables(networkVariables+" "+desktopVariables)...)
 		}
 		if len(needs.fromShell) > 0 {
 			setup.Variables = needs.fromShell
 			setup.notef(`%s may hold back variables that an entry does not name, so it names %s. Start %[1]s where they are set, or store each with "%[3]s".`,
-				c.label, strings.Join(needs.fromShell, ", "), storeCommand())
+				c.Name, strings.Join(needs.fromShell, ", "), storeCommand())
 		}
 	}
 	return nil
