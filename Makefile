@@ -6,7 +6,7 @@ SEED ?= 1
 CALLS ?= 1000000
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-VERSION := $(shell sed -n 's/^[[:space:]]Version = "\(.*\)"/\1/p' sdk/plugin.go)
+VERSION := $(shell sed -n 's/^[[:space:]]Release = "\(.*\)"/\1/p' internal/contract/handshake/handshake.go)
 SHA256SUM := $(or $(shell command -v sha256sum),shasum -a 256)
 GOLANGCI_LINT_VERSION := v2.12.2
 

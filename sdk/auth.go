@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/prime-mcp/prime/internal/contract/fault"
 )
 
 // An Auth supplies the credentials of a connection. It keeps nothing: the host
@@ -85,12 +87,9 @@ type AuthRequest struct {
 	Device bool
 }
 
-// A Challenge is a server's refusal of a credential.
-type Challenge struct {
-	// Status is 401 or 403.
-	Status          int      `json:"status"`
-	WWWAuthenticate []string `json:"wwwAuthenticate,omitempty"`
-}
+// A Challenge is a server's refusal of a credential: its Status, which is 401 or
+// 403, and its WWWAuthenticate headers.
+type Challenge = fault.Challenge
 
 // An HTTPRequest is what a signing scheme needs to know of a request.
 type HTTPRequest struct {

@@ -1,46 +1,19 @@
 package sdk
 
 import (
-	"context"
-	"crypto/tls"
-	"errors"
-	"net"
 	"net/http"
 	"net/url"
 
-	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 )
 
-const userAgent = "prime/" + Version
+// TLS is a connection's tls settings: the PEM files ClientCert, ClientKey and CA,
+// and the ServerName to expect. Its Config method makes a tls.Config of them.
+type TLS = httpclient.TLS
 
-// TLS is a connection's tls settings. The zero value is none.
-type TLS struct {
-	// ClientCert, ClientKey and CA are the absolute paths of PEM files. With no
-	// ClientKey, the certificate's file holds the key too.
-	ClientCert, ClientKey, CA string
-	// ServerName is the name to expect in the certificate of the connection's endpoint.
-	ServerName string
-}
-
-// Config returns the configuration for a connection to the endpoint. It trusts
-// the CAs that [NewHTTPClient] does, and t.CA besides. An error names the file
-// at fault; return it as it is, and the user also gets a hint.
-func (t TLS) Config() (*tls.Config, error) {
-	config, err := httpclient.TLS(t).Config()
-	return config, publicError(err)
-}
-
-// HTTPOptions adjusts [NewHTTPClient].
-type HTTPOptions struct {
-	// DialContext replaces the dialer. Behind a proxy, it dials the proxy.
-	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
-	// TLS is the connection's tls settings. Its CA and client certificate serve
-	// for every host, and its ServerName only for the host of Endpoint.
-	TLS TLS
-	// Endpoint is the URL of the connection's server.
-	Endpoint string
-}
+// HTTPOptions adjusts [NewHTTPClient], with a DialContext of the plugin's own, or
+// the connection's TLS and Endpoint.
+type HTTPOptions = httpclient.Options
 
 // NewHTTPClient makes the client that all of a plugin's HTTP should use, so
 // that it works wherever the rest of prime does. It honours the proxy
@@ -52,25 +25,7 @@ func NewHTTPClient(opts *HTTPOptions) *http.Client {
 	if opts == nil {
 		opts = &HTTPOptions{}
 	}
-	transport := httpclient.NewTransport(httpclient.Options{Dial: opts.DialContext, TLS: httpclient.TLS(opts.TLS), Endpoint: opts.Endpoint})
-	return httpclient.New(publicErrors{transport}, userAgent)
-}
-
-// publicErrors lets a plugin find an [*Error] in a failure that we have worded.
-type publicErrors struct{ next http.RoundTripper }
-
-func (t publicErrors) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := t.next.RoundTrip(req)
-	return resp, publicError(err)
-}
-
-func publicError(err error) error {
-	wire, ok := errors.AsType[*pb.Error](err)
-	if !ok {
-		return err
-	}
-	public := &Error{Kind: ErrorKind(wire.Kind), Message: wire.Message, Hint: wire.Hint, MaybeExecuted: wire.MaybeExecuted}
-	return httpclient.Reworded{Wording: public, Cause: err}
+	return httpclient.New(httpclient.NewTransport(*opts))
 }
 
 // SameOrigin reports whether two URLs share scheme, host and port, which is how

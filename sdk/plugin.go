@@ -10,7 +10,7 @@ import (
 
 const (
 	// Version is the release of prime that this package belongs to.
-	Version = "0.2.0"
+	Version = handshake.Release
 	// ProtocolVersion is the major version of the plugin contract.
 	ProtocolVersion = handshake.Version
 	// MaxMessageBytes bounds one MCP message, in either direction.
@@ -108,17 +108,6 @@ func Describe(p Plugin) Info {
 	return info
 }
 
-// Options are a plugin's options, a JSON object. The host has checked them
-// against the plugin's schema.
-type Options json.RawMessage
-
-// Decode stores the options in the struct that v points to.
-func (o Options) Decode(v any) error {
-	if len(o) == 0 {
-		return nil
-	}
-	if err := json.Unmarshal(o, v); err != nil {
-		return Errorf(Invalid, "bad options: %v", err)
-	}
-	return nil
-}
+// Options are a plugin's options, a JSON object that the host has checked against
+// the plugin's schema. Their Decode method stores them in a struct.
+type Options = mcpclient.Options

@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/sdk/internal/mcpclient"
 )
 
 // BuiltinArg is the hidden first argument with which a host runs its own
@@ -77,7 +78,7 @@ func services(p Plugin, info Info) (register func(*grpc.Server), shutdown func()
 		}, func() {}
 	}
 
-	server := newTransportServer(transport)
+	server := &mcpclient.Server{Ambient: Ambient(os.Environ()), Dial: transport.Dial}
 	return func(s *grpc.Server) {
 		pb.RegisterPluginServer(s, describer)
 		pb.RegisterTransportServer(s, server)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 )
 
 // authServer puts an Auth on the wire.
@@ -86,27 +88,21 @@ func (p *streamPrompter) receive() {
 
 func authRequest(in *pb.AuthRequest) *AuthRequest {
 	req := &AuthRequest{
-		Endpoint: in.Endpoint,
-		Options:  in.OptionsJson,
-		Env:      in.Env,
-		State:    in.StateJson,
-		Notes:    in.NotesJson,
-		ReadOnly: in.ReadOnly,
-		TLS:      tlsFromWire(in.Tls),
-		Headers:  in.Headers,
-		Device:   in.Device,
-	}
-	if c := in.Challenge; c != nil {
-		req.Challenge = &Challenge{Status: int(c.Status), WWWAuthenticate: c.WwwAuthenticate}
+		Endpoint:  in.Endpoint,
+		Options:   in.OptionsJson,
+		Env:       in.Env,
+		State:     in.StateJson,
+		Notes:     in.NotesJson,
+		ReadOnly:  in.ReadOnly,
+		TLS:       httpclient.TLSFromWire(in.Tls),
+		Headers:   in.Headers,
+		Challenge: fault.ChallengeFromWire(in.Challenge),
+		Device:    in.Device,
 	}
 	if r := in.Request; r != nil {
 		req.Request = &HTTPRequest{Method: r.Method, URL: r.Url, BodySHA256: r.BodySha256, DPoPNonce: r.DpopNonce}
 	}
 	return req
-}
-
-func tlsFromWire(t *pb.TLS) TLS {
-	return TLS{ClientCert: t.GetClientCert(), ClientKey: t.GetClientKey(), CA: t.GetCa(), ServerName: t.GetServerName()}
 }
 
 func authReply(c *Credential, err error) *pb.AuthReply {

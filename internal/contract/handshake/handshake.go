@@ -9,6 +9,8 @@ import (
 )
 
 const (
+	// Release is the release of prime.
+	Release = "0.2.0"
 	// Version is the major version of the contract.
 	Version = 1
 	// MaxMessageBytes bounds one MCP message on every hop.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -28,7 +29,7 @@ func (p *Process) Revoke(ctx context.Context, req *sdk.AuthRequest) error {
 		return p.broke(ctx, err)
 	}
 	if reply.Error != nil {
-		return fromWire(reply.Error)
+		return fault.FromWire(reply.Error)
 	}
 	return nil
 }
@@ -89,10 +90,8 @@ func authRequest(req *sdk.AuthRequest) *pb.AuthRequest {
 		ReadOnly:    req.ReadOnly,
 		Tls:         tlsToWire(req.TLS),
 		Headers:     req.Headers,
+		Challenge:   fault.ChallengeToWire(req.Challenge),
 		Device:      req.Device,
-	}
-	if c := req.Challenge; c != nil {
-		out.Challenge = &pb.Challenge{Status: int32(c.Status), WwwAuthenticate: c.WWWAuthenticate}
 	}
 	if r := req.Request; r != nil {
 		out.Request = &pb.HTTPRequest{Method: r.Method, Url: r.URL, BodySha256: r.BodySHA256, DpopNonce: r.DPoPNonce}
@@ -101,15 +100,12 @@ func authRequest(req *sdk.AuthRequest) *pb.AuthRequest {
 }
 
 func tlsToWire(t sdk.TLS) *pb.TLS {
-	if t == (sdk.TLS{}) {
-		return nil
-	}
 	return &pb.TLS{ClientCert: t.ClientCert, ClientKey: t.ClientKey, Ca: t.CA, ServerName: t.ServerName}
 }
 
 func (p *Process) credential(reply *pb.AuthReply) (*sdk.Credential, error) {
 	if reply.Error != nil {
-		return nil, fromWire(reply.Error)
+		return nil, fault.FromWire(reply.Error)
 	}
 	for _, stored := range [][]byte{reply.StateJson, reply.NotesJson} {
 		if len(stored) > 0 && !rawjson.IsObject(stored) {

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/prime-mcp/prime/internal/contract/handshake"
-	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -39,30 +38,4 @@ func (p *Process) broke(ctx context.Context, err error) error {
 // nonsense describes an answer that the contract does not allow.
 func (p *Process) nonsense(what string) *sdk.Error {
 	return sdk.Errorf(sdk.Closed, "plugin %s broke the contract: %s", p.name, what)
-}
-
-func fromWire(e *pb.Error) *sdk.Error {
-	kind := sdk.ErrorKind(e.Kind)
-	if _, known := pb.Error_Kind_name[int32(e.Kind)]; !known || e.Kind == pb.Error_UNSPECIFIED {
-		kind = sdk.Unavailable
-	}
-	return &sdk.Error{
-		Kind:          kind,
-		Message:       e.Message,
-		Hint:          e.Hint,
-		Detail:        e.Detail,
-		MaybeExecuted: e.MaybeExecuted,
-		RPCCode:       e.RpcCode,
-		RPCData:       e.RpcDataJson,
-		Challenge:     challengeFromWire(e.Challenge),
-		HTTPStatus:    int(e.HttpStatus),
-		Final:         e.Final,
-	}
-}
-
-func challengeFromWire(c *pb.Challenge) *sdk.Challenge {
-	if c == nil {
-		return nil
-	}
-	return &sdk.Challenge{Status: int(c.Status), WWWAuthenticate: c.WwwAuthenticate}
 }

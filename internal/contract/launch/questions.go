@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -56,7 +57,7 @@ func (s *Session) credential(ctx context.Context, q *pb.CredentialQuestion) (hea
 	}
 	r := q.GetRequest()
 	req := &sdk.HTTPRequest{Method: r.GetMethod(), URL: r.GetUrl(), BodySHA256: r.GetBodySha256(), DPoPNonce: r.GetDpopNonce()}
-	headers, generation, err = s.connect.Credential(ctx, req, challengeFromWire(q.Challenge), q.Generation)
+	headers, generation, err = s.connect.Credential(ctx, req, fault.ChallengeFromWire(q.Challenge), q.Generation)
 	// A call that was reported as not sent must stay so.
 	if holding && err == nil && !call.held.Swap(false) {
 		return nil, 0, context.Canceled

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -104,7 +105,7 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 	case err != nil:
 		err = s.process.broke(ctx, err)
 	case reply.Error != nil:
-		return nil, fromWire(reply.Error)
+		return nil, fault.FromWire(reply.Error)
 	case !rawjson.IsObject(reply.ResultJson):
 		err = s.process.nonsense("its result is not a JSON object")
 	default:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/system"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -177,7 +178,7 @@ func (s *Session) receive(ctx context.Context) {
 				cancel.(context.CancelFunc)()
 			}
 		case *pb.PluginMessage_Closed:
-			s.err = fromWire(message.Closed)
+			s.err = fault.FromWire(message.Closed)
 			return
 		}
 	}

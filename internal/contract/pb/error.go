@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"google.golang.org/protobuf/proto"
 )
 
 // Errorf makes an error of the given kind.
@@ -21,18 +23,9 @@ func ErrorFrom(err error, otherwise Error_Kind) *Error {
 	if !ok {
 		e = &Error{Kind: otherwise, Message: err.Error()}
 	}
-	return &Error{
-		Kind:          e.Kind,
-		Message:       ValidText(e.Message),
-		Hint:          ValidText(e.Hint),
-		Detail:        ValidText(e.Detail),
-		MaybeExecuted: e.MaybeExecuted,
-		RpcCode:       e.RpcCode,
-		RpcDataJson:   e.RpcDataJson,
-		Challenge:     e.Challenge,
-		HttpStatus:    e.HttpStatus,
-		Final:         e.Final,
-	}
+	e = proto.CloneOf(e)
+	e.Message, e.Hint, e.Detail = ValidText(e.Message), ValidText(e.Hint), ValidText(e.Detail)
+	return e
 }
 
 // ValidText makes s fit for a string field.

@@ -155,43 +155,8 @@ func (s *Server) handler() http.Handler {
 			return
 		}
 		if r.Method == http.MethodDelete {
-			s.cancelHTTPSession(sessionID)
+			s.dismiss(sessionID) // go-sdk would wait for its calls.
 		}
 		legacy.ServeHTTP(w, r)
 	})
-}
-
-// An httpSession ends the calls of a legacy client that deletes its session.
-// go-sdk would wait for them.
-type httpSession struct {
-	ctx    context.Context
-	cancel context.CancelFunc
-}
-
-func (s *Server) trackHTTPSession(session *mcp.ServerSession) {
-	id := session.ID()
-	if id == "" {
-		return
-	}
-	ctx, cancel := context.WithCancel(s.ctx)
-	s.httpSessions.Store(id, &httpSession{ctx, cancel})
-	go func() {
-		_ = session.Wait()
-		cancel()
-		s.httpSessions.Delete(id)
-	}()
-}
-
-func (s *Server) cancelHTTPSession(id string) {
-	if session, ok := s.httpSessions.Load(id); ok {
-		session.(*httpSession).cancel()
-	}
-}
-
-// sessionContext ends when the client leaves or the server stops.
-func (s *Server) sessionContext(session *mcp.ServerSession) context.Context {
-	if tracked, ok := s.httpSessions.Load(session.ID()); ok {
-		return tracked.(*httpSession).ctx
-	}
-	return s.ctx
 }

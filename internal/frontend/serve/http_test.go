@@ -44,7 +44,7 @@ func TestIdleHTTPSessionsEnd(t *testing.T) {
 		if code := post(ping).Code; code != http.StatusNotFound {
 			t.Errorf("got %d after the timeout", code)
 		}
-		if _, kept := s.httpSessions.Load(session); kept {
+		if s.callers[session] != nil {
 			t.Error("the session is still tracked")
 		}
 	})

@@ -22,19 +22,19 @@ import (
 // Whatever it gets wrong, the reply says what would be right.
 
 // checkedCall calls a tool, and adds its signature if the arguments were at fault.
-func (s *Server) checkedCall(ctx context.Context, opts host.CallOptions, args searchArguments) (json.RawMessage, error) {
-	if err := s.admitNamed(ctx, args.connection); err != nil {
+func (c *caller) checkedCall(ctx context.Context, opts host.CallOptions, args searchArguments) (json.RawMessage, error) {
+	if err := c.admitNamed(ctx, args.connection); err != nil {
 		return nil, err
 	}
-	if err := s.checkRequired(ctx, opts, args); err != nil {
+	if err := c.checkRequired(ctx, opts, args); err != nil {
 		return nil, err
 	}
-	result, err := s.call(ctx, opts, args.connection, args.tool, args.arguments)
+	result, err := c.call(ctx, opts, args.connection, args.tool, args.arguments)
 	if err == nil && !host.Result(result).IsError() {
 		return result, nil
 	}
 
-	listing := s.directory.current().listing(args.connection)
+	listing := c.directory.current().listing(args.connection)
 	tool := findTool(listing, args.tool)
 	if err == nil {
 		if tool != nil && strays(tool, args.arguments) {
@@ -56,19 +56,19 @@ func (s *Server) checkedCall(ctx context.Context, opts host.CallOptions, args se
 
 // checkRequired refuses a call that lacks a required argument. A stored listing
 // may be outdated, so only the server's live one can refuse.
-func (s *Server) checkRequired(ctx context.Context, opts host.CallOptions, args searchArguments) error {
-	stored := s.directory.recent().tool(args.connection, args.tool)
+func (c *caller) checkRequired(ctx context.Context, opts host.CallOptions, args searchArguments) error {
+	stored := c.directory.recent().tool(args.connection, args.tool)
 	if stored != nil && len(missingArguments(stored, args.arguments)) == 0 {
 		return nil
 	}
-	tool, err := daemon.Do(ctx, s.client, bridge.Describe, bridge.Params{Connection: args.connection, Tool: args.tool}, nil)
+	tool, err := daemon.Do(ctx, c.client, bridge.Describe, bridge.Params{Connection: args.connection, Tool: args.tool}, nil)
 	if err != nil {
 		if code := hostError(err).Code; code == host.CodeNotFound || code == host.CodeExcluded {
 			return nil // The call fails likewise, without being sent.
 		}
 		return unsent{err}
 	}
-	if (opts.ReadOnly || s.opts.ReadOnly) && !tool.ReadOnly() {
+	if (opts.ReadOnly || c.opts.ReadOnly) && !tool.ReadOnly() {
 		return nil // Likewise, and the signature is not this caller's to see.
 	}
 	if missing := missingArguments(tool, args.arguments); len(missing) > 0 {
@@ -156,13 +156,13 @@ func ownMistake(definition host.Tool, arguments json.RawMessage) string {
 }
 
 // usage gives the signature of one of the four tools, and of the tool that its arguments name.
-func (s *Server) usage(definition host.Tool, args searchArguments) string {
+func (c *caller) usage(definition host.Tool, args searchArguments) string {
 	usage := "Usage: " + definition.Name() + definition.Signature()
 	if _, takesArguments := params.Parse(definition.InputSchema()).Property("arguments"); !takesArguments {
 		return usage
 	}
 	usage += `. The tool's own arguments go inside "arguments", as an object.`
-	if tool := s.directory.current().tool(args.connection, args.tool); tool != nil {
+	if tool := c.directory.current().tool(args.connection, args.tool); tool != nil {
 		usage += "\n" + signatureAdvice(tool)
 	}
 	return usage

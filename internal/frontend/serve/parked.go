@@ -54,8 +54,8 @@ type question struct {
 	answer chan host.Answer
 }
 
-func (s *Server) startParkable(ctx context.Context, p peer, r round, run operation) (json.RawMessage, error) {
-	callCtx, cancel := context.WithCancel(s.ctx)
+func (c *caller) startParkable(ctx context.Context, p peer, r round, run operation) (json.RawMessage, error) {
+	callCtx, cancel := context.WithCancel(c.ctx)
 	call := &parkableCall{subject: r.subject, cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
 	opts := host.CallOptions{
 		Progress: call.reportProgress,
@@ -66,7 +66,7 @@ func (s *Server) startParkable(ctx context.Context, p peer, r round, run operati
 			return call.ask(ctx, elicitation)
 		},
 	}
-	return s.attend(ctx, p, call, func() {
+	return c.attend(ctx, p, call, func() {
 		go func() {
 			defer cancel()
 			call.result, call.err = run(callCtx, opts)
@@ -75,8 +75,8 @@ func (s *Server) startParkable(ctx context.Context, p peer, r round, run operati
 	})
 }
 
-func (s *Server) resume(ctx context.Context, p peer, r round) (json.RawMessage, error) {
-	call := s.parked.take(r.state, r.subject)
+func (c *caller) resume(ctx context.Context, p peer, r round) (json.RawMessage, error) {
+	call := c.parked.take(r.state, r.subject)
 	if call == nil {
 		return nil, &host.Error{
 			Code:    host.CodeOutcomeUnknown,
@@ -85,20 +85,20 @@ func (s *Server) resume(ctx context.Context, p peer, r round) (json.RawMessage, 
 	}
 	result, answered := r.responses[questionKey].(*mcp.ElicitResult)
 	if !answered {
-		return s.parked.park(call, call.asked)
+		return c.parked.park(call, call.asked)
 	}
-	return s.attend(ctx, p, call, func() { call.asked.answer <- answerOf(result) })
+	return c.attend(ctx, p, call, func() { call.asked.answer <- answerOf(result) })
 }
 
 // attend lets a call proceed, and waits for its result or its next question.
-func (s *Server) attend(ctx context.Context, p peer, call *parkableCall, proceed func()) (json.RawMessage, error) {
+func (c *caller) attend(ctx context.Context, p peer, call *parkableCall, proceed func()) (json.RawMessage, error) {
 	progress := func(update host.Progress) { p.notifyProgress(ctx, update) }
 	call.progress.Store(&progress)
 	proceed()
 	select {
 	case q := <-call.questions:
 		call.progress.Store(nil)
-		return s.parked.park(call, q)
+		return c.parked.park(call, q)
 	case <-ctx.Done():
 		call.cancel()
 		<-call.done

@@ -13,9 +13,9 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
-func (s *Server) listPrompts(ctx context.Context, p peer) mcp.Result {
+func (c *caller) listPrompts(ctx context.Context, p peer) mcp.Result {
 	prompts := []json.RawMessage{}
-	for _, prompt := range s.offers.fresh(ctx, bridge.Prompts) {
+	for _, prompt := range c.offers.fresh(ctx, bridge.Prompts) {
 		prompts = append(prompts, offerDefinition(prompt.item, "name", servedName(prompt.connection, promptName(prompt.item))))
 	}
 	return p.list(listResult{Prompts: prompts})
@@ -23,22 +23,22 @@ func (s *Server) listPrompts(ctx context.Context, p peer) mcp.Result {
 
 func promptName(prompt json.RawMessage) string { return rawjson.View(prompt).Get("name").Str }
 
-func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.Result, error) {
+func (c *caller) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.Result, error) {
 	p, params := peerOf(req), req.Params
 	round := round{subject: "prompts/get " + params.Name, state: params.RequestState, responses: params.InputResponses}
-	result, err := s.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
-		connection, name, err := s.resolvePrompt(ctx, params.Name)
+	result, err := c.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
+		connection, name, err := c.resolvePrompt(ctx, params.Name)
 		if err != nil {
 			return nil, err
 		}
-		if err := s.directory.admit(ctx, connection); err != nil {
+		if err := c.directory.admit(ctx, connection); err != nil {
 			return nil, err
 		}
 		request := bridge.Params{Connection: connection, Name: name}
 		if params.Arguments != nil {
 			request.Arguments, _ = plainjson.Marshal(params.Arguments) // Strings always encode.
 		}
-		return daemon.Do(ctx, s.client, bridge.Prompt, request, &opts)
+		return daemon.Do(ctx, c.client, bridge.Prompt, request, &opts)
 	})
 	if err != nil {
 		return nil, protocolError(err)
@@ -46,9 +46,9 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.
 	return p.result(result), nil
 }
 
-func (s *Server) resolvePrompt(ctx context.Context, served string) (connection, name string, err error) {
+func (c *caller) resolvePrompt(ctx context.Context, served string) (connection, name string, err error) {
 	if connection, name, ok := splitPlainName(served); ok {
 		return connection, name, nil
 	}
-	return resolveLive(ctx, s.directory, served, bridge.Prompts, promptName)
+	return resolveLive(ctx, c.directory, served, bridge.Prompts, promptName)
 }

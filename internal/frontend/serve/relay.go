@@ -20,17 +20,17 @@ type operation func(context.Context, host.CallOptions) (json.RawMessage, error)
 
 // relay runs an operation once. If the request only answers a question, it goes
 // on with the operation that asked.
-func (s *Server) relay(ctx context.Context, p peer, r round, run operation) (json.RawMessage, error) {
+func (c *caller) relay(ctx context.Context, p peer, r round, run operation) (json.RawMessage, error) {
 	if r.isAnswer() {
-		return s.resume(ctx, p, r)
+		return c.resume(ctx, p, r)
 	}
 	if p.modern && p.answersQuestions() {
-		return s.startParkable(ctx, p, r, run)
+		return c.startParkable(ctx, p, r, run)
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.sessionContext(p.session), cancel)()
+	defer context.AfterFunc(c.ctx, cancel)()
 
 	var opts host.CallOptions
 	if p.progressToken != nil {
@@ -42,7 +42,7 @@ func (s *Server) relay(ctx context.Context, p peer, r round, run operation) (jso
 			ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 			defer cancel()
 			defer context.AfterFunc(asking, cancel)()
-			return s.askLegacy(ctx, p, question), nil
+			return c.askLegacy(ctx, p, question), nil
 		}
 	}
 	return run(ctx, opts)
@@ -63,7 +63,7 @@ func (p peer) notifyProgress(ctx context.Context, update host.Progress) {
 
 // askLegacy sends the client a request of its own. The answer is for the server
 // to check, so this goes around go-sdk's Elicit, which would check it first.
-func (s *Server) askLegacy(ctx context.Context, p peer, question host.Elicitation) host.Answer {
+func (c *caller) askLegacy(ctx context.Context, p peer, question host.Elicitation) host.Answer {
 	if !p.canShow(question) {
 		return host.Answer{Action: host.Cancel}
 	}
@@ -71,7 +71,7 @@ func (s *Server) askLegacy(ctx context.Context, p peer, question host.Elicitatio
 	if question.URL != "" {
 		params.ElicitationID = rand.Text()
 	}
-	result, err := s.send(ctx, "elicitation/create", &mcp.ServerRequest[*mcp.ElicitParams]{Session: p.session, Params: params})
+	result, err := c.send(ctx, "elicitation/create", &mcp.ServerRequest[*mcp.ElicitParams]{Session: p.session, Params: params})
 	if err != nil {
 		return host.Answer{Action: host.Cancel}
 	}

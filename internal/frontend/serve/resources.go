@@ -23,12 +23,12 @@ const qualifiedScheme = "prime://"
 
 func qualify(connection, uri string) string { return qualifiedScheme + connection + "/" + uri }
 
-func (s *Server) listResources(ctx context.Context, p peer) mcp.Result {
-	return p.list(listResult{Resources: withDistinctURIs(s.offers.fresh(ctx, bridge.Resources), "uri")})
+func (c *caller) listResources(ctx context.Context, p peer) mcp.Result {
+	return p.list(listResult{Resources: withDistinctURIs(c.offers.fresh(ctx, bridge.Resources), "uri")})
 }
 
-func (s *Server) listTemplates(ctx context.Context, p peer) mcp.Result {
-	return p.list(listResult{Templates: withDistinctURIs(s.offers.fresh(ctx, bridge.Templates), "uriTemplate")})
+func (c *caller) listTemplates(ctx context.Context, p peer) mcp.Result {
+	return p.list(listResult{Templates: withDistinctURIs(c.offers.fresh(ctx, bridge.Templates), "uriTemplate")})
 }
 
 func withDistinctURIs(offers []offer, key string) []json.RawMessage {
@@ -47,18 +47,18 @@ func withDistinctURIs(offers []offer, key string) []json.RawMessage {
 	return items
 }
 
-func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (mcp.Result, error) {
+func (c *caller) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (mcp.Result, error) {
 	p, params := peerOf(req), req.Params
 	round := round{subject: "resources/read " + params.URI, state: params.RequestState, responses: params.InputResponses}
-	result, err := s.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
-		connection, uri, err := s.resolveResource(ctx, params.URI)
+	result, err := c.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
+		connection, uri, err := c.resolveResource(ctx, params.URI)
 		if err != nil {
 			return nil, err
 		}
-		if err := s.directory.admit(ctx, connection); err != nil {
+		if err := c.directory.admit(ctx, connection); err != nil {
 			return nil, err
 		}
-		result, err := daemon.Do(ctx, s.client, bridge.Read, bridge.Params{Connection: connection, URI: uri}, &opts)
+		result, err := daemon.Do(ctx, c.client, bridge.Read, bridge.Params{Connection: connection, URI: uri}, &opts)
 		if err == nil && p.modern {
 			result = withDefault(withDefault(result, "ttlMs", "0"), "cacheScope", quote(privateScope))
 		}
@@ -72,21 +72,21 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 
 // resolveResource finds the one connection that has a URI. It never guesses
 // between two, and never shows a URI to a server to see whether it has it.
-func (s *Server) resolveResource(ctx context.Context, served string) (connection, uri string, err error) {
+func (c *caller) resolveResource(ctx context.Context, served string) (connection, uri string, err error) {
 	if rest, ok := strings.CutPrefix(served, qualifiedScheme); ok {
 		connection, uri, _ = strings.Cut(rest, "/")
 		return connection, uri, nil
 	}
-	owners := s.directory.settled(ctx).providers(resourceList)
+	owners := c.directory.settled(ctx).providers(resourceList)
 	if len(owners) != 1 {
-		owners = s.knownOwners(served)
+		owners = c.knownOwners(served)
 	}
 	if len(owners) == 0 {
 		var fetches sync.WaitGroup
-		fetches.Go(func() { s.offers.fresh(ctx, bridge.Resources) })
-		fetches.Go(func() { s.offers.fresh(ctx, bridge.Templates) })
+		fetches.Go(func() { c.offers.fresh(ctx, bridge.Resources) })
+		fetches.Go(func() { c.offers.fresh(ctx, bridge.Templates) })
 		fetches.Wait()
-		owners = s.knownOwners(served)
+		owners = c.knownOwners(served)
 	}
 
 	switch len(owners) {
@@ -103,20 +103,20 @@ func (s *Server) resolveResource(ctx context.Context, served string) (connection
 }
 
 // knownOwners returns the connections with the best claim to a URI.
-func (s *Server) knownOwners(uri string) []string {
-	listers := connectionsWith(s.offers.remembered(bridge.Resources), func(resource json.RawMessage) bool {
+func (c *caller) knownOwners(uri string) []string {
+	listers := connectionsWith(c.offers.remembered(bridge.Resources), func(resource json.RawMessage) bool {
 		return rawjson.View(resource).Get("uri").Str == uri
 	})
 	if len(listers) == 1 {
 		return listers
 	}
-	if linkers := s.links.to(uri); len(linkers) > 0 {
+	if linkers := c.links.to(uri); len(linkers) > 0 {
 		return linkers
 	}
 	if len(listers) > 0 {
 		return listers
 	}
-	return connectionsWith(s.offers.remembered(bridge.Templates), func(item json.RawMessage) bool {
+	return connectionsWith(c.offers.remembered(bridge.Templates), func(item json.RawMessage) bool {
 		template, err := uritemplate.New(rawjson.View(item).Get("uriTemplate").Str)
 		return err == nil && template.Regexp().MatchString(uri)
 	})

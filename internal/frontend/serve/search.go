@@ -83,11 +83,11 @@ type searchArguments struct {
 	arguments               json.RawMessage
 }
 
-func (s *Server) callSearchTool(ctx context.Context, opts host.CallOptions, name string, raw json.RawMessage) (json.RawMessage, error) {
+func (c *caller) callSearchTool(ctx context.Context, opts host.CallOptions, name string, raw json.RawMessage) (json.RawMessage, error) {
 	definitions := searchToolDefinitions()
 	index := slices.IndexFunc(definitions, func(d json.RawMessage) bool { return host.Tool(d).Name() == name })
 	if index < 0 {
-		return nil, advised{refusef(host.CodeNotFound, "there is no tool %q here", name), searchInstructions(s.directory.recent())}
+		return nil, advised{refusef(host.CodeNotFound, "there is no tool %q here", name), searchInstructions(c.directory.recent())}
 	}
 	definition := host.Tool(definitions[index])
 
@@ -102,27 +102,27 @@ func (s *Server) callSearchTool(ctx context.Context, opts host.CallOptions, name
 		args.arguments = rawjson.Bytes(inner)
 	}
 	if mistake := ownMistake(definition, raw); mistake != "" {
-		return nil, advised{refusef(host.CodeUsage, "%s: %s", name, mistake), s.usage(definition, args)}
+		return nil, advised{refusef(host.CodeUsage, "%s: %s", name, mistake), c.usage(definition, args)}
 	}
 
 	switch name {
 	case "search_tools":
-		return s.search(ctx, args)
+		return c.search(ctx, args)
 	case "describe_tool":
-		return s.describeTool(ctx, args)
+		return c.describeTool(ctx, args)
 	case "call_read_only_tool":
 		opts.ReadOnly = true
 	}
-	return s.checkedCall(ctx, opts, args)
+	return c.checkedCall(ctx, opts, args)
 }
 
-func (s *Server) search(ctx context.Context, args searchArguments) (json.RawMessage, error) {
-	current := s.directory.settled(ctx)
+func (c *caller) search(ctx context.Context, args searchArguments) (json.RawMessage, error) {
+	current := c.directory.settled(ctx)
 	if current.err != nil {
 		return nil, unsent{current.err}
 	}
 	if args.connection != "" {
-		listing, err := s.listing(ctx, args.connection)
+		listing, err := c.listing(ctx, args.connection)
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func (s *Server) search(ctx context.Context, args searchArguments) (json.RawMess
 		lines = append(lines, "No tool matches. Try other words. "+connectionList(current))
 	}
 	if args.connection == "" {
-		lines = append(lines, s.unsearched(current)...)
+		lines = append(lines, c.unsearched(current)...)
 	}
 	return textResult(strings.Join(lines, "\n")), nil
 }
@@ -159,12 +159,12 @@ func matchLine(connection string, tool host.Tool) string {
 
 // unsearched names the connections that a search left out, so that a model does
 // not conclude that a tool does not exist.
-func (s *Server) unsearched(current *snapshot) []string {
-	connections, _ := s.host.Connections() // The snapshot has any error.
+func (c *caller) unsearched(current *snapshot) []string {
+	connections, _ := c.host.Connections() // The snapshot has any error.
 	var ids []string
-	for _, c := range connections {
-		if s.directory.serves(c.ID) && c.Status != host.StatusDisabled && current.listing(c.ID) == nil {
-			ids = append(ids, c.ID)
+	for _, row := range connections {
+		if c.directory.serves(row.ID) && row.Status != host.StatusDisabled && current.listing(row.ID) == nil {
+			ids = append(ids, row.ID)
 		}
 	}
 	if len(ids) == 0 {
@@ -174,42 +174,42 @@ func (s *Server) unsearched(current *snapshot) []string {
 }
 
 // listing returns one connection's tools, from its server if none are stored.
-func (s *Server) listing(ctx context.Context, id string) (*host.Listing, error) {
-	if listing := s.directory.current().listing(id); listing != nil {
+func (c *caller) listing(ctx context.Context, id string) (*host.Listing, error) {
+	if listing := c.directory.current().listing(id); listing != nil {
 		return listing, nil
 	}
-	return s.liveListing(ctx, id)
+	return c.liveListing(ctx, id)
 }
 
-func (s *Server) liveListing(ctx context.Context, id string) (*host.Listing, error) {
-	if err := s.admitNamed(ctx, id); err != nil {
+func (c *caller) liveListing(ctx context.Context, id string) (*host.Listing, error) {
+	if err := c.admitNamed(ctx, id); err != nil {
 		return nil, err
 	}
-	info, err := s.directory.handshake(ctx, id)
+	info, err := c.directory.handshake(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	tools, err := daemon.Do(ctx, s.client, bridge.Tools, bridge.Params{Connection: id}, nil)
+	tools, err := daemon.Do(ctx, c.client, bridge.Tools, bridge.Params{Connection: id}, nil)
 	if err != nil {
 		return nil, unsent{err}
 	}
-	return s.directory.allowed(&host.Listing{Connection: id, Tools: tools, Info: info}), nil
+	return c.directory.allowed(&host.Listing{Connection: id, Tools: tools, Info: info}), nil
 }
 
 // admitNamed admits a connection that a model named, and lists the real ones if it is unknown.
-func (s *Server) admitNamed(ctx context.Context, id string) error {
-	err := s.directory.admit(ctx, id)
+func (c *caller) admitNamed(ctx context.Context, id string) error {
+	err := c.directory.admit(ctx, id)
 	if err != nil && hostError(err).Code == host.CodeNotFound {
-		return advised{err, connectionList(s.directory.recent())}
+		return advised{err, connectionList(c.directory.recent())}
 	}
 	return err
 }
 
-func (s *Server) describeTool(ctx context.Context, args searchArguments) (json.RawMessage, error) {
-	listing := s.directory.current().listing(args.connection)
+func (c *caller) describeTool(ctx context.Context, args searchArguments) (json.RawMessage, error) {
+	listing := c.directory.current().listing(args.connection)
 	if findTool(listing, args.tool) == nil {
 		var err error
-		if listing, err = s.liveListing(ctx, args.connection); err != nil {
+		if listing, err = c.liveListing(ctx, args.connection); err != nil {
 			return nil, err
 		}
 	}

@@ -51,8 +51,10 @@ type Server struct {
 	offers    *offers
 	links     links
 	parked    parkedCalls
-	// httpSessions holds an *httpSession for each session id.
-	httpSessions sync.Map
+
+	session *daemon.Session
+	mu      sync.Mutex
+	callers map[string]*caller
 }
 
 // New returns a server that reaches keepAlive servers through session, and the
@@ -64,7 +66,7 @@ func New(h *host.Host, session *daemon.Session, opts Options) *Server {
 	opts.Caller.Client, opts.Caller.Elicitation = "serve", true
 	opts.Connections = slices.Compact(slices.Sorted(slices.Values(opts.Connections)))
 	client := session.KeepAliveClient(h, opts.Caller)
-	s := &Server{opts: opts, host: h, client: client}
+	s := &Server{opts: opts, host: h, client: client, session: session, callers: map[string]*caller{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.directory = newDirectory(s.ctx, h, opts, client, s.announceChanges)
 	s.offers = newOffers(s.ctx, s.directory, s.announce)
@@ -115,19 +117,19 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			}
 			return result, err
 		case *mcp.ListToolsRequest:
-			return s.listTools(ctx, peerOf(req)), nil
+			return s.callerOf(req).listTools(ctx, peerOf(req)), nil
 		case *mcp.ListPromptsRequest:
-			return s.listPrompts(ctx, peerOf(req)), nil
+			return s.callerOf(req).listPrompts(ctx, peerOf(req)), nil
 		case *mcp.ListResourcesRequest:
-			return s.listResources(ctx, peerOf(req)), nil
+			return s.callerOf(req).listResources(ctx, peerOf(req)), nil
 		case *mcp.ListResourceTemplatesRequest:
-			return s.listTemplates(ctx, peerOf(req)), nil
+			return s.callerOf(req).listTemplates(ctx, peerOf(req)), nil
 		case *mcp.CallToolRequest:
-			return s.callTool(ctx, req), nil
+			return s.callerOf(req).callTool(ctx, req), nil
 		case *mcp.GetPromptRequest:
-			return s.getPrompt(ctx, req)
+			return s.callerOf(req).getPrompt(ctx, req)
 		case *mcp.ReadResourceRequest:
-			return s.readResource(ctx, req)
+			return s.callerOf(req).readResource(ctx, req)
 		}
 		return next(ctx, method, req)
 	}
@@ -135,9 +137,6 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 
 // welcome adds the servers' instructions to the result of a handshake.
 func (s *Server) welcome(ctx context.Context, req clientRequest, result mcp.Result) {
-	peer := peerOf(req)
-	s.trackHTTPSession(peer.session)
-
 	var current *snapshot
 	if info := req.ClientInfo(); info != nil && info.Name == serverName {
 		// This may be another prime that is finding out whether we are itself.

@@ -13,12 +13,12 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
-func (s *Server) listTools(ctx context.Context, p peer) mcp.Result {
-	if s.opts.Search {
-		s.directory.discover()
+func (c *caller) listTools(ctx context.Context, p peer) mcp.Result {
+	if c.opts.Search {
+		c.directory.discover()
 		return p.list(listResult{Tools: searchToolDefinitions()})
 	}
-	current := s.directory.forListing(ctx)
+	current := c.directory.forListing(ctx)
 	tools := make([]json.RawMessage, 0, current.toolCount())
 	taken := make(map[string]bool, cap(tools))
 	for _, listing := range current.listings {
@@ -44,25 +44,25 @@ func serverInstructions(current *snapshot) string {
 	return strings.Join(sections, "\n\n")
 }
 
-func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest) mcp.Result {
+func (c *caller) callTool(ctx context.Context, req *mcp.CallToolRequest) mcp.Result {
 	p, params := peerOf(req), req.Params
 	arguments := params.Arguments
 	if string(arguments) == "null" {
 		arguments = nil
 	}
 	round := round{subject: "tools/call " + params.Name, state: params.RequestState, responses: params.InputResponses}
-	result, err := s.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
-		if s.opts.Search {
-			return s.callSearchTool(ctx, opts, params.Name, arguments)
+	result, err := c.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
+		if c.opts.Search {
+			return c.callSearchTool(ctx, opts, params.Name, arguments)
 		}
-		connection, tool, err := s.resolveTool(ctx, params.Name)
+		connection, tool, err := c.resolveTool(ctx, params.Name)
 		if err != nil {
 			return nil, err
 		}
-		if err := s.directory.admit(ctx, connection); err != nil {
+		if err := c.directory.admit(ctx, connection); err != nil {
 			return nil, err
 		}
-		return s.call(ctx, opts, connection, tool, arguments)
+		return c.call(ctx, opts, connection, tool, arguments)
 	})
 	if err != nil {
 		result = failureResult(err)
@@ -71,27 +71,27 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest) mcp.Res
 }
 
 // call is the only way to a tool. The connection must have been admitted.
-func (s *Server) call(ctx context.Context, opts host.CallOptions, connection, tool string, arguments json.RawMessage) (json.RawMessage, error) {
-	opts.ReadOnly = opts.ReadOnly || s.opts.ReadOnly
-	result, err := daemon.Do(ctx, s.client, bridge.Call, bridge.Params{Connection: connection, Tool: tool, Arguments: arguments}, &opts)
+func (c *caller) call(ctx context.Context, opts host.CallOptions, connection, tool string, arguments json.RawMessage) (json.RawMessage, error) {
+	opts.ReadOnly = opts.ReadOnly || c.opts.ReadOnly
+	result, err := daemon.Do(ctx, c.client, bridge.Call, bridge.Params{Connection: connection, Tool: tool, Arguments: arguments}, &opts)
 	if err != nil {
 		return nil, err
 	}
-	s.links.note(connection, result)
+	c.links.note(connection, result)
 	return json.RawMessage(result), nil
 }
 
 // resolveTool finds the connection and tool behind a served name.
-func (s *Server) resolveTool(ctx context.Context, served string) (connection, tool string, err error) {
+func (c *caller) resolveTool(ctx context.Context, served string) (connection, tool string, err error) {
 	if connection, tool, ok := splitPlainName(served); ok {
 		return connection, tool, nil
 	}
-	for _, listing := range s.directory.recent().listings {
+	for _, listing := range c.directory.recent().listings {
 		if name, ok := findShortened(served, listing.Connection, listing.Tools, host.Tool.Name); ok {
 			return listing.Connection, name, nil
 		}
 	}
-	return resolveLive(ctx, s.directory, served, bridge.Tools, host.Tool.Name)
+	return resolveLive(ctx, c.directory, served, bridge.Tools, host.Tool.Name)
 }
 
 // resolveLive finds a shortened name by asking the servers that it could belong to.

@@ -9,7 +9,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/fault"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
 )
 
 const maxRedirects = 5
@@ -19,21 +20,23 @@ type DialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 
 // Options say how a transport reaches the network.
 type Options struct {
-	// Dial may be nil.
-	Dial DialFunc
-	TLS  TLS
-	// Endpoint is the URL of the host that TLS.ServerName applies to.
+	// DialContext replaces the dialer. Behind a proxy, it dials the proxy.
+	DialContext DialFunc
+	// TLS is the connection's tls settings. Its CA and client certificate serve
+	// for every host, and its ServerName only for the host of Endpoint.
+	TLS TLS
+	// Endpoint is the URL of the connection's server.
 	Endpoint string
 }
 
 // NewTransport makes a transport that honours the proxy variables and the tls settings.
 func NewTransport(opts Options) http.RoundTripper {
-	if opts.Dial == nil {
-		opts.Dial = (&net.Dialer{}).DialContext
+	if opts.DialContext == nil {
+		opts.DialContext = (&net.Dialer{}).DialContext
 	}
 	plain := &http.Transport{
 		Proxy:               proxyFromEnvironment(),
-		DialContext:         pinLocalhost(opts.Dial),
+		DialContext:         pinLocalhost(opts.DialContext),
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 64,
 		// Under the five seconds after which Node and uvicorn drop an idle connection:
@@ -44,20 +47,17 @@ func NewTransport(opts Options) http.RoundTripper {
 }
 
 // New makes a client that sends through next, with our User-Agent and our rule for redirects.
-func New(next http.RoundTripper, userAgent string) *http.Client {
-	return &http.Client{CheckRedirect: checkRedirect, Transport: &identified{userAgent, next}}
+func New(next http.RoundTripper) *http.Client {
+	return &http.Client{CheckRedirect: checkRedirect, Transport: &identified{next}}
 }
 
 // identified adds a User-Agent to a request that has none. It also sends a Host
 // header from the settings, which net/http would ignore.
-type identified struct {
-	userAgent string
-	next      http.RoundTripper
-}
+type identified struct{ next http.RoundTripper }
 
 func (t *identified) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	req.Header.Set("User-Agent", cmp.Or(req.Header.Get("User-Agent"), t.userAgent))
+	req.Header.Set("User-Agent", cmp.Or(req.Header.Get("User-Agent"), "prime/"+handshake.Release))
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	return t.next.RoundTrip(req)
 }
@@ -81,7 +81,7 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	case req.Method != via[0].Method:
 		why = fmt.Sprintf("with HTTP %d, which would turn a %s into a %s", req.Response.StatusCode, via[0].Method, req.Method)
 	case len(via) > maxRedirects:
-		return pb.Errorf(pb.Error_UNAVAILABLE, "the server redirects more than %d times", maxRedirects)
+		return fault.Errorf(fault.Unavailable, "the server redirects more than %d times", maxRedirects)
 	default:
 		return nil
 	}
@@ -90,8 +90,8 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 		// A server behind a TLS terminator does not know that it is on https.
 		suggested.Scheme = "https"
 	}
-	return &pb.Error{
-		Kind:          pb.Error_UNAVAILABLE,
+	return &fault.Error{
+		Kind:          fault.Unavailable,
 		Message:       fmt.Sprintf("the server redirects to %s, %s", Display(req.URL), why),
 		Hint:          fmt.Sprintf("If you trust it, set the server's URL to %s.", Display(&suggested)),
 		MaybeExecuted: req.Response.StatusCode == http.StatusSeeOther,

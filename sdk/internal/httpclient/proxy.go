@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 )
 
 // proxyFromEnvironment is [http.ProxyFromEnvironment], with $ALL_PROXY for a
@@ -37,8 +37,8 @@ func supportedProxy(proxy url.URL) (*url.URL, error) {
 	case "socks": // GNOME writes this.
 		proxy.Scheme = "socks5"
 	default:
-		return nil, &pb.Error{
-			Kind:    pb.Error_INVALID,
+		return nil, &fault.Error{
+			Kind:    fault.Invalid,
 			Message: "cannot use the proxy " + Display(&proxy) + ": its scheme is not http, https, socks5 or socks5h",
 			Hint:    "Correct $HTTPS_PROXY, $HTTP_PROXY or $ALL_PROXY, or add the host to $NO_PROXY.",
 		}

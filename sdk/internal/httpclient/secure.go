@@ -15,7 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/prime-mcp/prime/internal/contract/pb"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 )
 
 // secureTransport carries HTTPS with the tls settings, and says which setting would cure a failure.
@@ -58,11 +58,11 @@ func (t *secureTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		p.answered.Store(true)
 		return resp, nil
 	}
-	if _, worded := errors.AsType[*pb.Error](err); worded || req.Context().Err() != nil {
+	if _, worded := errors.AsType[*fault.Error](err); worded || req.Context().Err() != nil {
 		return nil, err
 	}
 	if e := t.explain(req.URL, p, err); e != nil {
-		return nil, Reworded{e, err}
+		return nil, reworded{e, err}
 	}
 	return nil, err
 }
@@ -129,9 +129,9 @@ func isCertificatePage(resp *http.Response) bool {
 }
 
 // explain words a failure of TLS. It returns nil for any other.
-func (t *secureTransport) explain(u *url.URL, p *peer, err error) *pb.Error {
+func (t *secureTransport) explain(u *url.URL, p *peer, err error) *fault.Error {
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		e := pb.Errorf(pb.Error_UNAVAILABLE, "cannot reach %s: %v", Display(u), err)
+		e := fault.Errorf(fault.Unavailable, "cannot reach %s: %v", Display(u), err)
 		e.Hint = t.verificationHint(u, unverified.Err)
 		return e
 	}
@@ -146,16 +146,16 @@ func (t *secureTransport) explain(u *url.URL, p *peer, err error) *pb.Error {
 	return e
 }
 
-func (t *secureTransport) certificateRefused(u *url.URL, how string) *pb.Error {
+func (t *secureTransport) certificateRefused(u *url.URL, how string) *fault.Error {
 	if t.settings.ClientCert == "" {
-		return &pb.Error{
-			Kind:    pb.Error_UNAVAILABLE,
+		return &fault.Error{
+			Kind:    fault.Unavailable,
 			Message: fmt.Sprintf("%s asked for a client certificate, and none is set (%s)", Display(u), how),
 			Hint:    "To send one, " + setWith("--client-cert FILE --client-key FILE") + ".",
 		}
 	}
-	return &pb.Error{
-		Kind:    pb.Error_UNAVAILABLE,
+	return &fault.Error{
+		Kind:    fault.Unavailable,
 		Message: fmt.Sprintf("%s did not accept the client certificate %s (%s)", Display(u), t.settings.ClientCert, how),
 		Hint:    "Check that the certificate has not expired, and that the server trusts its CA.",
 	}
@@ -177,8 +177,8 @@ func (t *secureTransport) verificationHint(u *url.URL, err error) string {
 	return "If the server uses a private CA, " + setWith("--ca-file FILE") + ", or set " + caFileVariable + " for every server."
 }
 
-// Reworded is a failure in our words. errors.As still finds its cause.
-type Reworded struct{ Wording, Cause error }
+// reworded is a failure in our words. errors.As still finds its cause.
+type reworded struct{ Wording, Cause error }
 
-func (e Reworded) Error() string   { return e.Wording.Error() }
-func (e Reworded) Unwrap() []error { return []error{e.Wording, e.Cause} }
+func (e reworded) Error() string   { return e.Wording.Error() }
+func (e reworded) Unwrap() []error { return []error{e.Wording, e.Cause} }

@@ -10,18 +10,29 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
 const caFileVariable = "PRIME_MCP_CA_FILE"
 
-// TLS mirrors sdk.TLS, which this package cannot import.
+// TLS is a connection's tls settings. The zero value is none.
 type TLS struct {
+	// ClientCert, ClientKey and CA are the absolute paths of PEM files. With no
+	// ClientKey, the certificate's file holds the key too.
 	ClientCert, ClientKey, CA string
-	ServerName                string
+	// ServerName is the name to expect in the certificate of the connection's endpoint.
+	ServerName string
 }
 
-// Config is documented at sdk.TLS.Config.
+// TLSFromWire accepts nil.
+func TLSFromWire(t *pb.TLS) TLS {
+	return TLS{ClientCert: t.GetClientCert(), ClientKey: t.GetClientKey(), CA: t.GetCa(), ServerName: t.GetServerName()}
+}
+
+// Config returns the configuration for a connection to the endpoint. It trusts
+// the CAs that sdk.NewHTTPClient does, and t.CA besides. An error names the file
+// at fault; return it as it is, and the user also gets a hint.
 func (t TLS) Config() (*tls.Config, error) {
 	roots, err := t.roots()
 	if err != nil {
@@ -52,7 +63,7 @@ func (t TLS) roots() (*x509.CertPool, error) {
 		}
 		pem, _ := os.ReadFile(path)
 		if !roots.AppendCertsFromPEM(pem) && variable == caFileVariable {
-			return nil, pb.Errorf(pb.Error_INVALID, "$%s: cannot read a PEM certificate from %s", variable, path)
+			return nil, fault.Errorf(fault.Invalid, "$%s: cannot read a PEM certificate from %s", variable, path)
 		}
 	}
 	if t.CA == "" {
@@ -104,8 +115,8 @@ func readFile(what, flag, path string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), err // Windows editors add one.
 }
 
-func badSetting(flag, format string, args ...any) *pb.Error {
-	e := pb.Errorf(pb.Error_INVALID, format, args...)
+func badSetting(flag, format string, args ...any) *fault.Error {
+	e := fault.Errorf(fault.Invalid, format, args...)
 	e.Hint = fmt.Sprintf("To use another file, %s.", setWith(flag+" FILE"))
 	return e
 }

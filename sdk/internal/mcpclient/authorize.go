@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 )
@@ -86,7 +87,7 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 				return nil, rateLimitError(resp, delay)
 			}
 			discard(resp)
-			if !sleep(ctx, delay) {
+			if !system.Sleep(ctx, delay) {
 				return nil, ctx.Err()
 			}
 		default:
@@ -171,14 +172,4 @@ func timeLeft(ctx context.Context) time.Duration {
 		return time.Until(c.deadline)
 	}
 	return maxHandshakeWait
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

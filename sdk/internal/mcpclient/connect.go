@@ -156,11 +156,12 @@ func (s *session) try(transport mcp.Transport, a attempt, guessed bool) (stage, 
 }
 
 func (s *session) dial() (mcp.Transport, error) {
-	transport, err := s.server.Dial(s.ctx, s.target)
+	target := s.target // The plugin may change its copy.
+	transport, err := s.server.Dial(s.ctx, &target)
 	if err != nil {
 		return nil, pb.ErrorFrom(err, pb.Error_UNAVAILABLE)
 	}
-	return transport, nil
+	return s.target.keepCredentials(transport)
 }
 
 // open gives p its link. Four of go-sdk's transports are replaced by our own.

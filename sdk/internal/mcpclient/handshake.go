@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/handshake"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -34,6 +34,8 @@ const (
 func Revisions() []string {
 	return []string{modernRevision, legacyRevision, olderRevision, "2025-03-26", "2024-11-05", firstRevision}
 }
+
+const clientInfo = `{"name":"prime","version":"` + handshake.Release + `"}`
 
 var errNotModern = pb.Errorf(pb.Error_RPC, "the server does not speak %s", modernRevision)
 
@@ -96,7 +98,7 @@ func (p *peer) initialize(ctx context.Context, offered string) (result []byte, r
 	params := rawjson.Object{}.
 		With("protocolVersion", plainjson.Quote(offered)).
 		With("capabilities", p.capabilities(offered, true)).
-		With("clientInfo", p.session.clientInfo())
+		With("clientInfo", []byte(clientInfo))
 	result, err = p.request(ctx, p.newRequest(methodInitialize, params, nil))
 	if err != nil {
 		return nil, "", err
@@ -153,9 +155,4 @@ func (p *peer) capabilities(revision string, attended bool) []byte {
 		declared = declared.With("extensions", []byte(`{"io.modelcontextprotocol/tasks":{}}`))
 	}
 	return declared.Bytes()
-}
-
-func (s *session) clientInfo() []byte {
-	info, _ := json.Marshal(s.server.Client) // It holds only strings.
-	return info
 }

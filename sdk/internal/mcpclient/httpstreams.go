@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -33,7 +34,7 @@ const (
 func (l *httpLink) resume(ctx context.Context, r *request, position *streamPosition) error {
 	ctx = context.WithValue(ctx, delivers{}, nil)
 	var pause backoff
-	for unreachable := 0; sleep(ctx, max(cmp.Or(position.retry, defaultRetry), pause.next())); {
+	for unreachable := 0; system.Sleep(ctx, max(cmp.Or(position.retry, defaultRetry), pause.next())); {
 		resp, err := l.get(ctx, position)
 		if err != nil {
 			unreachable++

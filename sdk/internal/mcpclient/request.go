@@ -134,7 +134,7 @@ func (p *peer) newRequest(method string, params rawjson.Object, c *call) *reques
 	if p.modern {
 		meta = meta.
 			With(mcp.MetaKeyProtocolVersion, plainjson.Quote(modernRevision)).
-			With(mcp.MetaKeyClientInfo, p.session.clientInfo()).
+			With(mcp.MetaKeyClientInfo, []byte(clientInfo)).
 			With(mcp.MetaKeyClientCapabilities, p.capabilities(modernRevision, c == nil || !c.Unattended))
 	}
 	if p.modern && c != nil {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 const (
@@ -54,6 +56,6 @@ func (d *rootsDelivery) await(s *session) {
 		ctx, cancel := context.WithTimeout(s.ctx, rootsPingTime)
 		defer cancel()
 		_, _ = s.peer.request(ctx, s.peer.newRequest(methodPing, nil, nil)) // Any answer will do.
-		sleep(s.ctx, rootsTime)
+		system.Sleep(s.ctx, rootsTime)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -59,7 +60,7 @@ func (s *session) roundTrips(ctx context.Context, c *call, params rawjson.Object
 			pause.reset()
 		case state.Type == gjson.Null:
 			return nil, pb.Errorf(pb.Error_RPC, "the server needs more input, but does not say what")
-		case !sleep(ctx, pause.next()): // With only a state, the server says "not yet".
+		case !system.Sleep(ctx, pause.next()): // With only a state, the server says "not yet".
 			return nil, unknownOutcome(ctx.Err())
 		}
 	}

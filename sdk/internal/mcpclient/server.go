@@ -34,9 +34,8 @@ const shutdownTime = 2300 * time.Millisecond
 type Server struct {
 	pb.UnimplementedTransportServer
 
-	Client  *mcp.Implementation
 	Ambient []string
-	Dial    func(context.Context, Target) (mcp.Transport, error)
+	Dial    func(context.Context, *Target) (mcp.Transport, error)
 
 	mu      sync.Mutex
 	current *session

@@ -64,8 +64,7 @@ func (h *fakeHost) traced(callID uint64, sent bool) (messages []string) {
 
 func openSession(t *testing.T, revision string, dial func() mcp.Transport) (*Server, *fakeHost, *pb.Ready) {
 	srv := &Server{
-		Client: &mcp.Implementation{Name: "test", Version: "1"},
-		Dial:   func(context.Context, Target) (mcp.Transport, error) { return dial(), nil },
+		Dial: func(context.Context, *Target) (mcp.Transport, error) { return dial(), nil },
 	}
 	host := &fakeHost{ctx: t.Context(), toPlugin: make(chan *pb.HostMessage, 1), ready: make(chan *pb.Ready, 2)}
 	host.toPlugin <- &pb.HostMessage{Message: &pb.HostMessage_Connect{Connect: &pb.Connect{Anonymous: true, ProtocolVersion: revision}}}

@@ -120,7 +120,7 @@ func (s *session) subscribe() {
 			delay = minListenDelay
 		}
 		refused := err != nil && !mayPass(err) && !isUnauthorized(err)
-		if refused || !sleep(ctx, delay) {
+		if refused || !system.Sleep(ctx, delay) {
 			return
 		}
 	}

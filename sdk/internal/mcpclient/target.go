@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -8,21 +9,43 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/contract/fault"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 	"github.com/prime-mcp/prime/sdk/internal/httpclient"
 )
 
-// Target mirrors sdk.Target, which this package cannot import.
+// A Target is the server that a transport is asked to reach.
 type Target struct {
-	Options    []byte
-	Env        map[string]string
-	ChildEnv   []string
-	TLS        httpclient.TLS
+	Options Options
+	// Env holds the variables that the plugin's Info or its options name.
+	Env map[string]string
+	// ChildEnv is the environment for a server that runs as a child process:
+	// the ambient variables and those from the connection's auth plugin.
+	ChildEnv []string
+	// TLS is the connection's tls settings, for a transport that makes its own connections.
+	TLS httpclient.TLS
+	// HTTPClient is sdk.NewHTTPClient with the connection's tls settings and
+	// credentials. It sends nothing beyond the origin of the "url" option, renews
+	// a credential once when the server refuses it, and waits out a short 429.
 	HTTPClient *http.Client
 
 	session *session
 	// endpoint is the "url" option. It is empty if there is none.
 	endpoint *url.URL
+}
+
+// Options are a plugin's options, a JSON object.
+type Options json.RawMessage
+
+// Decode stores the options in the struct that v points to.
+func (o Options) Decode(v any) error {
+	if len(o) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(o, v); err != nil {
+		return fault.Errorf(fault.Invalid, "bad options: %v", err)
+	}
+	return nil
 }
 
 func (s *session) newTarget() Target {
@@ -31,12 +54,11 @@ func (s *session) newTarget() Target {
 	if err != nil {
 		endpoint = &url.URL{}
 	}
-	tls := s.config.Tls
 	t := Target{
 		Options:  s.config.OptionsJson,
 		Env:      s.config.Env,
 		ChildEnv: slices.Clone(s.server.Ambient),
-		TLS:      httpclient.TLS{ClientCert: tls.GetClientCert(), ClientKey: tls.GetClientKey(), CA: tls.GetCa(), ServerName: tls.GetServerName()},
+		TLS:      httpclient.TLSFromWire(s.config.Tls),
 		session:  s,
 		endpoint: endpoint,
 	}
@@ -47,18 +69,24 @@ func (s *session) newTarget() Target {
 	return t
 }
 
-// Authorize returns a client that sends through next with the connection's
-// credentials. They are added below redirects, so that each hop is checked and signed.
-func (t Target) Authorize(next http.RoundTripper) *http.Client {
-	prime := t.session.server.Client
-	client := httpclient.New(withCookies(next), prime.Name+"/"+prime.Version)
+// Authorize returns a client like t.HTTPClient that sends its requests through
+// next. With it a transport can bring its own TLS or dialer, and keep the
+// connection's credentials. It is up to next to honour t.TLS and the proxy variables.
+//
+// A Target that a test made by hand has no credentials to add.
+func (t *Target) Authorize(next http.RoundTripper) *http.Client {
+	if t.session == nil {
+		return httpclient.New(next)
+	}
+	// Credentials are added below redirects, so that each hop is checked and signed.
+	client := httpclient.New(withCookies(next))
 	client.Transport = &authorizer{session: t.session, endpoint: t.endpoint, next: client.Transport}
 	return client
 }
 
-// KeepCredentials returns transport, with the connection's credentials added to
+// keepCredentials returns transport, with the connection's credentials added to
 // any HTTP client that the plugin made without them.
-func (t Target) KeepCredentials(transport mcp.Transport) (mcp.Transport, error) {
+func (t *Target) keepCredentials(transport mcp.Transport) (mcp.Transport, error) {
 	var err error
 	switch own := transport.(type) {
 	case *mcp.StreamableClientTransport:
@@ -73,7 +101,7 @@ func (t Target) KeepCredentials(transport mcp.Transport) (mcp.Transport, error) 
 	return transport, nil
 }
 
-func (t Target) withCredentials(client *http.Client, address string) (*http.Client, error) {
+func (t *Target) withCredentials(client *http.Client, address string) (*http.Client, error) {
 	if client == nil || t.session.config.Anonymous {
 		return client, nil
 	}

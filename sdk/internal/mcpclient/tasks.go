@@ -14,6 +14,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -71,7 +72,7 @@ func (s *session) followTask(ctx context.Context, c *call, handle gjson.Result) 
 		answered := map[string]bool{}
 		// A handle that is past working may still lack its result or its questions.
 		for pause := handle.Get("status").Str == "working"; ; pause = true {
-			if pause && !sleep(ctx, t.pollInterval()) {
+			if pause && !system.Sleep(ctx, t.pollInterval()) {
 				return nil, t.lostError(ctx.Err())
 			}
 			state, err := t.poll(ctx)

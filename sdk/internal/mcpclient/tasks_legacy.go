@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -67,7 +68,7 @@ func (t *task) awaitLegacyResult(ctx context.Context) ([]byte, error) {
 			return nil, t.failureIn(state)
 		case !ended && (status == taskCompleted || status == taskFailed):
 			ended = true // It may have ended only just now, so ask once more.
-		case !sleep(ctx, t.pollInterval()):
+		case !system.Sleep(ctx, t.pollInterval()):
 			return nil, t.lostError(ctx.Err())
 		}
 	}
@@ -75,7 +76,7 @@ func (t *task) awaitLegacyResult(ctx context.Context) ([]byte, error) {
 
 // watch polls the task for its status, which shows that it is alive.
 func (t *task) watch(ctx context.Context) {
-	for !t.hasEnded() && sleep(ctx, t.pollInterval()) {
+	for !t.hasEnded() && system.Sleep(ctx, t.pollInterval()) {
 		if _, err := t.poll(ctx); err != nil && !worthPollingAgain(err) {
 			return
 		}
