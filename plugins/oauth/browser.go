@@ -20,16 +20,12 @@ func (f *flow) browserLogin(ctx context.Context, p *provider, user sdk.Prompter)
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.knownClient(p)
-	if err != nil {
-		return nil, err
-	}
-	cb, err := listen(f.options, rand.Text()+rand.Text(), c == nil)
+	cb, err := listen(f.options, rand.Text()+rand.Text(), f.mustRegister(p))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { cb.finish(err == nil) }()
-	c, g, err := f.beginLogin(ctx, p, c, grantCode, cb.uri)
+	c, g, err := f.beginLogin(ctx, p, grantCode, cb.uri)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +34,7 @@ func (f *flow) browserLogin(ctx context.Context, p *provider, user sdk.Prompter)
 	}
 
 	verifier := oauth2.GenerateVerifier()
-	f.conceal(verifier)
+	f.secrets.Keep(verifier)
 	page.RawQuery = f.authorizationQuery(page.Query(), p, g, cb, verifier).Encode()
 	code, err := f.authorize(ctx, p, page, cb, user)
 	if err != nil {
@@ -54,16 +50,13 @@ func (f *flow) browserLogin(ctx context.Context, p *provider, user sdk.Prompter)
 
 // authorizationEndpoint vets the provider before a person spends time on it.
 func (f *flow) authorizationEndpoint(p *provider) (*url.URL, error) {
-	if p.authorizationEndpoint == "" {
+	if p.metadata.text("authorization_endpoint") == "" {
 		return nil, invalid(`Run "prime mcp login NAME --device".`, "%s offers only the device grant", p.issuer)
 	}
-	if len(p.pkceMethods) > 0 && !slices.Contains(p.pkceMethods, "S256") {
+	if methods := p.metadata.words("code_challenge_methods_supported"); len(methods) > 0 && !slices.Contains(methods, "S256") {
 		return nil, sdk.Errorf(sdk.Invalid, "%s does not support PKCE with S256, without which a login is not safe", p.issuer)
 	}
-	if _, err := f.web.guard.parse(p.tokenEndpoint); err != nil {
-		return nil, err
-	}
-	return f.web.guard.parse(p.authorizationEndpoint)
+	return f.web.guard.parse(p.metadata.text("authorization_endpoint"))
 }
 
 // authorizationQuery adds our parameters to any that the endpoint's URL has.
@@ -83,7 +76,7 @@ func (f *flow) authorizationQuery(query url.Values, p *provider, g *grant, cb *c
 
 // authorize sends the person to page, and returns the code that they come back with.
 func (f *flow) authorize(ctx context.Context, p *provider, page *url.URL, cb *callback, user sdk.Prompter) (string, error) {
-	if len(p.pkceMethods) == 0 && !p.silentPKCE {
+	if len(p.metadata.words("code_challenge_methods_supported")) == 0 && !p.silentPKCE {
 		if err := user.Notify("The provider does not say that it supports PKCE. Using it all the same."); err != nil {
 			return "", err
 		}
@@ -101,7 +94,7 @@ func (f *flow) authorize(ctx context.Context, p *provider, page *url.URL, cb *ca
 	if err != nil {
 		return "", err
 	}
-	f.conceal(answer.Get("code"))
+	f.secrets.Keep(answer.Get("code"))
 	return answer.Get("code"), f.checkAnswer(p, page.Query(), answer)
 }
 
@@ -111,7 +104,7 @@ func (f *flow) checkAnswer(p *provider, asked, answer url.Values) error {
 	switch {
 	case answer.Has("iss") && !p.issued(answer.Get("iss")):
 		return sdk.Errorf(sdk.AuthRequired, "the answer came from the issuer %q, not from %q", f.quote(answer.Get("iss")), p.issuer)
-	case !answer.Has("iss") && p.promisesIss:
+	case !answer.Has("iss") && p.metadata.flag("authorization_response_iss_parameter_supported"):
 		return sdk.Errorf(sdk.AuthRequired, "the answer does not name its issuer (iss), though %s says that it always will", p.issuer)
 	case !answer.Has("error"):
 		return nil

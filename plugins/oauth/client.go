@@ -38,16 +38,10 @@ type client struct {
 	audience string
 }
 
-// knownClient returns the client that needs no registration, if there is one.
-func (f *flow) knownClient(p *provider) (*client, error) {
-	o := f.options
-	switch {
-	case o.ClientID != "":
-		return f.configuredClient(p.issuer, p.authMethods)
-	case o.ClientMetadataURL != "" && p.takesClientDocuments:
-		return &client{id: o.ClientMetadataURL, registration: registeredByDocument, method: methodNone}, nil
-	}
-	return nil, nil
+// mustRegister reports whether the options name no client that p would know.
+func (f *flow) mustRegister(p *provider) bool {
+	hasDocument := f.options.ClientMetadataURL != "" && p.metadata.flag("client_id_metadata_document_supported")
+	return f.options.ClientID == "" && !hasDocument
 }
 
 func (f *flow) configuredClient(issuer string, offered []string) (*client, error) {
@@ -102,7 +96,7 @@ func (f *flow) post(ctx context.Context, address string, c *client, form url.Val
 	switch c.method {
 	case methodBasic:
 		pair := url.QueryEscape(c.id) + ":" + url.QueryEscape(c.secret)
-		f.conceal(pair)
+		f.secrets.Keep(pair)
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
 	case methodPost:
 		form.Set("client_secret", c.secret)
@@ -111,7 +105,7 @@ func (f *flow) post(ctx context.Context, address string, c *client, form url.Val
 		if err != nil {
 			return nil, err
 		}
-		f.conceal(assertion)
+		f.secrets.Keep(assertion)
 		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
 		form.Set("client_assertion", assertion)
 	}

@@ -19,20 +19,13 @@ const pollStep = 5 * time.Second
 // deviceLogin runs the device grant (RFC 8628): the person enters a code in a
 // browser anywhere, while we poll for the token.
 func (f *flow) deviceLogin(ctx context.Context, p *provider, user sdk.Prompter) (*sdk.Credential, error) {
-	if p.deviceEndpoint == "" {
+	if p.metadata.text("device_authorization_endpoint") == "" {
 		return nil, invalid(`Run "prime mcp login NAME --no-browser", open the address on any machine, and paste the one that it ends up at.`,
 			"%s does not offer the device grant", p.issuer)
 	}
-	if _, err := f.web.guard.parse(p.tokenEndpoint); err != nil {
-		return nil, err
-	}
-	c, err := f.knownClient(p)
-	if err != nil {
-		return nil, err
-	}
 	// The grant has no use for a redirect URI, but RFC 7591, section 3.2.2, lets a
 	// provider refuse to register a client without one.
-	c, g, err := f.beginLogin(ctx, p, c, grantDevice, fmt.Sprintf("http://127.0.0.1:%d/callback", firstPort))
+	c, g, err := f.beginLogin(ctx, p, grantDevice, fmt.Sprintf("http://127.0.0.1:%d/callback", firstPort))
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +47,14 @@ func (f *flow) requestDeviceCode(ctx context.Context, p *provider, g *grant, c *
 	setIfAny(form, "scope", strings.Join(g.notes.Requested, " "))
 	setIfAny(form, "resource", f.resourceFor(p))
 	override(form, f.options.extra)
-	r, err := f.post(ctx, p.deviceEndpoint, c, form, nil)
+	r, err := f.post(ctx, p.metadata.text("device_authorization_endpoint"), c, form, nil)
 	if err != nil {
 		return document{}, err
 	}
 	if !r.succeeded() || r.doc.text("device_code") == "" || r.doc.text("user_code") == "" {
 		return document{}, f.replyError(r, "the device grant", "a device code")
 	}
-	f.conceal(r.doc.text("device_code"))
+	f.secrets.Keep(r.doc.text("device_code"))
 	return r.doc, nil
 }
 

@@ -14,7 +14,9 @@ import (
 
 // A provider is the authorization server of an MCP server.
 type provider struct {
-	metadata
+	// metadata is its own document (RFC 8414).
+	metadata              document
+	issuer, tokenEndpoint string
 	quirks
 	// named is the issuer as the resource metadata wrote it, if there was any.
 	named string
@@ -31,41 +33,8 @@ type provider struct {
 	misses  misses
 }
 
-// metadata is the part of a provider's own document (RFC 8414) that we use.
-type metadata struct {
-	issuer                string
-	authorizationEndpoint string
-	tokenEndpoint         string
-	registrationEndpoint  string
-	deviceEndpoint        string
-	revocationEndpoint    string
-
-	scopes         []string
-	grantTypes     []string
-	authMethods    []string
-	pkceMethods    []string
-	dpopAlgorithms []string
-
-	takesClientDocuments bool
-	promisesIss          bool
-}
-
-func readMetadata(doc document) metadata {
-	return metadata{
-		issuer:                doc.text("issuer"),
-		authorizationEndpoint: doc.text("authorization_endpoint"),
-		tokenEndpoint:         doc.text("token_endpoint"),
-		registrationEndpoint:  doc.text("registration_endpoint"),
-		deviceEndpoint:        doc.text("device_authorization_endpoint"),
-		revocationEndpoint:    doc.text("revocation_endpoint"),
-		scopes:                doc.words("scopes_supported"),
-		grantTypes:            doc.words("grant_types_supported"),
-		authMethods:           doc.words("token_endpoint_auth_methods_supported"),
-		pkceMethods:           doc.words("code_challenge_methods_supported"),
-		dpopAlgorithms:        doc.words("dpop_signing_alg_values_supported"),
-		takesClientDocuments:  doc.flag("client_id_metadata_document_supported"),
-		promisesIss:           doc.flag("authorization_response_iss_parameter_supported"),
-	}
+func (p *provider) authMethods() []string {
+	return p.metadata.words("token_endpoint_auth_methods_supported")
 }
 
 func (f *flow) discover(ctx context.Context) (*provider, error) {
@@ -74,14 +43,14 @@ func (f *flow) discover(ctx context.Context) (*provider, error) {
 		return nil, err
 	}
 	// What the server says now outranks what it said when it refused a call.
-	needsDPoP := heard.needsDPoP() || (!heard.bearer && f.refusal.needsDPoP())
+	needsDPoP := heard.needsDPoP() || (!heard.takesBearer() && f.refusal.needsDPoP())
 	p := &provider{
 		resource:         display(f.endpoint),
-		challengeScopes:  heard.scopes,
+		challengeScopes:  heard.scopes(),
 		dpop:             f.options.DPoP || needsDPoP,
-		serverAlgorithms: heard.algorithms,
+		serverAlgorithms: strings.Fields(heard.Param("algs")),
 	}
-	if err := f.findResource(ctx, p, cmp.Or(heard.metadataURL, f.refusal.metadataURL)); err != nil {
+	if err := f.findResource(ctx, p, cmp.Or(heard.Param("resource_metadata"), f.refusal.Param("resource_metadata"))); err != nil {
 		return nil, err
 	}
 	if err := f.findIssuer(ctx, p); err != nil {
@@ -150,26 +119,25 @@ func (f *flow) findIssuer(ctx context.Context, p *provider) error {
 		candidates = metadataURLs(f.options.Issuer)
 	}
 	doc, err := f.firstDocument(ctx, candidates, &p.misses, func(doc document) bool {
-		m := readMetadata(doc)
-		return m.tokenEndpoint != "" && (m.authorizationEndpoint != "" || m.deviceEndpoint != "" || f.options.unattended())
+		signsIn := doc.text("authorization_endpoint") != "" || doc.text("device_authorization_endpoint") != ""
+		return doc.text("token_endpoint") != "" && (signsIn || f.options.unattended())
 	})
 	switch {
 	case err != nil:
 		return err
 	case doc.exists():
-		p.metadata = readMetadata(doc)
-		return f.checkIssuer(p.issuer, expected)
 	case p.named != "" || f.options.Issuer != "":
 		return p.notFound()
+	default:
+		p.guessed, doc = true, documentOf(url.Values{
+			"issuer":                 {expected},
+			"authorization_endpoint": {expected + "/authorize"},
+			"token_endpoint":         {expected + "/token"},
+			"registration_endpoint":  {expected + "/register"},
+		})
 	}
-	p.guessed = true
-	p.metadata = metadata{
-		issuer:                expected,
-		authorizationEndpoint: expected + "/authorize",
-		tokenEndpoint:         expected + "/token",
-		registrationEndpoint:  expected + "/register",
-	}
-	return nil
+	p.metadata, p.issuer, p.tokenEndpoint = doc, doc.text("issuer"), doc.text("token_endpoint")
+	return f.checkIssuer(p.issuer, expected)
 }
 
 // metadataURLs lists where the metadata of each issuer may be. It passes over what is not a URL.

@@ -30,6 +30,10 @@ func parseDocument(body []byte) document {
 	if err != nil || !isOAuthReply {
 		return document{}
 	}
+	return documentOf(form)
+}
+
+func documentOf(form url.Values) document {
 	encoded, _ := json.Marshal(form) // Strings always encode.
 	return document{gjson.ParseBytes(encoded)}
 }

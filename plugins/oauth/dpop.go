@@ -35,7 +35,7 @@ type binding struct {
 type proofKey string
 
 func newProofKey(p *provider) (proofKey, error) {
-	for _, algorithms := range [][]string{p.dpopAlgorithms, p.serverAlgorithms} {
+	for _, algorithms := range [][]string{p.metadata.words("dpop_signing_alg_values_supported"), p.serverAlgorithms} {
 		if len(algorithms) > 0 && !slices.Contains(algorithms, jwt.SigningMethodES256.Name) {
 			return "", sdk.Errorf(sdk.Invalid, "the server needs DPoP proofs signed with %s, and prime signs only with ES256", strings.Join(algorithms, " or "))
 		}

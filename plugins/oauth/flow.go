@@ -1,15 +1,15 @@
 package oauth
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/wwwauth"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -23,7 +23,9 @@ type flow struct {
 	stored   *grant
 	refusal  challenge
 	web      *web
-	secrets  []string // whatever a provider's error might echo
+	// secrets are whatever a provider's error might echo. The host redacts too, but
+	// it never sees a code, a verifier or the secret of a login that failed.
+	secrets secret.Set
 	// nonce is the last DPoP-Nonce that the token endpoint sent.
 	nonce string
 }
@@ -47,10 +49,12 @@ func newFlow(req *sdk.AuthRequest) (*flow, error) {
 		options:  o,
 		endpoint: endpoint,
 		stored:   readGrant(req),
-		refusal:  parseChallenge(req.Challenge),
 		web:      newWeb(req, endpoint, o),
 	}
-	f.conceal(f.stored.secrets()...)
+	if refusal := req.Challenge; refusal != nil {
+		f.refusal = challenge{wwwauth.Parse(refusal.WWWAuthenticate), refusal.Status}
+	}
+	f.secrets.Keep(f.stored.secrets()...)
 	return f, nil
 }
 
@@ -60,27 +64,13 @@ func (f *flow) variable(name string) (string, error) {
 	if name != "" && value == "" {
 		return "", sdk.Errorf(sdk.AuthRequired, "$%s is not set", name)
 	}
-	f.conceal(value)
+	f.secrets.Keep(value)
 	return value, nil
-}
-
-// conceal keeps values out of what quote returns. The host redacts too, but
-// it never sees a code, a verifier or the secret of a login that failed.
-func (f *flow) conceal(values ...string) {
-	for _, value := range values {
-		if value != "" {
-			f.secrets = append(f.secrets, value, url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)))
-		}
-	}
 }
 
 // quote makes a provider's text fit for an error: one short line, no secrets.
 func (f *flow) quote(text string) string {
-	slices.SortFunc(f.secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range f.secrets {
-		text = strings.ReplaceAll(text, secret, "[REDACTED]")
-	}
-	line := []rune(strings.Join(strings.Fields(text), " "))
+	line := []rune(strings.Join(strings.Fields(f.secrets.Text(text)), " "))
 	if len(line) > maxQuotedRunes {
 		return string(line[:maxQuotedRunes]) + "…"
 	}

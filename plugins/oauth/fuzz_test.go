@@ -3,10 +3,12 @@ package oauth
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/wwwauth"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -16,7 +18,7 @@ func FuzzTokenReply(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, odd string) {
-		readMetadata(parseDocument([]byte(odd)))
+		parseDocument([]byte(odd)).words("scope")
 		if !json.Valid([]byte(odd)) {
 			return
 		}
@@ -37,10 +39,10 @@ func FuzzChallenge(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, realm string) {
-		parseChallenge(&sdk.Challenge{WWWAuthenticate: []string{realm}})
+		wwwauth.Parse([]string{realm})
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(realm)
-		c := parseChallenge(&sdk.Challenge{WWWAuthenticate: []string{`Bearer realm="` + quoted + `", error=insufficient_scope scope="a b"`}})
-		if c.dpop || !c.wantsScope() || strings.Join(c.scopes, " ") != "a b" {
+		c := challenge{Challenges: wwwauth.Parse([]string{`Bearer realm="` + quoted + `", error=insufficient_scope scope="a b"`})}
+		if slices.Contains(c.Schemes, "dpop") || !c.wantsScope() || strings.Join(c.scopes(), " ") != "a b" {
 			t.Errorf("read %+v", c)
 		}
 	})

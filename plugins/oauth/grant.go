@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -192,8 +191,12 @@ func (g *grant) encode() (state, notes json.RawMessage, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	kept := rawjson.ParseObject(g.raw) // with its order, and the members that we do not know
+	for _, member := range rawjson.ParseObject(state) {
+		kept = kept.With(member.Name, member.Value)
+	}
 	notes, err = json.Marshal(g.notes)
-	return overlay(g.raw, state), notes, err
+	return kept.Bytes(), notes, err
 }
 
 // setExpiry chooses "expires". A token that can be renewed is renewed early,
@@ -214,22 +217,4 @@ func (g *grant) setExpiry(stated time.Duration) {
 	default:
 		g.Expires = float64(expiry.UnixMilli())
 	}
-}
-
-// overlay writes the members of one JSON object over those of another, which
-// keeps its order and the members that we do not know.
-func overlay(base, top []byte) json.RawMessage {
-	var members []string
-	place := map[string]int{}
-	for _, object := range [][]byte{base, top} {
-		gjson.ParseBytes(object).ForEach(func(key, value gjson.Result) bool {
-			if _, seen := place[key.Str]; !seen {
-				place[key.Str] = len(members)
-				members = append(members, "")
-			}
-			members[place[key.Str]] = key.Raw + ":" + value.Raw
-			return true
-		})
-	}
-	return json.RawMessage("{" + strings.Join(members, ",") + "}")
 }

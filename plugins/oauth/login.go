@@ -7,23 +7,24 @@ import (
 	"github.com/prime-mcp/prime/sdk"
 )
 
-// beginLogin starts the grant of a login that a person makes. If c is nil, it
-// first registers a client.
-func (f *flow) beginLogin(ctx context.Context, p *provider, c *client, grantType, redirectURI string) (*client, *grant, error) {
+// beginLogin settles on a client, and starts the grant of a login that a person makes.
+func (f *flow) beginLogin(ctx context.Context, p *provider, grantType, redirectURI string) (*client, *grant, error) {
+	c := &client{id: f.options.ClientMetadataURL, registration: registeredByDocument, method: methodNone}
 	scopes, steppedUp := f.loginScopes(p)
-	if c == nil {
-		registered, err := f.register(ctx, p, grantType, redirectURI, scopes)
-		if err != nil {
-			return nil, nil, err
-		}
-		c = registered
+	_, err := f.web.guard.parse(p.tokenEndpoint)
+	switch {
+	case err != nil:
+	case f.mustRegister(p):
+		c, err = f.register(ctx, p, grantType, redirectURI, scopes)
+	case f.options.ClientID != "":
+		c, err = f.configuredClient(p.issuer, p.authMethods())
 	}
-	g, err := f.newGrant(p, c, scopes)
 	if err != nil {
 		return nil, nil, err
 	}
+	g, err := f.newGrant(p, c, scopes)
 	g.notes.SteppedUp = steppedUp
-	return c, g, nil
+	return c, g, err
 }
 
 // finishLogin warns of trouble that lies ahead for g. The grant is stored
@@ -31,7 +32,7 @@ func (f *flow) beginLogin(ctx context.Context, p *provider, c *client, grantType
 func (f *flow) finishLogin(ctx context.Context, p *provider, g *grant, user sdk.Prompter) (*sdk.Credential, error) {
 	if g.Refresh == "" {
 		cures := []string{"extraParams=access_type=offline"}
-		if slices.Contains(p.scopes, offlineAccess) && !slices.Contains(g.notes.Requested, offlineAccess) {
+		if slices.Contains(p.metadata.words("scopes_supported"), offlineAccess) && !slices.Contains(g.notes.Requested, offlineAccess) {
 			cures = append(cures, "scopes=… (with "+offlineAccess+" among them)")
 		}
 		_ = user.Notify(advise("The provider gave no refresh token, so the login ends when its token does. If it gives one on request", cures...))

@@ -28,7 +28,7 @@ func (f *flow) machineGrant(ctx context.Context) (*sdk.Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.configuredClient(p.issuer, p.authMethods)
+	c, err := f.configuredClient(p.issuer, p.authMethods())
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (f *flow) grantAssertion(ctx context.Context, p *provider, scopes []string)
 		return "", err
 	}
 	if assertion := readToken(r).access; assertion != "" {
-		f.conceal(assertion)
+		f.secrets.Keep(assertion)
 		return assertion, nil
 	}
 	what := "to exchange $" + f.options.AssertionVariable

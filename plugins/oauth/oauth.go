@@ -120,16 +120,16 @@ func (f *flow) credentialToStore(g *grant) (*sdk.Credential, error) {
 // forbidden explains a refusal that a fresh token would not cure.
 func (f *flow) forbidden() *sdk.Error {
 	const lacksScope = "the server wants a scope that the login lacks: %s"
-	needed := f.quote(strings.Join(f.refusal.scopes, " "))
+	needed := f.quote(strings.Join(f.refusal.scopes(), " "))
 	lacks := func(scope string) bool { return !slices.Contains(f.stored.notes.Scopes, scope) }
 	switch {
-	case f.refusal.code == errorBadProof:
+	case f.refusal.HasError(errorBadProof):
 		return refused("Check this machine's clock, and that the server's URL is the one that it knows itself by.", "the server refuses the DPoP proof")
 	case !f.refusal.wantsScope():
 		return sdk.Errorf(sdk.AuthRequired, "the server does not allow this with the current login (HTTP %d)", f.refusal.status)
 	case f.options.unattended() || needed == "":
 		return refused(advise("To ask for more", "scopes=…"), lacksScope, cmp.Or(needed, "it does not say which"))
-	case slices.ContainsFunc(f.refusal.scopes, lacks):
+	case slices.ContainsFunc(f.refusal.scopes(), lacks):
 		return sdk.Errorf(sdk.AuthRequired, lacksScope, needed)
 	}
 	return refused(`Another login will not help. Check the account's permissions with the provider.`,

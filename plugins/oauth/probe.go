@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/wwwauth"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -57,7 +58,7 @@ func (f *flow) hearChallenge(ctx context.Context, g *grant) (challenge, error) {
 			// A session that stays open costs the server a little, and us nothing.
 			_, _ = f.sendProbe(ctx, probe{http.MethodDelete, http.Header{sessionHeader: {session}}, ""}, g)
 		}
-		return parseChallenge(&sdk.Challenge{Status: r.status, WWWAuthenticate: r.header.Values("WWW-Authenticate")}), nil
+		return challenge{wwwauth.Parse(r.header.Values("WWW-Authenticate")), r.status}, nil
 	}
 	return challenge{}, nil
 }

@@ -27,7 +27,7 @@ type registration struct {
 // prune clients without a word, and an unknown one fails in the browser, out
 // of our sight.
 func (f *flow) register(ctx context.Context, p *provider, grantType, redirectURI string, scopes []string) (*client, error) {
-	if p.registrationEndpoint == "" {
+	if p.metadata.text("registration_endpoint") == "" {
 		return nil, invalid(p.setupHint(grantType, redirectURI), "setup is required: %s does not let clients register themselves", p.issuer)
 	}
 	asked := registration{
@@ -37,28 +37,30 @@ func (f *flow) register(ctx context.Context, p *provider, grantType, redirectURI
 		GrantTypes:      []string{grantType, grantRefresh},
 		ResponseTypes:   []string{},
 		Scope:           strings.Join(scopes, " "),
-		AuthMethod:      cmp.Or(f.options.TokenAuthMethod, firstOffered(p.authMethods, methodNone, methodBasic, methodPost)),
+		AuthMethod:      cmp.Or(f.options.TokenAuthMethod, firstOffered(p.authMethods(), methodNone, methodBasic, methodPost)),
 	}
 	if grantType == grantCode {
 		asked.ResponseTypes = []string{"code"}
 	}
-	r, err := f.sendRegistration(ctx, p, asked)
-	for err == nil && asked.narrow(p, r.status, f.rejectionIn(r)) {
-		r, err = f.sendRegistration(ctx, p, asked)
+	for {
+		body, _ := json.Marshal(asked) // It holds only text.
+		r, err := f.web.send(ctx, http.MethodPost, p.metadata.text("registration_endpoint"), http.Header{"Content-Type": {"application/json"}}, string(body))
+		switch {
+		case err != nil:
+			return nil, err
+		case r.succeeded() && r.doc.text("client_id") != "":
+			return f.registeredClient(p, r.doc), nil
+		case !asked.narrow(p, r.status, f.rejectionIn(r)):
+			return nil, f.registrationError(p, r, p.setupHint(grantType, redirectURI))
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if !r.succeeded() || r.doc.text("client_id") == "" {
-		return nil, f.registrationError(p, r, p.setupHint(grantType, redirectURI))
-	}
-	return f.registeredClient(p, r.doc), nil
 }
 
 // narrow drops a part of a refused registration that we can do without, and
 // reports whether there was one. Other providers need those parts, so they are asked for first.
 func (asked *registration) narrow(p *provider, status int, said rejection) bool {
-	offersNoRefresh := len(p.grantTypes) > 0 && !slices.Contains(p.grantTypes, grantRefresh)
+	offered := p.metadata.words("grant_types_supported")
+	offersNoRefresh := len(offered) > 0 && !slices.Contains(offered, grantRefresh)
 	switch {
 	case status != http.StatusBadRequest && status != http.StatusForbidden:
 		return false
@@ -72,23 +74,15 @@ func (asked *registration) narrow(p *provider, status int, said rejection) bool 
 	return true
 }
 
-func (f *flow) sendRegistration(ctx context.Context, p *provider, asked registration) (*reply, error) {
-	body, err := json.Marshal(asked)
-	if err != nil {
-		return nil, err
-	}
-	return f.web.send(ctx, http.MethodPost, p.registrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(body))
-}
-
 func (f *flow) registeredClient(p *provider, doc document) *client {
 	c := &client{id: doc.text("client_id"), registration: registeredDynamically, method: methodNone, secret: doc.text("client_secret")}
 	if c.secret == "" {
 		return c
 	}
-	f.conceal(c.secret)
+	f.secrets.Keep(c.secret)
 	c.method = cmp.Or(f.options.TokenAuthMethod, doc.text("token_endpoint_auth_method"))
 	if !slices.Contains([]string{methodNone, methodBasic, methodPost}, c.method) {
-		c.method = firstOffered(p.authMethods, methodBasic, methodPost, methodNone)
+		c.method = firstOffered(p.authMethods(), methodBasic, methodPost, methodNone)
 	}
 	expires, _ := strconv.ParseInt(doc.text("client_secret_expires_at"), 10, 64) // Zero is never.
 	c.secretExpires = max(0, expires)
@@ -122,7 +116,7 @@ func (p *provider) setupHint(grantType, redirectURI string) string {
 	}
 	hint := advise(app+". Then", "clientId=ID") + ", and clientSecretVariable=VAR if it has a secret.\n" +
 		"If you have a token, add the server with --bearer-token-env-var VAR instead."
-	if p.takesClientDocuments {
+	if p.metadata.flag("client_id_metadata_document_supported") {
 		hint = advise("The provider takes client metadata documents. If you host one", "clientMetadataUrl=URL") + "\n" + hint
 	}
 	return hint

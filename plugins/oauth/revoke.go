@@ -21,19 +21,17 @@ func (f *flow) revoke(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.Refresh != "" {
-		if err := f.revokeToken(ctx, endpoint, c, "refresh_token", g.Refresh); err != nil {
-			return err
-		}
-	}
-	if g.Access == "" {
-		return nil
+	if err := f.revokeToken(ctx, endpoint, c, "refresh_token", g.Refresh); err != nil {
+		return err
 	}
 	// Not every provider ends the access tokens along with their refresh token.
 	return f.revokeToken(ctx, endpoint, c, "access_token", g.Access)
 }
 
 func (f *flow) revokeToken(ctx context.Context, endpoint string, c *client, kind, token string) error {
+	if token == "" {
+		return nil
+	}
 	r, err := f.post(ctx, endpoint, c, url.Values{"token": {token}, "token_type_hint": {kind}}, nil)
 	if err != nil {
 		return err
@@ -62,12 +60,12 @@ func (f *flow) revocationEndpoint(ctx context.Context) (string, error) {
 	}
 	candidates := metadataURLs(g.Issuer, g.notes.Issuer, f.options.Issuer, origin(tokenEndpoint))
 	doc, err := f.firstDocument(ctx, candidates, new(misses), func(doc document) bool {
-		return readMetadata(doc).tokenEndpoint == g.TokenEndpoint
+		return doc.text("token_endpoint") == g.TokenEndpoint
 	})
 	if err != nil {
 		return "", err
 	}
-	endpoint := readMetadata(doc).revocationEndpoint
+	endpoint := doc.text("revocation_endpoint")
 	if endpoint == "" {
 		return "", sdk.Errorf(sdk.Invalid, "%s offers no way to revoke a login", g.issuer())
 	}

@@ -15,7 +15,7 @@ func (f *flow) baseScopes(p *provider) []string {
 	}
 	challenged := p.challengeScopes
 	if !f.refusal.wantsScope() {
-		challenged = union(challenged, f.refusal.scopes)
+		challenged = union(challenged, f.refusal.scopes())
 	}
 	switch {
 	case len(challenged) > 0:
@@ -39,11 +39,11 @@ func (f *flow) loginScopes(p *provider) (all, steppedUp []string) {
 		steppedUp = earlier.SteppedUp
 	}
 	if f.refusal.wantsScope() {
-		all, steppedUp = union(all, earlier.Scopes), union(steppedUp, f.refusal.scopes)
+		all, steppedUp = union(all, earlier.Scopes), union(steppedUp, f.refusal.scopes())
 	}
 	all = union(all, steppedUp)
 	// Sent alone, offline_access would take the place of the provider's default scopes.
-	if len(all) > 0 && slices.Contains(p.scopes, offlineAccess) {
+	if len(all) > 0 && slices.Contains(p.metadata.words("scopes_supported"), offlineAccess) {
 		all = union(all, []string{offlineAccess})
 	}
 	return all, steppedUp

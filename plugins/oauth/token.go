@@ -100,7 +100,7 @@ func (f *flow) postWithProof(ctx context.Context, g *grant, c *client, form url.
 	if err != nil {
 		return nil, err
 	}
-	f.conceal(proof)
+	f.secrets.Keep(proof)
 	header := http.Header{}
 	header.Set("DPoP", proof)
 	r, err := f.post(ctx, g.TokenEndpoint, c, form, header)

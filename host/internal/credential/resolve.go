@@ -57,7 +57,7 @@ func (s *Source) resolve(ctx context.Context, httpRequest *sdk.HTTPRequest, chal
 		defer cancel()
 		return s.renew(ctx, briefly, req)
 	}
-	return s.keep(ctx, &issued{credential, grant}, nil)
+	return s.keep(ctx, &issued{credential, grant}, vault.Slot)
 }
 
 func (s *Source) request(ctx context.Context, httpRequest *sdk.HTTPRequest, challenge *sdk.Challenge) (req sdk.AuthRequest, err error) {
@@ -117,8 +117,8 @@ func (s *Source) renew(ctx, waiting context.Context, req sdk.AuthRequest) (Answe
 // and only then use. With an error, the answer has only the grant that was tried.
 func (s *Source) transact(ctx, waiting context.Context, req sdk.AuthRequest) (Answer, error) {
 	vault := s.config.Vault
-	locks, cannotSave := vault.lock(waiting)
-	defer locks.release()
+	slot, unlock, cannotSave := vault.lock(waiting)
+	defer unlock()
 	if ctx.Err() != nil {
 		return Answer{}, ctx.Err()
 	}
@@ -126,12 +126,15 @@ func (s *Source) transact(ctx, waiting context.Context, req sdk.AuthRequest) (An
 	if err != nil {
 		return Answer{}, err
 	}
+	var freeSpace func()
 	if grant != nil && cannotSave == nil {
-		cannotSave = locks.reserve()
+		freeSpace, cannotSave = slot.Reserve()
 	}
 	req.ReadOnly = cannotSave != nil
 	credential, err := s.ask(req, grant)
-	locks.releaseSpace()
+	if freeSpace != nil {
+		freeSpace()
+	}
 
 	switch {
 	case req.ReadOnly && s.mayNeedToSpend(err):
@@ -139,5 +142,5 @@ func (s *Source) transact(ctx, waiting context.Context, req sdk.AuthRequest) (An
 	case req.ReadOnly || err != nil:
 		return Answer{Credential: credential, Grant: grant}, err
 	}
-	return s.keep(ctx, &issued{credential, grant}, locks)
+	return s.keep(ctx, &issued{credential, grant}, slot)
 }

@@ -24,18 +24,13 @@ type issued struct {
 	from store.Grant
 }
 
-// keep saves what came with a credential. locks is nil if we hold none. The
-// provider may have spent the old token, so a new one is never thrown away.
-func (s *Source) keep(ctx context.Context, result *issued, locks *locks) (Answer, error) {
+// keep saves what came with a credential. The provider
+// may have spent the old token, so a new one is never thrown away.
+func (s *Source) keep(ctx context.Context, result *issued, slot store.Slot) (Answer, error) {
 	ctx = context.WithoutCancel(ctx)
-	vault := s.config.Vault
 	var grant store.Grant
 	err := retry(ctx, func() (err error) {
-		if locks != nil {
-			grant, err = locks.save(ctx, result)
-		} else {
-			grant, err = vault.save(ctx, vault.Slot, result)
-		}
+		grant, err = s.config.Vault.save(ctx, slot, result)
 		return err
 	})
 	if err != nil {

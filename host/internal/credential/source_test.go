@@ -87,7 +87,7 @@ func TestSigningWithAnInstalledPluginTakesNoLock(t *testing.T) {
 		s := w.source()
 		vault := s.config.Vault
 		vault.Slot = vault.Store.PluginSlot("a", "fake")
-		w.must(vault.SaveLoginContext(w.Context(), &sdk.Credential{State: grantFor(0)}))
+		w.must(vault.SaveLogin(w.Context(), &sdk.Credential{State: grantFor(0)}))
 		w.wantToken(s, Refusal{}, "a0")
 
 		unlock, err := vault.Store.Lock(w.Context(), "a")

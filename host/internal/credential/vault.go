@@ -44,11 +44,30 @@ func (v *Vault) Owns(grant store.Grant) bool {
 	return v.AdoptsUnbound && SameOrigin(grant.TokenEndpoint(), v.Endpoint)
 }
 
+// lock keeps other primes from renewing the grant, and Prime Agent too if it
+// could. Until unlock, which is due even after an error, save only through slot.
+func (v *Vault) lock(ctx context.Context) (slot store.Slot, unlock func(), err error) {
+	unlock, err = v.Store.Lock(ctx, v.ID)
+	if err != nil {
+		return v.Slot, func() {}, err
+	}
+	grant, err := v.Load()
+	if err != nil || !v.Slot.Contested(grant) {
+		return v.Slot, unlock, err
+	}
+	held, release, err := v.Slot.Hold(ctx)
+	if err != nil {
+		return v.Slot, unlock, err
+	}
+	unlockConnection := unlock
+	return held, func() { release(); unlockConnection() }, nil
+}
+
 func (v *Vault) notes() json.RawMessage { return v.Store.Memo(v.ID).Notes }
 
-// SaveLoginContext replaces the grant with the one from a login. It finishes
+// SaveLogin replaces the grant with the one from a login. It finishes
 // even if ctx ends, because the person has already signed in.
-func (v *Vault) SaveLoginContext(ctx context.Context, credential *sdk.Credential) error {
+func (v *Vault) SaveLogin(ctx context.Context, credential *sdk.Credential) error {
 	ctx = context.WithoutCancel(ctx)
 	// Failing to lock is no reason to lose the login: no renewal overwrites it.
 	if unlock, err := v.Store.Lock(ctx, v.ID); err == nil {

@@ -15,7 +15,7 @@ type Document struct {
 	file *File
 	data []byte        // UTF-8, never changed in place
 	root *hujson.Value // offsets are into data; nil if data holds no value
-	// indexes finds the members of large objects by name.
+	// indexes finds the members of each object by name.
 	indexes map[*hujson.Value]map[string]int
 }
 
@@ -33,17 +33,14 @@ func (f *File) parse(text []byte) (*Document, error) {
 }
 
 func (d *Document) buildIndexes(object *hujson.Value) {
-	const large = 32
 	all := members(object)
-	for i := range all {
-		d.buildIndexes(&all[i].Value)
-	}
-	if len(all) < large {
+	if len(all) == 0 {
 		return
 	}
 	index := make(map[string]int, len(all))
 	for i := range all {
 		index[nameOf(&all[i])] = i
+		d.buildIndexes(&all[i].Value)
 	}
 	d.indexes[object] = index
 }
@@ -110,17 +107,8 @@ func (d *Document) find(path []string) *hujson.Value {
 
 // indexOf returns the position of object's last member with that name, or -1.
 func (d *Document) indexOf(object *hujson.Value, name string) int {
-	if index, ok := d.indexes[object]; ok {
-		if i, ok := index[name]; ok {
-			return i
-		}
-		return -1
-	}
-	all := members(object)
-	for i := len(all) - 1; i >= 0; i-- {
-		if nameOf(&all[i]) == name {
-			return i
-		}
+	if i, ok := d.indexes[object][name]; ok {
+		return i
 	}
 	return -1
 }

@@ -60,12 +60,9 @@ func (d *Document) fields(path, names []string, values []json.RawMessage) ([]fie
 	place := make(map[string]int, len(names))
 	for i, name := range names {
 		var value bytes.Buffer
-		if json.Compact(&value, values[i]) != nil {
+		if err := json.Compact(&value, values[i]); err != nil {
 			member := strings.Join(append(slices.Clip(path), name), ".")
-			if errors.Is(rawjson.Validate(values[i]), rawjson.ErrTooDeep) {
-				return nil, fmt.Errorf("%s: cannot set %q: %w", d.file.Path, member, rawjson.ErrTooDeep)
-			}
-			return nil, fmt.Errorf("%s: the value for %q is not valid JSON", d.file.Path, member)
+			return nil, fmt.Errorf("%s: cannot set %q: %w", d.file.Path, member, cmp.Or(rawjson.Validate(values[i]), err))
 		}
 		if _, seen := place[name]; !seen {
 			place[name] = len(fields)

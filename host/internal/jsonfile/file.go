@@ -13,7 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
@@ -37,7 +37,8 @@ type File struct {
 	// Lenient allows comments and trailing commas.
 	Lenient bool
 
-	cache atomic.Pointer[snapshot]
+	mu    sync.Mutex
+	cache *snapshot
 }
 
 // A snapshot is a file as it was last read.
@@ -63,23 +64,21 @@ func (f *File) Read() (*Document, error) {
 }
 
 func (f *File) readOnce() (*Document, error) {
-	for {
-		cached := f.cache.Load()
-		current, err := f.refresh(cached)
-		if err != nil {
-			return nil, err
-		}
-		if current == cached || f.cache.CompareAndSwap(cached, current) {
-			return current.doc, nil
-		}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	current, err := f.refresh(f.cache)
+	if err != nil {
+		return nil, err
 	}
+	f.cache = current
+	return current.doc, nil
 }
 
 // refresh returns the file as it is now. It reuses what still holds of cached,
 // which may be nil, so that many lookups in a large file cost one read.
 func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 	var current snapshot
-	file, err := openRegular(f.Path)
+	file, err := system.OpenWithoutWaiting(f.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -95,9 +94,6 @@ func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 		}
 	}
 	if cached != nil && bytes.Equal(cached.raw, current.raw) {
-		if current.stamp == cached.stamp {
-			return cached, nil
-		}
 		current.doc = cached.doc
 		return &current, nil
 	}
@@ -117,23 +113,10 @@ func (f *File) awaitWriter() {
 	}
 }
 
-func openRegular(path string) (*os.File, error) {
-	file, err := system.OpenWithoutWaiting(path)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", path)
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
-}
-
 func readAll(file *os.File) ([]byte, error) {
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", file.Name())
+	}
 	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if err == nil && len(data) > maxSize {
 		return nil, fmt.Errorf("%s is larger than %w", file.Name(), ErrTooLarge)

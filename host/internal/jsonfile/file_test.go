@@ -84,7 +84,7 @@ func TestReadNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
 	f := newFile(t, `{"a":1}`)
 	info, err := os.Stat(f.Path)
 	must(t, err)
-	for f.cache.Load() == nil || f.cache.Load().stamp == (system.Stamp{}) { // until Read trusts the stamp
+	for f.cache == nil || f.cache.stamp == (system.Stamp{}) { // until Read trusts the stamp
 		_, err := f.Read()
 		must(t, err)
 		time.Sleep(time.Millisecond)

@@ -29,19 +29,15 @@ func Revoke(ctx context.Context, t *resolve.Target, logger hclog.Logger) error {
 	}
 	var secrets conn.Secrets
 	secrets.Keep(gjson.GetBytes(t.Grant(), "access").Str, gjson.GetBytes(t.Grant(), "refresh").Str)
-	if err := revoke(ctx, t, &secrets, logger); err != nil {
+	process, req, err := startPlugin(ctx, t, &secrets, logger)
+	if err == nil {
+		defer process.Stop()
+		ctx, cancel := context.WithTimeout(ctx, revokeTimeout)
+		defer cancel()
+		err = process.Revoke(ctx, req)
+	}
+	if err != nil {
 		return failure.From(err).In(t.ID, failure.StepSignIn).Redacted(&secrets)
 	}
 	return nil
-}
-
-func revoke(ctx context.Context, t *resolve.Target, secrets *conn.Secrets, logger hclog.Logger) error {
-	process, req, err := startPlugin(ctx, t, secrets, logger)
-	if err != nil {
-		return err
-	}
-	defer process.Stop()
-	ctx, cancel := context.WithTimeout(ctx, revokeTimeout)
-	defer cancel()
-	return process.Revoke(ctx, req)
 }

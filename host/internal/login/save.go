@@ -25,7 +25,7 @@ func save(ctx context.Context, t *resolve.Target, credential *sdk.Credential, ne
 			return nil, err
 		}
 	}
-	if err := account.Vault.SaveLoginContext(ctx, credential); err != nil {
+	if err := account.Vault.SaveLogin(ctx, credential); err != nil {
 		return nil, err
 	}
 	if account == t {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
+	"github.com/prime-mcp/prime/host/internal/dirlock"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 )
 
@@ -71,8 +73,13 @@ type heldFile struct {
 	locked *jsonfile.Locked
 }
 
-func (f heldFile) Update(_ context.Context, edit func(*jsonfile.Document) error) error {
-	return f.locked.Update(edit)
+// Update takes the lock again if Prime Agent took it over while we were suspended.
+func (f heldFile) Update(ctx context.Context, edit func(*jsonfile.Document) error) error {
+	if err := f.locked.Update(edit); !errors.Is(err, dirlock.ErrLost) {
+		return err
+	}
+	f.locked.Unlock()
+	return f.File.Update(ctx, edit)
 }
 
 // Save stores grant, bound to endpoint, unless replaces is not nil and refuses
