@@ -5,7 +5,6 @@ import (
 	"unicode"
 
 	"github.com/prime-mcp/prime/host/internal/resolve"
-	"github.com/prime-mcp/prime/internal/base/camel"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -54,28 +53,6 @@ func isDistinctive(value string) bool {
 	return len(value) >= shortest && !isWord
 }
 
-// mayBePassword catches a referenced value that nothing else gives away: a
-// passphrase, or letters mixed with digits. It is too rough a guess to refuse a
-// setting on, but a value that is kept out of the settings deserves the doubt.
-func mayBePassword(value string) bool {
-	const shortest, fewestWords, fewestChanges = 10, 5, 3
-	if len(value) < shortest || strings.ContainsAny(value, " /.,:") {
-		return false
-	}
-	words, changes := 0, 0
-	for word := range strings.FieldsFuncSeq(value, camel.IsSeparator) {
-		if !strings.ContainsFunc(word, unicode.IsDigit) {
-			words++
-		}
-		for i := 1; i < len(word); i++ {
-			if unicode.IsDigit(rune(word[i])) != unicode.IsDigit(rune(word[i-1])) {
-				changes++
-			}
-		}
-	}
-	return words >= fewestWords || changes >= fewestChanges
-}
-
 // learnSettings keeps the secrets that t's settings hold or refer to.
 func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 	for _, b := range t.Bindings() {
@@ -93,8 +70,7 @@ func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 	}
 	for name, variable := range t.Variables {
 		s.Keep(secret.InValue(name, values[name])...)
-		suspect := !secret.NamesIdentifier(name) && mayBePassword(values[name])
-		if variable.Stored != nil || suspect {
+		if variable.Stored != nil || secret.MayBePassword(name, values[name]) {
 			s.Keep(values[name])
 		}
 	}

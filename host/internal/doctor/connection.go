@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -107,8 +108,8 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 func (d *doctor) warnOfSettings(t *resolve.Target) {
 	runsScript := slices.ContainsFunc(t.Entry.Args, func(arg string) bool { return arg == "-c" || arg == "-lc" || arg == "-e" })
 	for _, arg := range t.Entry.Args {
-		if placeholder, _ := resolve.FindPlaceholder(arg); placeholder != "" && !runsScript {
-			d.warn(fmt.Sprintf("%s: an argument holds the placeholder %s, which prime passes on as it is", t.ID, placeholder))
+		if p := placeholder.Unexpanded(arg); p.Name != "" && !runsScript {
+			d.warn(fmt.Sprintf("%s: an argument holds the placeholder %s, which prime passes on as it is", t.ID, p))
 		}
 	}
 	if primeagent.InUse(d.view) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
@@ -51,7 +52,7 @@ func privateValues(t *resolve.Target) *secret.Set {
 	var values []string
 	for _, value := range t.Entry.LiteralHeaders() {
 		// A header with a placeholder is never sent, and the report has to name that.
-		if placeholder, _ := resolve.FindPlaceholder(value); placeholder == "" {
+		if placeholder.Unexpanded(value).Name == "" {
 			values = append(values, value)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/tilde"
@@ -114,7 +115,7 @@ func secretNotes(entry *resolve.Entry) []string {
 // to the exact string.
 func normalizeURL(raw string) string {
 	u, err := url.Parse(strings.TrimSpace(raw))
-	if placeholder, _ := resolve.FindPlaceholder(raw); err != nil || u.Host == "" || placeholder != "" {
+	if err != nil || u.Host == "" || placeholder.Unexpanded(raw).Name != "" {
 		return raw
 	}
 	switch u.Scheme {

@@ -1,31 +1,29 @@
 package resolve
 
 import (
-	"strings"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
-const redacted = "[REDACTED]"
-
 // DisplayURL hides what looks like a secret in a URL.
-func DisplayURL(raw string) string { return hide(raw, secret.InURL(raw)) }
+func DisplayURL(raw string) string { return secret.Hide(raw, secret.InURL(raw)) }
 
 // DisplayVariable hides a value that was written where a variable's name belongs.
 func DisplayVariable(name string) string {
 	if name != "" && secret.LooksLikeValue(name) {
-		return redacted
+		return secret.Redacted
 	}
 	return name
 }
 
-func hide(text string, secrets []string) string {
-	for _, value := range secrets {
-		text = strings.ReplaceAll(text, value, redacted)
+// displayArgs hides the secrets of a command line, in place.
+func displayArgs(words []string) []string {
+	secrets := secret.InArgs(words)
+	for i, word := range words {
+		words[i] = secret.Hide(word, secrets)
 	}
-	return text
+	return words
 }
 
 // Redacted returns a copy of the entry that is fit to show: whatever looks like a
@@ -39,20 +37,17 @@ func (e Entry) Redacted() Entry {
 	for name, variable := range e.HeadersFromEnv {
 		e.HeadersFromEnv[name] = DisplayVariable(variable)
 	}
-	inArgs := secret.InArgs(e.Args)
-	for i, arg := range e.Args {
-		e.Args[i] = hide(arg, inArgs)
-	}
+	e.Args = displayArgs(e.Args)
 	for name, value := range e.Headers {
-		e.Headers[name] = hide(value, secret.InArgs([]string{value}))
+		e.Headers[name] = secret.Hide(value, secret.InArgs([]string{value}))
 		if secret.IsName(name) {
-			e.Headers[name] = redacted
+			e.Headers[name] = secret.Redacted
 		}
 	}
 	for name, value := range e.Env {
-		value.Value = hide(value.Value, secret.InValue(name, value.Value))
+		value.Value = secret.Hide(value.Value, secret.InValue(name, value.Value))
 		if value.Default != nil {
-			value.Default = new(hide(*value.Default, secret.InValue(name, *value.Default)))
+			value.Default = new(secret.Hide(*value.Default, secret.InValue(name, *value.Default)))
 		}
 		value.Env = DisplayVariable(value.Env)
 		e.Env[name] = value

@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
-	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
@@ -213,11 +212,7 @@ func (p Plan) Display() string {
 	if words == nil {
 		return termtext.Line(DisplayURL(p.URL()))
 	}
-	secrets := secret.InArgs(words[1:])
-	for i, word := range words {
-		words[i] = hide(word, secrets)
-	}
-	return termtext.Line(termtext.ShellJoin(words...))
+	return termtext.Line(termtext.ShellJoin(displayArgs(words)...))
 }
 
 func speaksHTTP(transport string) bool { return transport == HTTPPlugin || transport == SSEPlugin }

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
@@ -62,16 +61,16 @@ func (e *Entry) validateEnv() error {
 		if value.Default != nil {
 			text = *value.Default
 		}
-		switch placeholder, variable := FindPlaceholder(text); {
+		switch p := placeholder.Unexpanded(text); {
 		case !secret.IsVariableName(name):
 			return fmt.Errorf("env: %q is not a variable's name", name)
 		case value.Env != "" && !isVariable(value.Env):
 			return valueForVariable("env."+name, name)
 		case strings.ContainsRune(text, 0):
 			return fmt.Errorf("env.%s holds a NUL character", name)
-		case placeholder != "":
-			return failure.New(failure.InvalidSettings, "env.%s holds the placeholder %s, which prime does not expand", name, placeholder).
-				WithRemedy(failure.EditSettings, `Write {"env": %q} in its place, or use --env %s=%s.`, variable, name, variable)
+		case p.Name != "":
+			return failure.New(failure.InvalidSettings, "env.%s holds the placeholder %s, which prime does not expand", name, p).
+				WithRemedy(failure.EditSettings, `Write {"env": %q} in its place, or use --env %s=%s.`, p.Name, name, p.Name)
 		case text != "" && len(secret.InValue(name, text)) > 0:
 			return failure.New(failure.InvalidSettings, "env.%s looks like a secret, which does not belong in the settings", name).
 				WithRemedy(failure.StoreSecret, `Run "%s", and refer to it with --env %s, or as {"env": %q}.`, program.Command("secret", "set", name), name, name).
@@ -91,15 +90,15 @@ func (e *Entry) validateHeaders() error {
 		}
 	}
 	for _, name := range sortedKeys(literal) {
-		placeholder, variable := FindPlaceholder(literal[name])
-		if placeholder == "" {
+		p := placeholder.Unexpanded(literal[name])
+		if p.Name == "" {
 			continue
 		}
-		cure := fmt.Sprintf(`"headersFromEnv": {%q: %q} (--header-env)`, name, variable)
-		if strings.EqualFold(name, "Authorization") && strings.EqualFold(literal[name], "Bearer "+placeholder) {
-			cure = fmt.Sprintf(`"bearerTokenEnvVar": %q (--bearer-token-env-var)`, variable)
+		cure := fmt.Sprintf(`"headersFromEnv": {%q: %q} (--header-env)`, name, p.Name)
+		if strings.EqualFold(name, "Authorization") && strings.EqualFold(literal[name], "Bearer "+p.Text) {
+			cure = fmt.Sprintf(`"bearerTokenEnvVar": %q (--bearer-token-env-var)`, p.Name)
 		}
-		return failure.New(failure.InvalidSettings, "the header %s holds the placeholder %s, which prime does not expand", name, placeholder).
+		return failure.New(failure.InvalidSettings, "the header %s holds the placeholder %s, which prime does not expand", name, p).
 			WithRemedy(failure.EditSettings, "Replace that header with %s.", cure)
 	}
 	return nil
@@ -126,8 +125,8 @@ func (e *Entry) validatePaths() error {
 }
 
 func validateURL(raw string, httpOnly bool) error {
-	if placeholder, _ := FindPlaceholder(raw); placeholder != "" {
-		return failure.New(failure.InvalidSettings, "the url holds the placeholder %s, which prime does not expand", placeholder).
+	if p := placeholder.Unexpanded(raw); p.Name != "" {
+		return failure.New(failure.InvalidSettings, "the url holds the placeholder %s, which prime does not expand", p).
 			WithRemedy(failure.EditSettings, "Write the whole address. A key can go in a header, through headersFromEnv.")
 	}
 	u, err := url.Parse(raw)
@@ -149,27 +148,4 @@ func isVariable(text string) bool {
 func valueForVariable(field, suggestedName string) error {
 	return failure.New(failure.InvalidSettings, "%s takes the name of an environment variable, never its value", field).
 		WithRemedy(failure.StoreSecret, `Run "%s" to store the value, and give that name.`, program.Command("secret", "set", suggestedName))
-}
-
-// ${NAME}, ${env:NAME}, ${NAME:-default} and {env:NAME} anywhere, or $NAME as the last word.
-var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:\$\{(?:\w+:)??|\{env:)([A-Za-z_]\w*)(?::?-[^}]*)?\}|(?:^|\s)(\$[A-Z_][A-Z0-9_]+)$`)
-})
-
-// FindPlaceholder finds a variable written as other clients expand it. The
-// placeholder is returned without its default, which may be a secret.
-func FindPlaceholder(text string) (placeholder, variable string) {
-	if !strings.ContainsAny(text, "${") {
-		return "", ""
-	}
-	match := placeholderPattern().FindStringSubmatch(text)
-	switch {
-	case match == nil:
-		return "", ""
-	case match[2] != "":
-		return match[2], match[2][1:]
-	case strings.Contains(match[0], "-"):
-		return "${" + match[1] + "}", match[1]
-	}
-	return match[0], match[1]
 }

@@ -3,6 +3,7 @@ package secret
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -39,18 +40,20 @@ var (
 // once and as it is written there.
 func InArgs(args []string) []string {
 	var found findings
-	for i, arg := range args {
-		if i > 0 && isCredentialFlag(args[i-1]) && !strings.HasPrefix(arg, "-") {
-			found.addValue(arg)
-		}
-		if i > 0 && isScriptFlag(args[i-1]) {
-			found.scanScript(arg)
-		} else {
-			found.scanAssignment(arg)
-		}
-		found.scanText(arg)
-	}
+	found.scanArgs(args)
 	return found.secrets
+}
+
+func (f *findings) scanArgs(args []string) {
+	f.scanFlags(args)
+	for i, arg := range args {
+		if i > 0 && slices.Contains([]string{"-c", "-lc", "-ic"}, args[i-1]) {
+			f.scanArgs(shellWords(arg))
+		} else {
+			f.scanAssignment(arg)
+		}
+		f.scanText(arg)
+	}
 }
 
 // InURL returns the parts of a URL that look like secrets, each once and as it
@@ -62,31 +65,17 @@ func InURL(rawURL string) []string {
 	return found.secrets
 }
 
-func isCredentialFlag(arg string) bool {
-	return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "=: ") && IsName(arg)
-}
-
-func isScriptFlag(arg string) bool {
-	return arg == "-c" || arg == "-lc" || arg == "-ic"
-}
-
 // findings collects secrets, each once.
 type findings struct {
 	secrets []string
-	seen    map[string]bool
 	// public is set while scanning text in which a random string is only an identifier.
 	public bool
 }
 
 func (f *findings) add(secret string) {
-	if secret == "" || f.seen[secret] {
-		return
+	if secret != "" && !slices.Contains(f.secrets, secret) {
+		f.secrets = append(f.secrets, secret)
 	}
-	if f.seen == nil {
-		f.seen = map[string]bool{}
-	}
-	f.seen[secret] = true
-	f.secrets = append(f.secrets, secret)
 }
 
 // addValue adds what was given under a credential-like name.
@@ -97,15 +86,13 @@ func (f *findings) addValue(value string) {
 	}
 }
 
-// scanScript handles a whole command line in one argument, as after "sh -c".
-func (f *findings) scanScript(script string) {
+// shellWords splits a script at its spaces, and keeps each word as it is written.
+func shellWords(script string) []string {
 	words := shellWord().FindAllString(script, -1)
 	for i, word := range words {
 		words[i] = strings.Trim(word, `"'`)
 	}
-	for _, secret := range InArgs(words) {
-		f.add(secret)
-	}
+	return words
 }
 
 // scanText finds the secrets that may sit anywhere in an argument.

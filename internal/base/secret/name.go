@@ -89,9 +89,9 @@ func isDescriptor(word string) bool {
 	}, word)
 }
 
-// NamesIdentifier reports whether a random value under name, such as the UUID in
+// namesIdentifier reports whether a random value under name, such as the UUID in
 // TENANT_ID, only says which thing is meant.
-func NamesIdentifier(name string) bool {
+func namesIdentifier(name string) bool {
 	words := splitWords(name)
 	if len(words) == 0 || slices.Contains(words, "session") || slices.ContainsFunc(words, isCredentialWord) {
 		return false
@@ -133,3 +133,6 @@ func IsAssignment(word string) bool {
 	name, _, assigns := strings.Cut(word, "=")
 	return assigns && IsVariableName(name)
 }
+
+// IsSafeName reports whether text can be shown and saved as the name of a variable.
+func IsSafeName(text string) bool { return IsVariableName(text) && !LooksLikeValue(text) }

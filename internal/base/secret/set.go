@@ -1,23 +1,32 @@
 package secret
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 )
 
-const (
-	placeholder = "[REDACTED]"
-	// capacity bounds a Set in a long-lived process whose tokens keep rotating.
-	capacity = 256
-)
+// Redacted stands where a secret was.
+const Redacted = "[REDACTED]"
+
+// capacity bounds a Set in a long-lived process whose tokens keep rotating.
+const capacity = 256
+
+// Hide replaces secrets that were found in text, exactly as they are written there.
+func Hide(text string, secrets []string) string {
+	for _, value := range secrets {
+		text = strings.ReplaceAll(text, value, Redacted)
+	}
+	return text
+}
 
 // A Set redacts the secrets that it keeps, and those most recently added. The
 // zero value is empty and ready, and all methods may be called concurrently.
 type Set struct {
 	mu      sync.Mutex
-	clock   uint64
-	addedAt map[string]uint64
 	kept    map[string]bool
+	recent  []string // oldest first
 	matcher *matcher // nil until needed, and again after a new value
 }
 
@@ -26,23 +35,14 @@ type Set struct {
 func (s *Set) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.addedAt == nil {
-		s.addedAt = make(map[string]uint64)
-	}
 	for _, value := range values {
-		value = strings.TrimSpace(value)
-		if value == "" {
-			continue
-		}
-		if _, known := s.addedAt[value]; !known {
-			s.matcher = nil
-		}
-		s.clock++
-		s.addedAt[value] = s.clock
-		if len(s.addedAt) > capacity {
-			s.forgetOldest()
+		if i := slices.Index(s.recent, value); i >= 0 {
+			s.recent = append(slices.Delete(s.recent, i, i+1), value)
+		} else if strings.TrimSpace(value) != "" {
+			s.recent, s.matcher = append(s.recent, value), nil
 		}
 	}
+	s.recent = s.recent[max(0, len(s.recent)-capacity):]
 }
 
 // Keep is Add for values that must never be forgotten, however many follow.
@@ -60,27 +60,14 @@ func (s *Set) Keep(values ...string) {
 	}
 }
 
-func (s *Set) forgetOldest() {
-	oldest, oldestAt := "", s.clock
-	for value, at := range s.addedAt {
-		if at < oldestAt {
-			oldest, oldestAt = value, at
-		}
-	}
-	delete(s.addedAt, oldest)
-}
-
 // current returns the matcher for the values now held, or nil if there are none.
 func (s *Set) current() *matcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.matcher == nil && len(s.addedAt)+len(s.kept) > 0 {
+	if s.matcher == nil && len(s.recent)+len(s.kept) > 0 {
 		s.matcher = newMatcher()
-		for value := range s.addedAt {
-			s.matcher.add(value)
-		}
-		for value := range s.kept {
-			s.matcher.add(value)
+		for _, value := range slices.AppendSeq(slices.Clone(s.recent), maps.Keys(s.kept)) {
+			s.matcher.add(strings.TrimSpace(value))
 		}
 	}
 	return s.matcher
@@ -116,7 +103,7 @@ func redact(text []byte, spans []span) []byte {
 	}
 	out, copied := make([]byte, 0, len(text)), 0
 	for _, s := range spans {
-		out = append(append(out, text[copied:s.start]...), placeholder...)
+		out = append(append(out, text[copied:s.start]...), Redacted...)
 		copied = s.end
 	}
 	return append(out, text[copied:]...)

@@ -33,7 +33,7 @@ func TestText(t *testing.T) {
 	for _, tt := range []struct {
 		name       string
 		secrets    []string
-		text, want string // # stands for the placeholder
+		text, want string // # stands for the Redacted
 	}{
 		{"none", nil, "text", "text"},
 		{"blank", []string{"", " \n"}, "a \n b", "a \n b"},
@@ -52,7 +52,7 @@ func TestText(t *testing.T) {
 		{"bearer", []string{"Bearer token-123"}, "Bearer token-123, token-123, Bearer", "#, #, Bearer"},
 		{"basic", []string{"Basic " + encode("me:hunter2")}, encode("me:hunter2") + " me hunter2", "# me #"},
 	} {
-		if got, want := setOf(tt.secrets...).Text(tt.text), strings.ReplaceAll(tt.want, "#", placeholder); got != want {
+		if got, want := setOf(tt.secrets...).Text(tt.text), strings.ReplaceAll(tt.want, "#", Redacted); got != want {
 			t.Errorf("%s: got %q, want %q", tt.name, got, want)
 		}
 	}
@@ -61,7 +61,7 @@ func TestText(t *testing.T) {
 func TestTextFindsSecretWithinLongerBase64(t *testing.T) {
 	for _, user := range []string{"a:", "ab:", "abc:"} {
 		got := setOf("correct horse battery").Text(encode(user + "correct horse battery!"))
-		if rest := strings.Replace(got, placeholder, "", 1); len(rest) > 12 {
+		if rest := strings.Replace(got, Redacted, "", 1); len(rest) > 12 {
 			t.Errorf("after %q: got %q", user, got)
 		}
 	}
@@ -84,7 +84,7 @@ func TestSetIsConcurrent(t *testing.T) {
 		group.Go(func() {
 			value := fmt.Sprint("concurrent-", i)
 			s.Add(value)
-			if got := s.Text(value); got != placeholder {
+			if got := s.Text(value); got != Redacted {
 				t.Errorf("got %q", got)
 			}
 		})
@@ -102,7 +102,7 @@ func TestJSON(t *testing.T) {
 		`["cut short 12345678\`:                            `["cut short #\`,
 		`"`:                                                `"`,
 	} {
-		if got, want := string(s.JSON([]byte(raw))), strings.ReplaceAll(want, "#", placeholder); got != want {
+		if got, want := string(s.JSON([]byte(raw))), strings.ReplaceAll(want, "#", Redacted); got != want {
 			t.Errorf("JSON(%s) = %s, want %s", raw, got, want)
 		}
 	}

@@ -104,3 +104,16 @@ func countPairs(s string, matches func(a, b rune) bool) int {
 	}
 	return count
 }
+
+// MayBePassword catches a variable that nothing else gives away: a passphrase, or
+// letters mixed with digits. It is too rough a guess to refuse a setting on, but a
+// value that is kept out of the settings deserves the doubt.
+func MayBePassword(name, value string) bool {
+	const shortest, fewestWords, fewestChanges = 10, 5, 3
+	if len(value) < shortest || strings.ContainsAny(value, " /.,:") || namesIdentifier(name) {
+		return false
+	}
+	runs := strings.FieldsFunc(value, camel.IsSeparator)
+	words := slices.DeleteFunc(runs, func(run string) bool { return strings.ContainsFunc(run, unicode.IsDigit) })
+	return len(words) >= fewestWords || digitChanges(value) >= fewestChanges
+}

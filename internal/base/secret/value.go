@@ -24,7 +24,7 @@ func (f *findings) scanValue(name, value string, depth int) {
 	if value == "" || depth > maxNesting {
 		return
 	}
-	f.public = NamesIdentifier(name)
+	f.public = namesIdentifier(name)
 	if IsName(name) || f.hasSecretShape(value) {
 		f.addValue(value)
 	}
@@ -127,10 +127,11 @@ func (f *findings) scanHeader(line string) {
 	}
 }
 
-// scanFlags handles a value that is part of a command line.
+// scanFlags handles the word after a flag such as --token.
 func (f *findings) scanFlags(words []string) {
 	for i := 1; i < len(words); i++ {
-		if isCredentialFlag(words[i-1]) && !strings.HasPrefix(words[i], "-") {
+		isFlag := strings.HasPrefix(words[i-1], "-") && !strings.ContainsAny(words[i-1], "=: ")
+		if isFlag && IsName(words[i-1]) && !strings.HasPrefix(words[i], "-") {
 			f.addValue(words[i])
 		}
 	}

@@ -173,7 +173,7 @@ func FuzzInValue(f *testing.F) {
 		var set Set
 		set.Keep(value)
 		for _, found := range InValue("", value) {
-			if !strings.Contains(set.Text(found), placeholder) {
+			if !strings.Contains(set.Text(found), Redacted) {
 				t.Errorf("%q in %q is not redacted", found, value)
 			}
 		}

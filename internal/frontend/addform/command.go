@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os/exec"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/cmdline"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -22,7 +19,9 @@ func (c *Change) setCommand(words []string) error {
 	if words == nil {
 		return nil
 	}
-	words = splitWholeLine(words)
+	if len(words) == 1 && !strings.Contains(words[0], "$") {
+		words, _ = cmdline.Split(words[0])
+	}
 	for len(words) > 0 && secret.IsAssignment(words[0]) {
 		key, text, _ := strings.Cut(words[0], "=")
 		c.Set.Env = merged(c.Set.Env, map[string]host.EnvRef{key: {Value: text}})
@@ -38,28 +37,6 @@ func (c *Change) setCommand(words []string) error {
 	return nil
 }
 
-// splitWholeLine takes apart a command that came in one pair of quotes, as in
-// "npx -y package". It leaves alone a path that has spaces of its own, and
-// a line that needs a shell.
-func splitWholeLine(words []string) []string {
-	if len(words) != 1 || strings.ContainsAny(words[0], "|&;<>()`$") {
-		return words
-	}
-	split, err := shellquote.Split(words[0])
-	if err != nil || len(split) < 2 {
-		return words
-	}
-	if strings.Contains(split[0], "/") && !secret.IsAssignment(split[0]) && !isProgram(split[0]) {
-		return words
-	}
-	return split
-}
-
-func isProgram(file string) bool {
-	_, err := exec.LookPath(file)
-	return err == nil
-}
-
 // isAddress matches a URL with no scheme, such as localhost:3000/mcp.
 func isAddress(word string) bool {
 	authority, _, _ := strings.Cut(word, "/")
@@ -71,20 +48,16 @@ func isAddress(word string) bool {
 // unpassedVariables returns a note for each variable that a command line seems
 // to count on, and that the server would not get.
 func unpassedVariables(s host.Server) (notes []string) {
-	isContainerTool := slices.Contains([]string{"docker", "podman"}, path.Base(s.Command))
-	isShell := strings.HasSuffix(s.Command, "sh")
 	unpassed := func(name string) bool {
 		_, passed := s.Env[name]
-		return !passed && secret.IsVariableName(name) && !secret.LooksLikeValue(name)
+		return !passed && secret.IsSafeName(name)
 	}
 	for i, arg := range s.Args {
-		_, afterOpening, _ := strings.Cut(arg, "${")
-		name, _, closed := strings.Cut(strings.TrimPrefix(afterOpening, "env:"), "}")
-		switch {
-		case isContainerTool && i > 0 && (s.Args[i-1] == "-e" || s.Args[i-1] == "--env") && unpassed(arg):
+		switch p := placeholder.Unexpanded(arg); {
+		case i > 0 && cmdline.TakesVariable(s.Command, s.Args[i-1]) && unpassed(arg):
 			notes = append(notes, fmt.Sprintf("The container will not get %s unless the server does. Pass it on with --env %[1]s, before the command.", arg))
-		case closed && !isShell && unpassed(name):
-			notes = append(notes, fmt.Sprintf(`prime does not expand ${%s} in an argument. A shell can: --env %[1]s -- sh -c 'exec COMMAND "$%[1]s"'`, name))
+		case !cmdline.IsShell(s.Command) && unpassed(p.Name):
+			notes = append(notes, fmt.Sprintf(`prime does not expand %s in an argument. A shell can: --env %s -- sh -c 'exec COMMAND "$%[2]s"'`, p, p.Name))
 		}
 	}
 	return notes

@@ -39,23 +39,17 @@ func (c Change) CheckVariables(h *host.Host, name string) (notes []string, err e
 			notes = append(notes, fmt.Sprintf("The server gets %s from a variable called %s, which is unset. If that is the value itself, run: %s", key, source, cure))
 		}
 	}
-	if isPastedToken(h, s.BearerTokenEnvVar) {
-		return nil, secretRefused("--bearer-token-env-var", "VARIABLE", "--bearer-token-env-var VARIABLE")
+	// Each flag is written up to where the name of its variable goes.
+	flags := map[string]string{"--bearer-token-env-var ": s.BearerTokenEnvVar, "--oauth-client-secret-env-var ": s.OAuthClientSecretEnvVar}
+	for header, variable := range s.HeadersFromEnv {
+		flags["--header-env "+header+"="] = variable
 	}
-	if isPastedToken(h, s.OAuthClientSecretEnvVar) {
-		return nil, secretRefused("--oauth-client-secret-env-var", "VARIABLE", "--oauth-client-secret-env-var VARIABLE")
-	}
-	for _, header := range slices.Sorted(maps.Keys(s.HeadersFromEnv)) {
-		if isPastedToken(h, s.HeadersFromEnv[header]) {
-			return nil, secretRefused("--header-env "+header, "VARIABLE", "--header-env "+header+"=VARIABLE")
+	for _, flag := range slices.Sorted(maps.Keys(flags)) {
+		if text := flags[flag]; text != "" && !hasValue(h, text) && isSecretItself("TOKEN", text) {
+			return nil, secretRefused(strings.TrimRight(flag, " ="), "VARIABLE", flag+"VARIABLE")
 		}
 	}
 	return notes, nil
-}
-
-// isPastedToken judges the text of a flag that names the variable of a credential.
-func isPastedToken(h *host.Host, text string) bool {
-	return text != "" && !hasValue(h, text) && isSecretItself("TOKEN", text)
 }
 
 // isSecretItself reports whether text, given as the variable for key, is a secret instead.

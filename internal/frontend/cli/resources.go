@@ -99,12 +99,7 @@ func runRead(inv *invocation) error {
 	return delivery.resources(result)
 }
 
-func withoutSecrets(uri string) string {
-	for _, found := range secret.InURL(uri) {
-		uri = strings.ReplaceAll(uri, found, "[REDACTED]")
-	}
-	return termtext.Line(uri)
-}
+func withoutSecrets(uri string) string { return termtext.Line(secret.Hide(uri, secret.InURL(uri))) }
 
 // expandURI fills in an RFC 6570 template. Only a query's variables may be left out.
 func expandURI(uri string, values map[string]string) (string, error) {

@@ -17,10 +17,7 @@ import (
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
-const (
-	mendEntry = "Mend the entry, and import it again."
-	redacted  = "[REDACTED]"
-)
+const mendEntry = "Mend the entry, and import it again."
 
 // A draft is an entry in prime's terms, before it has a name.
 type draft struct {
@@ -236,8 +233,8 @@ func (d *draft) refuseUnsupported(f fields) {
 // findSecrets looks at the URL and command line, which no variable can fill.
 func (d *draft) findSecrets() {
 	s := &d.server
-	if strings.Contains(d.endpoint()+string(s.Options)+string(s.AuthOptions), redacted) {
-		d.refuse("it has "+redacted+" where a secret was left out", "Put the secret back, and import it again with --store-secrets.")
+	if strings.Contains(d.endpoint()+string(s.Options)+string(s.AuthOptions), secret.Redacted) {
+		d.refuse("it has "+secret.Redacted+" where a secret was left out", "Put the secret back, and import it again with --store-secrets.")
 		return
 	}
 	d.secrets.Keep(secret.InArgs(append([]string{s.Command}, s.Args...))...)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
@@ -49,7 +50,7 @@ func Export(h *host.Host, names []string) (file []byte, notes []string, err erro
 	if file, err = plainjson.Marshal(content); err != nil {
 		return nil, nil, err
 	}
-	if placeholderPattern().Match(file) {
+	if len(placeholder.All(string(file))) > 0 {
 		content[literalKey] = true
 		file, _ = plainjson.Marshal(content)
 	}
@@ -102,8 +103,8 @@ func removeSecrets(name string, s *host.Server) (notes []string) {
 		}
 	}
 	*s = s.Redacted()
-	if entry, _ := json.Marshal(s); bytes.Contains(entry, []byte(redacted)) {
-		notes = append(notes, fmt.Sprintf("%s: the file has %s in the place of a secret. Put it back before you import the file.", name, redacted))
+	if entry, _ := json.Marshal(s); bytes.Contains(entry, []byte(secret.Redacted)) {
+		notes = append(notes, fmt.Sprintf("%s: the file has %s in the place of a secret. Put it back before you import the file.", name, secret.Redacted))
 	}
 	return notes
 }

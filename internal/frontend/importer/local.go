@@ -11,6 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/cmdline"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/tilde"
@@ -32,11 +34,6 @@ func (d *draft) commandWords(f fields) []string {
 		return nil
 	}
 	return append(d.splitCommand(command), f.list("args")...)
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
 }
 
 func (d *draft) convertCommand(words []string, f fields) {
@@ -62,14 +59,13 @@ func (d *draft) convertArgs(words []string) {
 	s := &d.server
 	for i, arg := range words[1:] {
 		previous := words[i]
-		isContainerVariable := isContainerTool(s.Command) && (previous == "-e" || previous == "--env")
 		var word string
 		var needsShell bool
 		switch {
-		case isShell(s.Command) && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c"):
+		case cmdline.IsShell(s.Command) && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c"):
 			arg = d.expandScript(arg)
 			word = shellquote.Join(arg)
-		case isContainerVariable:
+		case cmdline.TakesVariable(s.Command, previous):
 			arg, word, needsShell = d.convertArgument(d.convertContainerVariable(arg))
 		default:
 			arg, word, needsShell = d.convertArgument(arg)
@@ -100,14 +96,6 @@ func withHome(text string) string {
 	return expanded
 }
 
-func isShell(command string) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh"}, path.Base(command))
-}
-
-func isContainerTool(command string) bool {
-	return slices.Contains([]string{"docker", "podman"}, path.Base(command))
-}
-
 // convertContainerVariable moves a secret or a reference out of docker's
 // "-e NAME=VALUE". Given "-e NAME", docker takes the value from its environment.
 func (d *draft) convertContainerVariable(assignment string) string {
@@ -115,7 +103,7 @@ func (d *draft) convertContainerVariable(assignment string) string {
 	settled, unsettled := d.settle(value, "args")
 	s := slot{kind: envSlot, key: name, origin: "-e " + name}
 	switch {
-	case d.setsEnv(name) || !secret.IsVariableName(name) || secret.LooksLikeValue(name):
+	case d.setsEnv(name) || !secret.IsSafeName(name):
 		return assignment
 	case !assigns:
 		// Most clients pass their whole environment on, and prime does not.
@@ -198,7 +186,7 @@ func (d *draft) convertOwnReference(s slot, ref fields) {
 	variable := ref.text("env")
 	s.optional = ref.is("optional", true)
 	if ref.left["default"].Type != gjson.Null {
-		d.takeDefault(&s, placeholder{name: variable, fallback: withHome(ref.scalar("default")), hasFallback: true})
+		d.takeDefault(&s, placeholder.Placeholder{Name: variable, Default: withHome(ref.scalar("default")), HasDefault: true})
 	}
 	d.refer(s, variable)
 }

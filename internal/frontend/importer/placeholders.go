@@ -5,45 +5,35 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
-var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(?:[^{}]|\$\{[^{}]+\})+\}|\$[A-Za-z_]\w*|\{(?:env|file):[^{}]+\}`)
-})
-
-// A placeholder is $NAME, ${NAME}, ${env:NAME}, OpenCode's {env:NAME},
-// ${NAME:-default}, or one that only its client can fill, such as ${input:id}.
-type placeholder struct {
-	name, fallback    string
-	bare, hasFallback bool
+// expands reports whether the entry's client would fill in p, and not take it for plain text.
+func (d *draft) expands(p placeholder.Placeholder) bool {
+	if p.Bare {
+		return !d.literal && (d.client == clients.Gemini || d.fromShell) && p.Name == strings.ToUpper(p.Name)
+	}
+	return !d.literal || p.Name == "userHome"
 }
 
-// placeholder reads a match of placeholderPattern. It returns false if the
-// entry's client would take the match for plain text.
-func (d *draft) placeholder(match string) (p placeholder, ok bool) {
-	if !strings.HasSuffix(match, "}") {
-		p = placeholder{name: match[1:], bare: true}
-		return p, !d.literal && d.expandsBare(p.name)
-	}
-	_, inner, _ := strings.Cut(strings.TrimSuffix(match, "}"), "{")
-	p.name, p.fallback, p.hasFallback = strings.Cut(strings.TrimPrefix(inner, "env:"), ":-")
-	if id, isInput := strings.CutPrefix(p.name, "input:"); isInput {
-		p.fallback, p.hasFallback = d.inputs[id]
-	}
-	return p, !d.literal || p.name == "userHome"
-}
-
-func (d *draft) expandsBare(name string) bool {
-	return (d.client == clients.Gemini || d.fromShell) && name == strings.ToUpper(name)
+// replace calls fill for each placeholder that the entry's client would fill in.
+func (d *draft) replace(text string, fill func(placeholder.Placeholder) string) string {
+	return placeholder.Replace(text, func(p placeholder.Placeholder) string {
+		if id, isInput := strings.CutPrefix(p.Name, "input:"); isInput {
+			p.Default, p.HasDefault = d.inputs[id]
+		}
+		if !d.expands(p) {
+			return p.Text
+		}
+		return fill(p)
+	})
 }
 
 // place returns the value of a placeholder that stands for a directory or the like.
@@ -77,18 +67,19 @@ func (d *draft) workspace() string {
 
 // reference returns the placeholder that the whole of value is, if it names a
 // variable. key is the name that the value is given under.
-func (d *draft) reference(value, key string) (placeholder, bool) {
-	if value == "" || d.literal && d.client != clients.Codex || placeholderPattern().FindString(value) != value {
-		return placeholder{}, false
+func (d *draft) reference(value, key string) (p placeholder.Placeholder, ok bool) {
+	all := placeholder.All(value)
+	if len(all) == 0 || all[0].Text != value || (d.literal && d.client != clients.Codex) {
+		return p, false
 	}
-	p, expands := d.placeholder(value)
-	_, isPlace := d.place(p.name)
-	if isPlace && p.name != "HOME" || !secret.IsVariableName(p.name) || secret.LooksLikeValue(p.name) {
+	p = all[0]
+	_, isPlace := d.place(p.Name)
+	if (isPlace && p.Name != "HOME") || !secret.IsSafeName(p.Name) {
 		return p, false
 	}
 	// A password can begin with a dollar sign, and must not be shown as a name.
-	mayBePassword := key == "" || secret.IsName(key) || p.name != strings.ToUpper(p.name)
-	return p, !p.bare || expands || !mayBePassword || p.name == key || isConventional(p.name) || os.Getenv(p.name) != ""
+	mayBePassword := key == "" || secret.IsName(key) || p.Name != strings.ToUpper(p.Name)
+	return p, !p.Bare || d.expands(p) || !mayBePassword || p.Name == key || isConventional(p.Name) || os.Getenv(p.Name) != ""
 }
 
 // isConventional matches names such as GITHUB_TOKEN, which no password looks like.
@@ -99,25 +90,22 @@ func isConventional(name string) bool {
 // settle fills in the placeholders whose values are safe to save. It returns
 // the others' names. It never uses a variable that may hold a secret.
 func (d *draft) settle(text, field string) (settled string, unsettled []string) {
-	settled = placeholderPattern().ReplaceAllStringFunc(text, func(match string) string {
-		p, ok := d.placeholder(match)
-		value, _ := d.place(p.name)
+	settled = d.replace(text, func(p placeholder.Placeholder) string {
+		value, _ := d.place(p.Name)
 		switch {
-		case !ok:
-			return match
 		case value != "":
 			return value
-		case slices.Contains([]string{"PATH", "USER", "TMPDIR"}, p.name) && os.Getenv(p.name) != "":
-			d.notef("The present value of %s is saved in %s.", p.name, field)
-			return os.Getenv(p.name)
-		case p.hasFallback && os.Getenv(p.name) == "" && len(secret.InValue(p.name, p.fallback)) == 0:
-			d.notef("%s is unset, so its default is saved in %s.", p.name, field)
-			fallback, inFallback := d.settle(p.fallback, field)
+		case slices.Contains([]string{"PATH", "USER", "TMPDIR"}, p.Name) && os.Getenv(p.Name) != "":
+			d.notef("The present value of %s is saved in %s.", p.Name, field)
+			return os.Getenv(p.Name)
+		case p.HasDefault && os.Getenv(p.Name) == "" && len(secret.InValue(p.Name, p.Default)) == 0:
+			d.notef("%s is unset, so its default is saved in %s.", p.Name, field)
+			fallback, inFallback := d.settle(p.Default, field)
 			unsettled = append(unsettled, inFallback...)
 			return fallback
 		}
-		unsettled = append(unsettled, p.name)
-		return "${" + p.name + "}"
+		unsettled = append(unsettled, p.Name)
+		return "${" + p.Name + "}"
 	})
 	return settled, unsettled
 }
@@ -126,14 +114,10 @@ func (d *draft) settle(text, field string) (settled string, unsettled []string) 
 // is unset. The result may be a secret.
 func (d *draft) withEnvironment(text string) string {
 	complete := true
-	expanded := placeholderPattern().ReplaceAllStringFunc(text, func(match string) string {
-		p, ok := d.placeholder(match)
-		if !ok {
-			return match
-		}
-		place, _ := d.place(p.name)
-		value := cmp.Or(place, os.Getenv(p.name), p.fallback)
-		complete = complete && (value != "" || p.hasFallback)
+	expanded := d.replace(text, func(p placeholder.Placeholder) string {
+		place, _ := d.place(p.Name)
+		value := cmp.Or(place, os.Getenv(p.Name), p.Default)
+		complete = complete && (value != "" || p.HasDefault)
 		return value
 	})
 	if !complete {
@@ -183,18 +167,15 @@ func (d *draft) expandURL(address string) string {
 // expandScript is expand for the script of sh -c. The shell can expand a
 // variable itself, once it is passed on.
 func (d *draft) expandScript(script string) string {
-	return placeholderPattern().ReplaceAllStringFunc(script, func(match string) string {
-		p, ok := d.placeholder(match)
-		_, isPlace := d.place(p.name)
+	return d.replace(script, func(p placeholder.Placeholder) string {
+		_, isPlace := d.place(p.Name)
 		switch {
-		case !ok:
-			return match
-		case isPlace || p.hasFallback || !secret.IsVariableName(p.name):
-			return d.expand(match, "args")
-		case !d.setsEnv(p.name):
-			d.refer(slot{kind: envSlot, key: p.name, origin: "args"}, p.name)
+		case isPlace || p.HasDefault || !secret.IsVariableName(p.Name):
+			return d.expand(p.Text, "args")
+		case !d.setsEnv(p.Name):
+			d.refer(slot{kind: envSlot, key: p.Name, origin: "args"}, p.Name)
 		}
-		return "${" + p.name + "}"
+		return "${" + p.Name + "}"
 	})
 }
 

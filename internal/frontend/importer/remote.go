@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
@@ -56,7 +58,7 @@ func (d *draft) convertHeader(s slot, value string) {
 	}
 	authorization := strings.EqualFold(s.key, "Authorization")
 	_, restIsReference := d.reference(rest, "")
-	restIsPrompt := strings.HasPrefix(rest, "${input:") && placeholderPattern().FindString(rest) == rest
+	restIsPrompt := strings.HasPrefix(rest, "${input:") && strings.Index(rest, "}") == len(rest)-1
 	switch {
 	case strings.ContainsAny(s.key, ": "):
 		d.refuse("a name in headers is not a header's name", mendEntry)
@@ -65,7 +67,7 @@ func (d *draft) convertHeader(s slot, value string) {
 	case authorization && (restIsReference || restIsPrompt) && !secret.LooksLikeValue(scheme):
 		s.kind, s.scheme = schemeSlot, scheme
 		d.want(s, rest)
-	case secret.IsName(s.key) || secret.IsName(scheme) || isSecretValue(s.key, value) || placeholderPattern().MatchString(value):
+	case secret.IsName(s.key) || secret.IsName(scheme) || isSecretValue(s.key, value) || len(placeholder.All(value)) > 0:
 		d.want(s, value)
 	default:
 		put(&d.server.Headers, s.key, value)

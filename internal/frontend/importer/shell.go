@@ -7,23 +7,18 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/prime-mcp/prime/internal/base/cmdline"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
-// splitCommand takes apart a whole command line given as the command, which
-// Cursor accepts. A path may have spaces of its own.
+// splitCommand takes apart a whole command line given as the command, which Cursor accepts.
 func (d *draft) splitCommand(command string) []string {
-	words := strings.Fields(command)
-	isPath := strings.Contains(words[0], "/") && !strings.ContainsAny(words[0], `"'=`)
-	if len(words) == 1 || isPath && !isFile(words[0]) {
-		return []string{command}
-	}
-	unquoted, err := shellquote.Split(command)
-	if err != nil || strings.ContainsAny(command, "\\|&;<>()`") {
+	words, ok := cmdline.Split(command)
+	if !ok || (words[0] != command && strings.Contains(command, `\`)) {
 		d.refuse("its command is a line for a shell", "Split it into command and args, and import it again.")
-		return words
 	}
-	return unquoted
+	return words
 }
 
 // withoutCmd drops the "cmd /c" that instructions for Windows put before npx.
@@ -51,46 +46,44 @@ func cutAssignments(words []string) (assignments, command []string) {
 // convertArgument returns an argument as it can be saved, and as a word for a
 // shell. needsShell is set if only the shell's word can hold its variables.
 func (d *draft) convertArgument(arg string) (saved, word string, needsShell bool) {
-	arg = withHome(arg)
-	text, end := "", 0 // text is what follows the last variable.
-	for _, span := range placeholderPattern().FindAllStringIndex(arg, -1) {
-		match := arg[span[0]:span[1]]
-		text += arg[end:span[0]]
-		end = span[1]
-		name := d.passToShell(match)
-		if name == "" {
-			text += d.expand(match, "args")
-			continue
-		}
-		if text != "" {
-			word += shellquote.Join(text)
-		}
-		saved += text + "${" + name + "}"
-		word += `"${` + name + `}"`
-		text, needsShell = "", true
+	if strings.Contains(arg, "\x00") {
+		return arg, "", false // The host refuses it.
 	}
-	text += arg[end:]
-	if text != "" || !needsShell {
-		word += shellquote.Join(text)
+	// A NUL cannot be in an argument, so it sets the variables apart from the text.
+	marked := d.replace(withHome(arg), func(p placeholder.Placeholder) string {
+		if name := d.passToShell(p); name != "" {
+			needsShell = true
+			return "\x00${" + name + "}\x00"
+		}
+		return d.expand(p.Text, "args")
+	})
+	if !needsShell {
+		return marked, shellquote.Join(marked), false
 	}
-	return saved + text, word, needsShell
+	for i, part := range strings.Split(marked, "\x00") {
+		if i%2 == 1 {
+			word += `"` + part + `"`
+		} else if part != "" {
+			word += shellquote.Join(part)
+		}
+	}
+	return strings.ReplaceAll(marked, "\x00", ""), word, true
 }
 
 // passToShell gives the server the variable that a placeholder needs, and returns
 // its name. It returns "" if the placeholder needs none, or none could fill it.
-func (d *draft) passToShell(match string) string {
-	p, _ := d.placeholder(match)
-	_, unsettled := d.settle(match, "args")
-	_, isPlace := d.place(p.name)
-	name := p.name
+func (d *draft) passToShell(p placeholder.Placeholder) string {
+	_, unsettled := d.settle(p.Text, "args")
+	_, isPlace := d.place(p.Name)
+	name := p.Name
 	if strings.HasPrefix(name, "input:") {
 		name = asVariableName(name)
 	}
-	if len(unsettled) == 0 || isPlace || d.passes(p.name) || !secret.IsVariableName(name) || secret.LooksLikeValue(p.name) {
+	if len(unsettled) == 0 || isPlace || d.passes(p.Name) || !secret.IsVariableName(name) || secret.LooksLikeValue(p.Name) {
 		return ""
 	}
 	if !d.setsEnv(name) {
-		d.want(slot{kind: envSlot, key: name, origin: "args"}, match)
+		d.want(slot{kind: envSlot, key: name, origin: "args"}, p.Text)
 	}
 	return name
 }

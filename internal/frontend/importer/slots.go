@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -85,7 +86,7 @@ func (d *draft) want(s slot, value string) {
 	p, isReference := d.reference(value, s.suffix())
 	switch {
 	case isReference:
-		s.variable = p.name
+		s.variable = p.Name
 		d.takeDefault(&s, p)
 	case strings.TrimSpace(value) == "":
 		d.notef("Not carried over: %s, which is empty.", s.origin)
@@ -103,16 +104,16 @@ func (d *draft) want(s slot, value string) {
 }
 
 // takeDefault keeps a reference's default, in the settings if it may be there.
-func (d *draft) takeDefault(s *slot, p placeholder) {
-	if !p.hasFallback {
+func (d *draft) takeDefault(s *slot, p placeholder.Placeholder) {
+	if !p.HasDefault {
 		return
 	}
-	fallback, unsettled := d.settle(p.fallback, s.origin)
-	isSecret := isSecretValue(s.suffix(), fallback) || isSecretValue(p.name, fallback)
+	fallback, unsettled := d.settle(p.Default, s.origin)
+	isSecret := isSecretValue(s.suffix(), fallback) || isSecretValue(p.Name, fallback)
 	if s.kind == envSlot && len(unsettled) == 0 && !isSecret {
 		s.fallback = &fallback
 	} else {
-		s.literal = d.withEnvironment(p.fallback)
+		s.literal = d.withEnvironment(p.Default)
 	}
 }
 
@@ -120,7 +121,7 @@ func (d *draft) takeDefault(s *slot, p placeholder) {
 func (d *draft) refer(s slot, variable string) {
 	switch {
 	case variable == "":
-	case !secret.IsVariableName(variable) || secret.LooksLikeValue(variable):
+	case !secret.IsSafeName(variable):
 		d.want(s, variable) // People do paste the token itself there.
 	default:
 		s.variable = variable
@@ -137,7 +138,7 @@ func isSecretValue(name, value string) bool {
 func isExample(value string) bool {
 	lower := strings.ToLower(strings.TrimSpace(value))
 	bracketed := strings.HasPrefix(lower, "<") && strings.HasSuffix(lower, ">")
-	return bracketed || strings.HasPrefix(lower, "your_") || strings.HasPrefix(lower, "your-") || strings.Contains(value, redacted)
+	return bracketed || strings.HasPrefix(lower, "your_") || strings.HasPrefix(lower, "your-") || strings.Contains(value, secret.Redacted)
 }
 
 func put[V any](m *map[string]V, key string, value V) {
