@@ -62,7 +62,7 @@ func (d *Document) fields(path, names []string, values []json.RawMessage) ([]fie
 		var value bytes.Buffer
 		if err := json.Compact(&value, values[i]); err != nil {
 			member := strings.Join(append(slices.Clip(path), name), ".")
-			return nil, fmt.Errorf("%s: cannot set %q: %w", d.file.Path, member, cmp.Or(rawjson.Validate(values[i]), err))
+			return nil, fmt.Errorf("%s: the value for %q is not valid JSON: %w", d.file.Path, member, cmp.Or(rawjson.Validate(values[i]), err))
 		}
 		if _, seen := place[name]; !seen {
 			place[name] = len(fields)
