@@ -21,6 +21,9 @@ import (
 
 // CallOptions are the optional parts of a request.
 type CallOptions struct {
+	// Notice is told, every time, what whoever made the call should know about it,
+	// such as that the server has lost its state. If it is nil, the caller's Warn is.
+	Notice func(text string)
 	// Progress receives the server's updates, in order and before the call returns.
 	Progress func(Progress)
 	// Elicit answers the server's questions, if the caller's Elicitation is set.

@@ -111,9 +111,9 @@ func (x *exchange) notified(ctx context.Context, n *notice) {
 			x.opts.Progress(p)
 		}
 	case "warning":
-		var warning struct{ Message string }
-		if x.caller.Warn != nil && json.Unmarshal(n.Params, &warning) == nil {
-			x.caller.Warn(warning.Message)
+		var w warning
+		if json.Unmarshal(n.Params, &w) == nil {
+			x.warn(w)
 		}
 	case "event":
 		var e host.Event
@@ -130,6 +130,15 @@ func (x *exchange) notified(ctx context.Context, n *notice) {
 		if json.Unmarshal(n.Params, &p) == nil && x.questions[p.ID] != nil {
 			x.questions[p.ID]()
 		}
+	}
+}
+
+func (x *exchange) warn(w warning) {
+	switch {
+	case w.ID != "" && x.opts.Notice != nil:
+		x.opts.Notice(w.Message)
+	case x.caller.Warn != nil:
+		x.caller.Warn(w.Message)
 	}
 }
 

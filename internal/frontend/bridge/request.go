@@ -99,6 +99,7 @@ func (r *request) dispatch() (any, error) {
 // options turns the progress and questions that the client asked for into messages.
 func (r *request) options() *host.CallOptions {
 	opts := host.CallOptions{Timeout: time.Duration(r.TimeoutMs) * time.Millisecond, Unlisted: r.Unlisted, ReadOnly: r.ReadOnly}
+	opts.Notice = func(text string) { r.conn.out.post(requestLine("", "warning", warning{r.id, text})) }
 	if r.Progress {
 		opts.Progress = func(p host.Progress) {
 			r.conn.out.update(requestLine("", "progress", struct {

@@ -176,8 +176,14 @@ func (c *conn) become(caller host.Caller) { c.caller, c.host = caller, c.Host.Fo
 
 func (c *conn) relay(e host.Event) { c.out.update(requestLine("", "event", e)) }
 
+// A warning that has an ID is a notice about that request.
+type warning struct {
+	ID      id     `json:"id,omitempty"`
+	Message string `json:"message"`
+}
+
 func (c *conn) warn(text string) {
 	if _, before := c.warned.LoadOrStore(text, true); !before {
-		c.out.post(requestLine("", "warning", map[string]string{"message": text}))
+		c.out.post(requestLine("", "warning", warning{Message: text}))
 	}
 }
