@@ -21,10 +21,11 @@ import (
 func (h *Host) Call(ctx context.Context, id, tool string, arguments json.RawMessage, opts *CallOptions) (Result, error) {
 	arguments, err := checkArguments(tool, arguments)
 	if err != nil {
+		h.LogUnsent(id, tool, nil, err)
 		return nil, failure.Worded(err)
 	}
-	call := &gate.Call{Tool: tool, Arguments: arguments, Options: orZero(opts)}
-	result, err := call.Run(ctx, h.view(), h.client, id)
+	call := &gate.Call{Gate: h.gate, Connection: id, Tool: tool, Arguments: arguments, Options: orZero(opts)}
+	result, err := call.Run(ctx, h.view(), h.client)
 	return Result(result), failure.Worded(err)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -22,25 +23,27 @@ func (h *Host) For(caller Caller) *Host {
 	return &other
 }
 
-// An Identity says who a caller is. Project and Profile are empty if it has none.
-type Identity struct {
-	Client  string `json:"client,omitempty"`
-	Dir     string `json:"dir"`
-	Project string `json:"project,omitempty"`
-	Profile string `json:"profile,omitempty"`
-}
+// Caller returns who h works for, as it was given to [Host.For].
+func (h *Host) Caller() Caller { return h.caller }
 
 // Identity says who h works for.
-func (h *Host) Identity() Identity {
-	view := h.view()
-	return Identity{view.Client, view.WorkingDir(), view.Project(), view.Profile}
+func (h *Host) Identity() Identity { return h.view().Identity() }
+
+// CheckProfile says why the caller's profile cannot be used, if that is so.
+func (h *Host) CheckProfile() error {
+	_, err := h.view().ActiveProfile()
+	return failure.Worded(err)
 }
 
 // view is the agent directory as the caller sees it now.
 func (h *Host) view() *resolve.View {
 	caller := h.caller
 	caller.Warn = h.warnings.add
-	return h.resolver.View(caller, h.oneOff)
+	view := h.resolver.View(caller, h.oneOff)
+	if h.project != "" {
+		return view.Of(h.project)
+	}
+	return view
 }
 
 // noticing makes a long wait for a lock under ctx tell the caller whom it waits for.

@@ -37,6 +37,11 @@ type Connection struct {
 	// Account is who signed in, if the provider said.
 	Account string `json:"account,omitempty"`
 
+	// Project is the directory that the server belongs to, or empty for the user's own.
+	Project string `json:"project,omitempty"`
+	// Hidden says why the caller cannot see the connection. Only [Host.AllConnections] sets it.
+	Hidden string `json:"hidden,omitempty"`
+
 	// Endpoint is the URL or command line, fit to show.
 	Endpoint string `json:"-"`
 	// CanLogin is set if [Host.Login] would sign in, and not just verify.
@@ -52,7 +57,7 @@ type Connection struct {
 	serviceLabel string
 }
 
-// Connections returns the user's servers and accounts, by id. It reads only files.
+// Connections returns the servers and accounts that the caller can see, by id. It reads only files.
 func (h *Host) Connections() ([]Connection, error) {
 	rows, err := connectionRows(h.view())
 	return rows, failure.Worded(err)
@@ -90,6 +95,7 @@ func connectionRow(t *resolve.Target) (Connection, error) {
 	row := Connection{
 		ID:           t.ID,
 		Label:        t.Label,
+		Project:      t.View.Owner,
 		Status:       state.Status,
 		UsesOAuth:    t.Plan.UsesOAuth(),
 		Transport:    t.Plan.TransportName(),

@@ -35,7 +35,14 @@ type AddResult struct {
 	Err error
 }
 
-func (h *Host) editor() edit.Editor { return edit.Editor{View: h.view(), Close: h.Reload} }
+func (h *Host) editor() edit.Editor { return h.editorIn(h.view()) }
+
+// editorOf edits the files that hold a connection.
+func (h *Host) editorOf(id string) edit.Editor { return h.editorIn(h.view().HomeOf(id)) }
+
+func (h *Host) editorIn(view *resolve.View) edit.Editor {
+	return edit.Editor{View: view, Close: func(id string) { h.client.Drop(view.OwnKey(id)) }}
+}
 
 // AddServer saves a server, changing no other byte of the settings. It starts
 // nothing. The notes are things that the user should be told. opts may be nil.
@@ -70,7 +77,7 @@ func (h *Host) AddServers(ctx context.Context, servers []NamedServer, opts *AddO
 // For an account, only the fields that narrow a service can be set.
 func (h *Host) UpdateServer(ctx context.Context, name string, change func(*Server) error) (notes []string, err error) {
 	var refusal error
-	notes, err = h.editor().Update(h.noticing(ctx), name, func(s *Server) error {
+	notes, err = h.editorOf(name).Update(h.noticing(ctx), name, func(s *Server) error {
 		refusal = change(s)
 		return refusal
 	})
@@ -94,10 +101,10 @@ func (h *Host) WithServer(name string, s Server) (*Host, error) {
 // Remove deletes a server with its accounts, or one account, along with their
 // credentials and records. If a reserved name has an entry, only that goes.
 func (h *Host) Remove(ctx context.Context, id string) error {
-	return failure.Worded(h.editor().Remove(h.noticing(ctx), id))
+	return failure.Worded(h.editorOf(id).Remove(h.noticing(ctx), id))
 }
 
 // SetEnabled switches a connection on or off. Its credential stays.
 func (h *Host) SetEnabled(ctx context.Context, id string, enabled bool) error {
-	return failure.Worded(h.editor().SetEnabled(h.noticing(ctx), id, enabled))
+	return failure.Worded(h.editorOf(id).SetEnabled(h.noticing(ctx), id, enabled))
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/gate"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/registry"
 	"github.com/prime-mcp/prime/host/internal/resolve"
@@ -68,12 +69,15 @@ type Host struct {
 	warnings *warnings
 	// oneOff are the servers of [Host.WithServer].
 	oneOff map[string]resolve.Entry
+	// project is set by [Host.ForProject].
+	project string
 }
 
 // shared is what the hosts of all callers have in common.
 type shared struct {
 	resolver   *resolve.Resolver
 	client     *conn.Client
+	gate       *gate.Gate
 	listings   listings.Cache
 	background backgroundTasks
 	log        hclog.Logger
@@ -103,6 +107,7 @@ func New(opts *Options) (*Host, error) {
 		warnings: &warnings{log: o.Logger, to: o.Warn},
 		shared: &shared{
 			resolver: resolve.New(s, plugins),
+			gate:     gate.New(s),
 			client:   conn.NewClient(conn.Options{Logger: o.Logger, Shared: o.Shared, FollowChanges: o.FollowChanges, OnListChanged: o.OnListChanged}),
 			log:      o.Logger,
 		},
@@ -128,11 +133,11 @@ func (h *Host) AgentDir() string { return h.resolver.Store.Dir }
 
 // Reload closes one connection, or all if id is empty, once the calls under way
 // have finished. It does not wait. The next use opens the connection again.
-func (h *Host) Reload(id string) { h.client.Drop(id) }
+func (h *Host) Reload(id string) { h.client.Drop(h.view().Key(id)) }
 
 // CloseConnection is [Host.Reload] that waits until the servers have stopped.
 func (h *Host) CloseConnection(ctx context.Context, id string) error {
-	return failure.Worded(h.client.Drop(id)(ctx))
+	return failure.Worded(h.client.Drop(h.view().Key(id))(ctx))
 }
 
 // Close cancels the calls under way and stops every plugin and server. That
@@ -142,5 +147,6 @@ func (h *Host) Close() error {
 	closing.Go(h.background.close)
 	h.client.Close()
 	closing.Wait()
+	h.gate.Log.Close()
 	return nil
 }

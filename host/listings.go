@@ -16,7 +16,7 @@ type Listing struct {
 }
 
 func listingOf(t *resolve.Target, stored *listings.Listing) *Listing {
-	return &Listing{t.ID, allowedTools(t, stored), stored.Info.Clone()}
+	return &Listing{t.ID, allowedTools(t, stored), stored.Info.Under(&t.Policy)}
 }
 
 // StoredListing returns a connection's stored listing. There is none if its
@@ -48,6 +48,12 @@ func (h *Host) StoredListings() (stored []*Listing, missing []string, err error)
 	return stored, missing, failure.Worded(err)
 }
 
-// Revision changes whenever the settings, a login, a secret or a stored listing
-// does. It is cheap enough to poll.
-func (h *Host) Revision() string { return listings.Revision(h.resolver) }
+// Revision changes whenever the settings, a login, a secret, a profile, a review or
+// a stored listing does. It is cheap enough to poll.
+func (h *Host) Revision() string {
+	revision := listings.Revision(h.resolver)
+	if project := h.view().ProjectView(); project != nil {
+		revision += listings.Revision(project.Resolver)
+	}
+	return revision
+}

@@ -56,11 +56,12 @@ func (h *Host) Login(ctx context.Context, id string, opts *LoginOptions) (*Login
 
 // Logout forgets a connection's grant and record. Nothing is revoked at the provider.
 func (h *Host) Logout(ctx context.Context, id string) error {
-	if _, err := h.view().Find(id); err != nil {
+	t, err := h.view().Find(id)
+	if err != nil {
 		return failure.Worded(err)
 	}
 	defer h.Reload(id)
-	return failure.Worded(h.resolver.Store.ForgetLogin(h.noticing(ctx), id))
+	return failure.Worded(t.View.Store.ForgetLogin(h.noticing(ctx), id))
 }
 
 // Revoke asks the provider to end a connection's login, and then does what

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/registry"
+	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 )
@@ -72,14 +73,17 @@ func (h *Host) removePlugin(ctx context.Context, name string, force bool) (users
 	if p.Builtin() {
 		return nil, failure.New(failure.Usage, "%s is built in, and cannot be removed", name)
 	}
-	targets, err := h.view().All()
-	if err != nil {
-		return nil, err
-	}
 	users = []string{}
-	for _, t := range targets {
-		if t.Plan.Uses(name) {
-			users = append(users, t.ID)
+	view := h.view().User()
+	for _, home := range append([]*resolve.View{view}, view.Projects()...) {
+		targets, err := home.Quiet().All()
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range targets {
+			if t.Plan.Uses(name) {
+				users = append(users, t.ID)
+			}
 		}
 	}
 	if len(users) > 0 && !force {

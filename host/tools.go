@@ -3,14 +3,18 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/conn"
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/review"
 	"github.com/prime-mcp/prime/internal/base/params"
+	"github.com/prime-mcp/prime/internal/base/program"
 )
 
 // A Tool is a tool's definition, as its server sent it. It must not be modified.
@@ -35,8 +39,8 @@ func (t Tool) InputSchema() json.RawMessage { return member(t, "inputSchema") }
 // Signature describes the arguments in one line: (query: string, limit?: integer).
 func (t Tool) Signature() string { return params.Parse(t.InputSchema()).Signature() }
 
-// ReadOnly reports whether the server says that the tool changes nothing.
-func (t Tool) ReadOnly() bool { return resolve.IsReadOnly(json.RawMessage(t)) }
+// ReadOnly reports whether the server says that the tool changes nothing. Guards go by [Host.IsReadOnly].
+func (t Tool) ReadOnly() bool { return review.ClaimsReadOnly(json.RawMessage(t)) }
 
 // Tools returns all the tools of a connection that its settings allow, in the
 // server's order. The list is complete, or there is an error.
@@ -46,7 +50,19 @@ func (h *Host) Tools(ctx context.Context, id string) ([]Tool, error) {
 		if err != nil {
 			return nil, err
 		}
-		return allowedTools(op.Target, listing), nil
+		t := op.Target
+		if t.Policy.Pinned || t.Policy.ReadOnly {
+			if _, err := t.Policy.Baseline(); err != nil {
+				return nil, failure.From(err).In(id, failure.StepSettings)
+			}
+		}
+		tools := allowedTools(t, listing)
+		if len(tools) < len(listing.Tools) {
+			if changes, _ := t.Policy.Changes(listing.Offer()); (&Review{Changes: changes}).Waits() {
+				t.View.Warn(fmt.Sprintf(`%s: some of its tools are held until they are reviewed. Run "%s".`, id, program.Command("review", id)))
+			}
+		}
+		return tools, nil
 	})
 }
 

@@ -1,12 +1,15 @@
 package host
 
 import (
+	"github.com/prime-mcp/prime/host/internal/approval"
+	"github.com/prime-mcp/prime/host/internal/calllog"
 	"github.com/prime-mcp/prime/host/internal/conn"
 	"github.com/prime-mcp/prime/host/internal/doctor"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/login"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/review"
 )
 
 // Each type is declared and documented once, in the package that works with it.
@@ -26,6 +29,10 @@ type (
 
 	// A Caller is the program on whose behalf a host works; see [Host.For].
 	Caller = resolve.Caller
+	// An Identity says who a caller is.
+	Identity = resolve.Identity
+	// A Profile narrows what a caller can see and do.
+	Profile = resolve.Profile
 	// An Event is something that a connection saw.
 	Event = resolve.Event
 	// An EventKind is the sort of an [Event].
@@ -43,6 +50,17 @@ type (
 	Action = conn.Action
 	// LoginOptions are the person behind a [Host.Login].
 	LoginOptions = login.Options
+
+	// An Approval is a call that needs a person's yes.
+	Approval = approval.Request
+	// A Change is one part of a [Review].
+	Change = review.Change
+	// A LogEntry is one call in the log.
+	LogEntry = calllog.Entry
+	// A LogQuery picks entries of the log.
+	LogQuery = calllog.Query
+	// An Outcome is how a logged call ended.
+	Outcome = calllog.Outcome
 
 	// An Error names the thing that failed, the cause and the next step.
 	Error = failure.Error
@@ -67,41 +85,44 @@ type (
 
 // The values of [Code], [Step] and [RemedyKind].
 const (
-	CodeFailed          = failure.Failed
-	CodeRPC             = failure.RPC
-	CodeUsage           = failure.Usage
-	CodeInvalidSettings = failure.InvalidSettings
-	CodeNotFound        = failure.NotFound
-	CodeCredentials     = failure.Credentials
-	CodeExcluded        = failure.Excluded
-	CodeDisabled        = failure.Disabled
-	CodeTool            = failure.Tool
-	CodeStartup         = failure.Startup
-	CodeDiscovery       = failure.Discovery
-	CodeOutcomeUnknown  = failure.OutcomeUnknown
-	CodeInterrupted     = failure.Interrupted
-	StepSettings        = failure.StepSettings
-	StepPlugins         = failure.StepPlugins
-	StepVariables       = failure.StepVariables
-	StepSignIn          = failure.StepSignIn
-	StepStart           = failure.StepStart
-	StepList            = failure.StepList
-	StepRequest         = failure.StepRequest
-	StepCall            = failure.StepCall
-	RemedyLogin         = failure.Login
-	RemedySetVariables  = failure.SetVariables
-	RemedyEnable        = failure.Enable
-	RemedySetup         = failure.Setup
-	RemedyInstallPlugin = failure.InstallPlugin
-	RemedyRebuildPlugin = failure.RebuildPlugin
-	RemedyEditSettings  = failure.EditSettings
-	RemedyReplace       = failure.Replace
-	RemedyStoreSecret   = failure.StoreSecret
-	RemedyFixArguments  = failure.FixArguments
-	RemedyRaiseTimeout  = failure.RaiseTimeout
-	RemedyCheckEffect   = failure.CheckEffect
-	RemedyVisit         = failure.Visit
-	RemedyDoctor        = failure.Doctor
+	CodeFailed           = failure.Failed
+	CodeRPC              = failure.RPC
+	CodeUsage            = failure.Usage
+	CodeInvalidSettings  = failure.InvalidSettings
+	CodeNotFound         = failure.NotFound
+	CodeCredentials      = failure.Credentials
+	CodeExcluded         = failure.Excluded
+	CodeApprovalRequired = failure.ApprovalRequired
+	CodeDisabled         = failure.Disabled
+	CodeTool             = failure.Tool
+	CodeStartup          = failure.Startup
+	CodeDiscovery        = failure.Discovery
+	CodeOutcomeUnknown   = failure.OutcomeUnknown
+	CodeInterrupted      = failure.Interrupted
+	StepSettings         = failure.StepSettings
+	StepPlugins          = failure.StepPlugins
+	StepVariables        = failure.StepVariables
+	StepSignIn           = failure.StepSignIn
+	StepStart            = failure.StepStart
+	StepList             = failure.StepList
+	StepRequest          = failure.StepRequest
+	StepCall             = failure.StepCall
+	RemedyLogin          = failure.Login
+	RemedySetVariables   = failure.SetVariables
+	RemedyEnable         = failure.Enable
+	RemedySetup          = failure.Setup
+	RemedyInstallPlugin  = failure.InstallPlugin
+	RemedyRebuildPlugin  = failure.RebuildPlugin
+	RemedyEditSettings   = failure.EditSettings
+	RemedyReplace        = failure.Replace
+	RemedyStoreSecret    = failure.StoreSecret
+	RemedyFixArguments   = failure.FixArguments
+	RemedyRaiseTimeout   = failure.RaiseTimeout
+	RemedyCheckEffect    = failure.CheckEffect
+	RemedyVisit          = failure.Visit
+	RemedyApprove        = failure.Approve
+	RemedyReview         = failure.Review
+	RemedyDoctor         = failure.Doctor
 )
 
 // The values of [Status], [EventKind], [Action] and [Verdict].
@@ -138,3 +159,15 @@ const (
 	LastErrorInvalid      = resolve.LastErrorInvalid
 	LastErrorFailed       = resolve.LastErrorFailed
 )
+
+// The values of [Outcome].
+const (
+	OutcomeOK        = calllog.OK
+	OutcomeToolError = calllog.ToolError
+	OutcomeRefused   = calllog.Refused
+	OutcomeFailed    = calllog.Failed
+	OutcomeUnknown   = calllog.Unknown
+)
+
+// ProfileVariable names the profile of a caller that chooses none itself.
+const ProfileVariable = resolve.ProfileVariable

@@ -97,7 +97,7 @@ func (c *Client) keyFor(t *resolve.Target) (pool.Key, traits) {
 	// A shared connection always offers to take questions, so that a command
 	// with no terminal can use the same copy. Its questions are cancelled.
 	traits := traitsOf(t, t.View.Elicitation || c.Shared)
-	return pool.Key{ID: t.ID, Settings: t.Identity(), Caller: traits.fingerprint()}, traits
+	return pool.Key{ID: t.Key(), Settings: t.Identity(), Caller: traits.fingerprint()}, traits
 }
 
 func (c *Client) join(t *resolve.Target) (*pool.Lease[*Conn], error) {
@@ -149,7 +149,7 @@ func (c *Client) Verify(ctx context.Context, t *resolve.Target) error {
 // HasChanged reports whether t's server is open, and has announced a change of
 // its tools since they were listed.
 func (c *Client) HasChanged(t *resolve.Target) bool {
-	return slices.ContainsFunc(c.pool.Entries(t.ID), func(entry pool.Entry[*Conn]) bool { return entry.Conn.tools.outdated() })
+	return slices.ContainsFunc(c.pool.Entries(t.Key()), func(entry pool.Entry[*Conn]) bool { return entry.Conn.tools.outdated() })
 }
 
 // Drop closes one connection, or all if id is empty, once the operations under
@@ -179,7 +179,7 @@ func (c *Client) Open() []OpenConnection {
 		if callerDir, ok := entry.Conn.traits[dirTrait]; ok {
 			dir = filepath.Join(callerDir, dir)
 		}
-		all = append(all, OpenConnection{entry.Key.ID, dir, entry.OpenedAt.UnixMilli(), entry.LastUsed.UnixMilli(), entry.Users})
+		all = append(all, OpenConnection{entry.Conn.target.ID, dir, entry.OpenedAt.UnixMilli(), entry.LastUsed.UnixMilli(), entry.Users})
 	}
 	slices.SortFunc(all, func(a, b OpenConnection) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.OpenedAt, b.OpenedAt))

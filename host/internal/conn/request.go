@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host/internal/approval"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -30,12 +31,15 @@ type CallOptions struct {
 	// Without it, questions are cancelled. The call cannot time out during a
 	// question, and its timeout starts again after the answer.
 	Elicit func(context.Context, Elicitation) (Answer, error)
+	// Approve asks a person whether a call may run, if its settings want that. Without
+	// it, or without a yes, the call fails and waits for an approval by its id.
+	Approve func(context.Context, approval.Request) (yes bool, err error)
 	// Timeout, if not zero, takes the place of the entry's CallTimeoutMs. With
 	// neither, a call ends after a minute without progress, or an hour in all.
 	Timeout time.Duration
 	// Unlisted calls a tool even if the server does not list it. The policy still holds.
 	Unlisted bool
-	// ReadOnly refuses a tool that its server does not mark readOnlyHint.
+	// ReadOnly refuses a tool that does not count as read-only.
 	ReadOnly bool
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,8 +81,12 @@ func (op *Operation) Tools(ctx context.Context) (*listings.Listing, error) {
 	}
 	op.storeTools() // Even an old listing, since its file may have been damaged.
 	t := op.Target
-	for _, pattern := range t.Policy.Unmatched(listings.Names(op.tools.shown.Tools)) {
-		t.View.Warn(fmt.Sprintf("%s: %q in enabledTools or disabledTools matches none of its tools", t.ID, pattern))
+	for _, pattern := range t.Unmatched(listings.Names(op.tools.shown.Tools)) {
+		lists := "enabledTools or disabledTools"
+		if slices.Contains(slices.Concat(t.Entry.AskTools, t.Entry.ReadOnlyTools), pattern) {
+			lists = "askTools or readOnlyTools"
+		}
+		t.View.Warn(fmt.Sprintf("%s: %q in %s matches none of its tools", t.ID, pattern, lists))
 	}
 	return op.tools.shown, nil
 }
@@ -97,10 +102,11 @@ func (op *Operation) Tool(ctx context.Context, name string, anyAge bool) (json.R
 	if definition == nil {
 		return nil, op.unknownTool(name)
 	}
-	return op.conn.secrets.Data(definition), op.Target.CheckTool(name, definition, false)
+	definition = op.conn.secrets.Data(definition)
+	return definition, op.Target.CheckTool(name, definition, false)
 }
 
-// Definition returns a tool's definition as the server sent it, or nil if it is
+// Definition returns a tool's definition, redacted, or nil if it is
 // unlisted and may be. Unless fresh is set, a listing that has the tool will do at any age.
 func (op *Operation) Definition(ctx context.Context, name string, unlisted, fresh bool) (json.RawMessage, error) {
 	err := op.listTools(ctx, func(l *toolListing) bool {
@@ -117,10 +123,12 @@ func (op *Operation) Definition(ctx context.Context, name string, unlisted, fres
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case op.tools.definitions[name] == nil && !unlisted:
-		return nil, op.unknownTool(name)
+	case op.tools.definitions[name] != nil:
+		return op.conn.secrets.Data(op.tools.definitions[name]), nil
+	case unlisted:
+		return nil, nil
 	}
-	return op.tools.definitions[name], nil
+	return nil, op.unknownTool(name)
 }
 
 func (op *Operation) unknownTool(name string) error {
@@ -165,10 +173,21 @@ func (op *Operation) listTools(ctx context.Context, suffices func(*toolListing) 
 	if err != nil {
 		return err
 	}
+	op.remember(ctx, listing)
 	cache.last.Store(listing)
 	op.tools = listing
 	op.storeTools()
 	return nil
+}
+
+// remember comes before any use of a listing, so that no tool can later pass for
+// one that has always been read-only. A guard that needs the file reports its faults.
+func (op *Operation) remember(ctx context.Context, listing *toolListing) {
+	if file := op.Target.Policy.Reviewed; file != nil {
+		if err := file.Remember(ctx, listing.shown.Offer()); err != nil {
+			op.conn.client.Logger.Warn("cannot remember the tools", "connection", op.Target.ID, "error", err)
+		}
+	}
 }
 
 // storeTools writes the operation's listing to disk, unless there is a newer one.
@@ -228,7 +247,7 @@ func (c *Conn) followChanges() {
 // Info returns what the server said of itself in the handshake, redacted.
 func (op *Operation) Info() (*listings.Info, error) {
 	if info := op.conn.info(); info != nil {
-		return info, nil
+		return info.Under(&op.Target.Policy), nil
 	}
 	return nil, op.Target.Transport.Unsupported("reporting what a server says of itself").In(op.Target.ID, failure.StepPlugins)
 }

@@ -101,7 +101,7 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 	if err != nil {
 		return stop(handshakeStep, err, fmt.Sprintf(`Check that it is an MCP server and runs by itself; "%s" shows how it is set up.`, program.Command("get", t.ID)))
 	}
-	return append(checks, passed(handshakeStep, termtext.Count(result.ToolCount, "tool")))
+	return append(checks, passed(handshakeStep, termtext.Count(result.ToolCount, "tool")+d.describeChanges(t)))
 }
 
 // warnOfSettings reports what is likely a mistake, or would be one in Prime Agent.
@@ -122,6 +122,9 @@ func (d *doctor) warnOfSettings(t *resolve.Target) {
 func describeSource(t *resolve.Target) string {
 	if t.FromCatalog {
 		return "from the catalog"
+	}
+	if t.View.Owner != "" {
+		return "an entry of the project " + t.View.Owner
 	}
 	return "your own entry"
 }

@@ -32,7 +32,8 @@ type doctor struct {
 // Run checks the agent directory and then one connection, or all if id is empty.
 func Run(ctx context.Context, view *resolve.View, client *conn.Client, id string) (*Report, error) {
 	d := &doctor{client: client}
-	d.view = view.Quiet()
+	d.view = view.Refreshed()
+	d.view.Warn = func(string) {}
 	d.view.Catalog() // Its faults get checks of their own, so their warnings are dropped.
 	d.view.Warn = d.warn
 	d.view.StartBatch()
@@ -83,7 +84,7 @@ type subject struct {
 
 func (d *doctor) targets(id string) (subjects []subject, err error) {
 	// If the connections cannot be listed, the check of the files has said why.
-	ids, listErr := d.view.IDs()
+	ids, listErr := d.view.VisibleIDs()
 	if id != "" {
 		_, err := d.view.Find(id)
 		if err != nil && listErr != nil && failure.From(err).Code != failure.NotFound {

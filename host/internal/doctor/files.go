@@ -32,7 +32,7 @@ func (d *doctor) checkFiles(all bool) []Check {
 			optional[i].Verdict = Warning
 		}
 	}
-	return slices.Concat(d.checkParsing(), d.checkModes(), optional)
+	return slices.Concat(d.checkParsing(), d.checkModes(), d.checkScope(), optional)
 }
 
 // orPassed returns faults, or if there are none a check that passed.

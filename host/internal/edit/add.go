@@ -15,6 +15,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/program"
 )
@@ -59,6 +60,11 @@ func (e Editor) Add(ctx context.Context, additions []*Addition, force, dryRun bo
 		return nil
 	}
 	err = e.Store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
+		if e.Owner != "" {
+			if err := store.Set(doc, e.Owner, resolve.ProjectKey); err != nil {
+				return err
+			}
+		}
 		names, values := admit(doc, additions, force)
 		return doc.SetEach([]string{resolve.ServersKey}, names, values)
 	})
@@ -92,6 +98,9 @@ func (e Editor) prepare(a *Addition, holdings *holdings) error {
 		return badInput(a.Name, err)
 	}
 	a.endpoint = wiring.Endpoint
+	if why := e.User().WhyHidden(e.View, a.Name); why != "" && e.Owner == "" {
+		a.Notes = append(a.Notes, fmt.Sprintf("%s cannot be seen from here: %s.", a.Name, why))
+	}
 	a.Notes = slices.Concat(a.Notes, secretNotes(&a.Entry), primeagent.Differences(&a.Entry))
 	return nil
 }
@@ -151,13 +160,17 @@ func droppedFields(before, after gjson.Result, prefix string) (dropped []string)
 }
 
 func checkName(name string) error {
-	const maxLength = 64
-	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	switch {
-	case resolve.Reserved(name):
+	if resolve.Reserved(name) {
 		return failure.New(failure.Usage, "%s is a reserved name", name).About(name, failure.StepSettings).
 			WithRemedy(failure.Login, `Run "%s" to connect the service, or pick another name.`, program.Command("login", name))
-	case name == "" || len(name) > maxLength || !strings.Contains(alphanumeric, name[:1]) || strings.Trim(name, alphanumeric+"_-") != "":
+	}
+	return checkSpelling(name)
+}
+
+func checkSpelling(name string) error {
+	const maxLength = 64
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	if name == "" || len(name) > maxLength || !strings.Contains(alphanumeric, name[:1]) || strings.Trim(name, alphanumeric+"_-") != "" {
 		return failure.New(failure.Usage, "%q is not a valid name", name).
 			WithHint("Use 1 to 64 letters, digits, _ or -, beginning with a letter or digit.")
 	}

@@ -3,6 +3,7 @@ package edit
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -46,6 +47,9 @@ func (e Editor) Remove(ctx context.Context, id string) error {
 		if err != nil || resolve.Reserved(id) {
 			return err
 		}
+	}
+	for _, id := range ids {
+		_ = os.Remove(e.Store.ReviewPath(id)) // Most accounts have one, but not all.
 	}
 	return e.forget(ctx, ids...)
 }
@@ -133,7 +137,7 @@ func (h *holdings) of(id string) (holding, error) {
 	}
 	held.anything = held.account || record != nil
 	for _, account := range h.accounts[id] {
-		if t, _ := h.view.Resolve(account); t != nil && !t.FromCatalog && t.ServiceID == id {
+		if t, _ := h.view.Quiet().Resolve(account); t != nil && !t.FromCatalog && t.ServiceID == id {
 			held.furtherAccounts = append(held.furtherAccounts, account)
 		}
 	}

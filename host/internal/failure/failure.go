@@ -38,6 +38,8 @@ type Error struct {
 	Step       Step   `json:"step,omitempty"`
 	// ServerText is the server's own output, which Message ends in.
 	ServerText string `json:"serverText,omitempty"`
+	// ApprovalID names the waiting call, with the code [ApprovalRequired].
+	ApprovalID string `json:"approvalId,omitempty"`
 	// Remedy is nil if no action is known to help.
 	Remedy *Remedy `json:"remedy,omitempty"`
 
@@ -127,6 +129,8 @@ func (e Error) Advise(kind RemedyKind) *Error {
 		advice = run("enable", "switch it on")
 	case Doctor:
 		advice = run("doctor", "find the broken step")
+	case Review:
+		advice = run("review", "see what has changed")
 	case CheckEffect:
 		// This matters more than whatever else there is to say.
 		advice, e.Hint = e.Hint, "The tool may have run. Check its effect before you call it again."

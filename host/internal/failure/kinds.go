@@ -19,6 +19,8 @@ const (
 	Credentials Code = "credentials_unavailable"
 	// Excluded is a tool that the user's settings leave out.
 	Excluded Code = "tool_excluded"
+	// ApprovalRequired is a call that waits for a person's yes. It has not run.
+	ApprovalRequired Code = "approval_required"
 	// Disabled is a connection that the user has switched off.
 	Disabled Code = "disabled"
 	// Tool is a result that the server flagged as an error.
@@ -76,6 +78,9 @@ const (
 	CheckEffect RemedyKind = "check_effect"
 	// Visit is for a person to open the remedy's URLs.
 	Visit RemedyKind = "visit"
+	// Approve and Review are for a person to say yes to a call, or to a server's changed tools.
+	Approve RemedyKind = "approve"
+	Review  RemedyKind = "review"
 	// Doctor means that the cause is not known.
 	Doctor RemedyKind = "doctor"
 )

@@ -8,6 +8,7 @@ package listings
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -17,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/review"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/rank"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -41,12 +43,12 @@ type Info struct {
 	Instructions string `json:"instructions"`
 }
 
-// Clone returns a copy that shares no memory with i, which may be nil.
-func (i *Info) Clone() *Info {
+// Under returns a copy of i, which may be nil, as policy lets it be seen.
+func (i *Info) Under(policy *resolve.Policy) *Info {
 	if i == nil {
 		return nil
 	}
-	return &Info{slices.Clone(i.ServerInfo), i.ProtocolVersion, slices.Clone(i.Capabilities), i.Instructions}
+	return &Info{slices.Clone(i.ServerInfo), i.ProtocolVersion, slices.Clone(i.Capabilities), policy.Instructions(i.Instructions)}
 }
 
 // A Listing is all of a server's tools, whatever the policy says. It does not change.
@@ -68,6 +70,15 @@ func (l *Listing) Allowed(policy *resolve.Policy) []Tool {
 		}
 	}
 	return allowed
+}
+
+// Offer returns the listing as a review compares it.
+func (l *Listing) Offer() review.Offer {
+	offer := review.Offer{Instructions: cmp.Or(l.Info, &Info{}).Instructions, Tools: make(map[string]json.RawMessage, len(l.Tools))}
+	for _, tool := range l.Tools {
+		offer.Tools[tool.Name] = tool.Definition
+	}
+	return offer
 }
 
 // Names returns the names of tools.
@@ -95,6 +106,12 @@ type cached struct {
 func (c *Cache) Load(t *resolve.Target) *Listing {
 	if t.OneOff || t.Obstacle() != nil {
 		return nil
+	}
+	if t.Policy.Pinned {
+		// Until a live listing has been remembered, every tool would count as new.
+		if baseline, _ := t.Policy.Baseline(); baseline == nil {
+			return nil
+		}
 	}
 	data, err := os.ReadFile(path(t))
 	if err != nil {

@@ -18,6 +18,8 @@ func Revision(r *resolve.Resolver) string {
 		filepath.Join(s.Dir, "mcp-connections.json"),
 		s.Path("credentials.json"),
 		s.Plugins.Path,
+		s.Profiles.Path,
+		filepath.Dir(s.ReviewPath("")),
 		r.Secrets.File.Path,
 	}
 	stored, _ := os.ReadDir(s.Path(folder))

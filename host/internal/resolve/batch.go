@@ -13,8 +13,6 @@ const batchSize = 50
 // together, since each write rewrites the records of all. Its methods may be
 // called concurrently.
 type Batch struct {
-	view *View
-
 	mu      sync.Mutex
 	results map[string]Verification
 	pending map[string]*recordUpdate
@@ -23,7 +21,7 @@ type Batch struct {
 // StartBatch makes the view's targets record into a batch, which the caller must
 // flush. Call it before the view is shared.
 func (v *View) StartBatch() {
-	v.Batch = &Batch{view: v, results: map[string]Verification{}, pending: map[string]*recordUpdate{}}
+	v.Batch = &Batch{results: map[string]Verification{}, pending: map[string]*recordUpdate{}}
 }
 
 // Result returns the verification of one connection. It is zero if there was none.
@@ -59,9 +57,21 @@ func (b *Batch) flush(ctx context.Context) {
 	const perMemo = 100 * time.Millisecond
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout+time.Duration(len(b.pending))*perMemo)
 	defer cancel()
-	err := b.view.writeRecords(ctx, b.pending)
-	for _, update := range b.pending {
-		update.target.WarnUnrecorded(err)
+	// A project's records are in a file of its own.
+	byOwner := map[string]map[string]*recordUpdate{}
+	views := map[string]*View{}
+	for id, update := range b.pending {
+		view := update.target.View
+		if views[view.Owner] == nil {
+			views[view.Owner], byOwner[view.Owner] = view, map[string]*recordUpdate{}
+		}
+		byOwner[view.Owner][id] = update
+	}
+	for owner, updates := range byOwner {
+		err := views[owner].writeRecords(ctx, updates)
+		for _, update := range updates {
+			update.target.WarnUnrecorded(err)
+		}
 	}
 	clear(b.pending)
 }

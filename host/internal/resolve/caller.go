@@ -1,7 +1,7 @@
 package resolve
 
 import (
-	"iter"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +17,8 @@ type Caller struct {
 	Dir string `json:"dir,omitempty"`
 	// Env is where referenced and ambient variables are read, as NAME=value.
 	Env []string `json:"env,omitempty"`
-	// Profile names the profile that narrows what the caller sees.
+	// Profile names the profile that narrows what the caller sees. If it is empty,
+	// $PRIME_MCP_PROFILE does, and failing that the caller's directory decides.
 	Profile string `json:"profile,omitempty"`
 	// Elicitation tells servers that they may ask the user questions.
 	Elicitation bool `json:"elicitation,omitempty"`
@@ -69,34 +70,25 @@ func (c Caller) Getenv(name string) string {
 	return ""
 }
 
-// Project returns the nearest directory, at or above the caller's, that is a
-// repository. It is empty if there is none. The home directory is never one.
-func (v *View) Project() string {
-	home, _ := os.UserHomeDir()
-	for dir := range Upwards(RealPath(v.WorkingDir())) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && dir != RealPath(home) {
-			return dir
-		}
-	}
-	return ""
+// An Identity says who a caller is. Project and Profile are empty if it has none.
+type Identity struct {
+	Client  string `json:"client"`
+	Dir     string `json:"dir"`
+	Project string `json:"project,omitempty"`
+	Profile string `json:"profile,omitempty"`
 }
 
-// RealPath resolves the links in path, so that a directory has one name. A path
-// that is gone stays as it is.
-func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-		return resolved
-	}
-	return path
+// Identity says who the view is for.
+func (v *View) Identity() Identity {
+	return Identity{v.Client, v.WorkingDir(), v.Project(), v.ProfileName()}
 }
 
-// Upwards yields an absolute dir and then each directory above it.
-func Upwards(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for filepath.IsAbs(dir) && yield(dir) && dir != filepath.Dir(dir) {
-			dir = filepath.Dir(dir)
-		}
+// ProfileName is that of the profile that the caller chose, or else of its directory's.
+func (v *View) ProfileName() string {
+	if profile, err := v.ActiveProfile(); err == nil {
+		return profile.Name
 	}
+	return cmp.Or(v.Profile, v.Getenv(ProfileVariable))
 }
 
 // An Event is something that a connection saw. Its text is free of secrets and control codes.

@@ -34,6 +34,7 @@ func (v *View) Catalog() *catalog.Catalog {
 
 // CatalogFiles returns the paths of the user's catalog files.
 func (v *View) CatalogFiles() (paths []string) {
+	v = v.User()
 	doc, err := v.Settings()
 	if err != nil {
 		return nil // Whoever needs the settings reports that.

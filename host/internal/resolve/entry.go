@@ -62,8 +62,17 @@ type Entry struct {
 
 	// KeepAlive makes commands share one running copy of the server.
 	KeepAlive bool `json:"keepAlive,omitempty"`
-	// ReadOnly allows only the tools that the server marks readOnlyHint.
-	ReadOnly bool `json:"readOnly,omitempty"`
+	// ReadOnly allows only the tools that count as read-only: those that the server
+	// marks readOnlyHint, and those that the user vouches for in ReadOnlyTools.
+	ReadOnly      bool     `json:"readOnly,omitempty"`
+	ReadOnlyTools []string `json:"readOnlyTools,omitempty"`
+	// AskTools need a person's yes for each call. With AskWrites, so do all that are not read-only.
+	AskTools  []string `json:"askTools,omitempty"`
+	AskWrites bool     `json:"askWrites,omitempty"`
+	// Pinned holds back a new or changed tool until it has been reviewed.
+	Pinned bool `json:"pinned,omitempty"`
+	// LogArguments keeps the values of arguments in the call log, redacted and cut short.
+	LogArguments bool `json:"logArguments,omitempty"`
 	// Roots are the directories to offer the server.
 	Roots []string `json:"roots,omitempty"`
 	TLS   *TLS     `json:"tls,omitempty"`
@@ -128,7 +137,7 @@ func (e Entry) Clone() Entry {
 	for _, m := range []*map[string]string{&e.Headers, &e.HeadersFromEnv} {
 		*m = maps.Clone(*m)
 	}
-	for _, list := range []*[]string{&e.OAuthScopes, &e.Args, &e.EnabledTools, &e.DisabledTools, &e.Roots} {
+	for _, list := range []*[]string{&e.OAuthScopes, &e.Args, &e.EnabledTools, &e.DisabledTools, &e.ReadOnlyTools, &e.AskTools, &e.Roots} {
 		*list = slices.Clone(*list)
 	}
 	e.Options, e.AuthOptions = slices.Clone(e.Options), slices.Clone(e.AuthOptions)
@@ -167,7 +176,10 @@ func milliseconds(ms int64) time.Duration {
 }
 
 // NarrowingFields are all that an entry without a server of its own can set.
-var NarrowingFields = []string{"enabled", "enabledTools", "disabledTools", "readOnly", "keepAlive", "startupTimeoutMs", "callTimeoutMs"}
+var NarrowingFields = []string{
+	"enabled", "enabledTools", "disabledTools", "readOnly", "readOnlyTools", "askTools", "askWrites",
+	"pinned", "logArguments", "keepAlive", "startupTimeoutMs", "callTimeoutMs",
+}
 
 // narrow applies such an entry to e. [Policy] keeps each entry's tool lists too,
 // because two lists of patterns cannot be merged exactly.
@@ -180,6 +192,8 @@ func (e *Entry) narrow(by Entry) {
 	}
 	e.DisabledTools = slices.Concat(e.DisabledTools, by.DisabledTools)
 	e.ReadOnly = e.ReadOnly || by.ReadOnly
+	e.ReadOnlyTools, e.AskTools = slices.Concat(e.ReadOnlyTools, by.ReadOnlyTools), slices.Concat(e.AskTools, by.AskTools)
+	e.AskWrites, e.Pinned, e.LogArguments = e.AskWrites || by.AskWrites, e.Pinned || by.Pinned, e.LogArguments || by.LogArguments
 	e.KeepAlive = e.KeepAlive || by.KeepAlive
 	e.StartupTimeoutMs = cmp.Or(by.StartupTimeoutMs, e.StartupTimeoutMs)
 	e.CallTimeoutMs = cmp.Or(by.CallTimeoutMs, e.CallTimeoutMs)

@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
@@ -14,18 +15,50 @@ import (
 // ErrUnknown means that nothing has that id.
 var ErrUnknown = errors.New("no such connection")
 
-// Resolve finds the connection of that id. A bad entry is still found: its
+// Resolve finds the connection that the caller knows by that id: its project's or
+// else the user's, as narrowed by its profile. A bad entry is still found: its
 // [Target.State] says what is wrong.
 func (v *View) Resolve(id string) (*Target, error) {
-	t := &Target{View: v, ID: id, ServiceID: id, Label: id}
+	profile := &Profile{}
+	if !v.unscoped {
+		var err error
+		if profile, err = v.ActiveProfile(); err != nil {
+			return nil, err
+		}
+	}
+	home := v.HomeOf(id)
+	if !profile.Shows(id) || (home.Owner != "" && !home.holds(id)) {
+		return nil, ErrUnknown
+	}
+	t := &Target{View: home, ID: id, ServiceID: id, Label: id}
 	if entry, ok := v.OneOff[id]; ok {
 		t.OneOff = true
 		t.useServer(&parsedEntry{Entry: entry})
 	} else if err := t.useFiles(); err != nil {
 		return nil, err
 	}
+	t.Policy.narrow(profile.entryFor(id))
+	t.Policy.profile = profile.Name
 	t.complete()
 	return t, nil
+}
+
+// WhyHidden says why the caller cannot see the connection of that id in home, or returns "".
+func (v *View) WhyHidden(home *View, id string) string {
+	profile, err := v.ActiveProfile()
+	switch seen := v.HomeOf(id).Owner; {
+	case home.IsOrphaned():
+		return "its project has moved or gone"
+	case seen != home.Owner && home.Owner == "":
+		return "this project has its own"
+	case seen != home.Owner:
+		return "it belongs to another project"
+	case err != nil:
+		return "the profile cannot be used"
+	case !profile.Shows(id):
+		return "the profile " + profile.Name + " leaves it out"
+	}
+	return ""
 }
 
 // Find is Resolve with an error that is fit for the user.
@@ -34,7 +67,7 @@ func (v *View) Find(id string) (*Target, error) {
 	if !errors.Is(err, ErrUnknown) {
 		return t, err
 	}
-	known, _ := v.IDs()
+	known, _ := v.VisibleIDs()
 	return nil, failure.New(failure.NotFound, "there is no connection %q", id).
 		WithHint(`Run "%s" to see yours, or "%s" to find a service.`, program.Command("list"), program.Command("catalog")).
 		Suggest(id, append(known, v.serviceIDs()...))
@@ -52,9 +85,29 @@ func (v *View) Usable(id string) (*Target, error) {
 	return t, nil
 }
 
-// All returns the user's servers and accounts, by id.
-func (v *View) All() ([]*Target, error) {
+// VisibleIDs is [View.IDs] with those of the caller's project, and without those that its profile hides.
+func (v *View) VisibleIDs() ([]string, error) {
 	ids, err := v.IDs()
+	if err != nil || v.unscoped {
+		return ids, err
+	}
+	if project := v.ProjectView(); project != nil && v.Owner == "" {
+		own, err := project.IDs()
+		if err != nil {
+			return nil, err
+		}
+		ids = slices.Compact(slices.Sorted(slices.Values(append(ids, own...))))
+	}
+	profile, err := v.ActiveProfile()
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return !profile.Shows(id) }), nil
+}
+
+// All returns the servers and accounts that the caller can see, by id.
+func (v *View) All() ([]*Target, error) {
+	ids, err := v.VisibleIDs()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -14,6 +15,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/credential"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
+	"github.com/prime-mcp/prime/host/internal/review"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
@@ -142,6 +144,10 @@ func (t *Target) useAuth(auth *catalog.Binding) {
 
 // complete adds to a wired target the caller's variables and the stored grant.
 func (t *Target) complete() {
+	if !t.OneOff {
+		file, _ := t.View.reviews.LoadOrStore(t.ID, &review.File{Path: t.View.Store.ReviewPath(t.ID)})
+		t.Policy.Reviewed, t.Policy.accepted = file.(*review.File), new(atomic.Pointer[review.Baseline])
+	}
 	if t.problem != nil || t.Transport == nil {
 		return
 	}
@@ -185,5 +191,9 @@ func (t *Target) Now() (*Target, error) {
 	if time.Since(t.View.began) < instant {
 		return t, nil
 	}
-	return t.View.Refreshed().Usable(t.ID)
+	now, err := t.View.Refreshed().Usable(t.ID)
+	if err == nil && now.Key() != t.Key() {
+		return nil, failure.New(failure.Startup, "the project has just been given its own %s, and nothing was sent", t.ID).About(t.ID, failure.StepSettings)
+	}
+	return now, err
 }

@@ -28,9 +28,18 @@ func (v *View) Variable(name string) (Variable, error) {
 	variable := Variable{Name: name, Environment: v.Getenv(name)}
 	var err error
 	if !variable.IsSet() {
-		variable.Stored, err = v.Secrets.Get(v.Files, name)
+		variable.Stored, err = v.StoredSecret(name)
 	}
 	return variable, err
+}
+
+// StoredSecret returns the secret of that name, or nil. A project's comes before the user's.
+func (v *View) StoredSecret(name string) (*secretstore.Secret, error) {
+	stored, err := v.Secrets.Get(v.Files, name)
+	if stored == nil && err == nil && v.Owner != "" {
+		return v.User().StoredSecret(name)
+	}
+	return stored, err
 }
 
 // IsSet reports whether the variable has a value, or a command that prints one.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 )
@@ -21,6 +22,7 @@ type Store struct {
 	Dir      string
 	Settings *jsonfile.File
 	Plugins  Versioned
+	Profiles Versioned
 
 	auth       *jsonfile.File
 	pluginAuth Versioned
@@ -36,6 +38,8 @@ func Open(dir string) *Store {
 		records:  Versioned{&jsonfile.File{Path: filepath.Join(dir, "mcp-connections.json"), Indent: "\t", FinalNewline: true}},
 	}
 	s.Plugins = OwnFile(s.Path("plugins.json"))
+	s.Profiles = OwnFile(s.Path("profiles.json"))
+	s.Profiles.Lenient = true
 	s.pluginAuth = OwnFile(s.Path("credentials.json"))
 	return s
 }
@@ -44,6 +48,17 @@ func Open(dir string) *Store {
 func (s *Store) Path(elem ...string) string {
 	return filepath.Join(append([]string{s.Dir, "mcp-host"}, elem...)...)
 }
+
+// ProjectsDir holds a store for each project that has had servers.
+func (s *Store) ProjectsDir() string { return s.Path("projects") }
+
+// Project returns the store of the project in dir. It touches nothing.
+func (s *Store) Project(dir string) *Store {
+	return Open(filepath.Join(s.ProjectsDir(), fingerprint.Of(dir)))
+}
+
+// ReviewPath names the file of a connection's accepted tools. A logout leaves it.
+func (s *Store) ReviewPath(id string) string { return s.ConnectionPath("reviews", id, ".json") }
 
 // ConnectionPath names a connection's file in one of the host's folders. An id
 // from a hand-written entry may be any text. A capital letter is written as !

@@ -22,6 +22,9 @@ func ownTree(orphaned Fate) *syscall.SysProcAttr {
 	return attr
 }
 
+// IsRunning reports whether a process of this user has that id.
+func IsRunning(pid int) bool { return pid > 0 && syscall.Kill(pid, 0) == nil }
+
 // KillTree kills the tree that has the given [Process.ID], if there is one.
 func KillTree(id int) {
 	// To kill(2), -1 means every process and 0 means our own group.
