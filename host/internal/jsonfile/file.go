@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
+	"github.com/prime-mcp/prime/internal/base/jsonc"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/textfile"
 )
@@ -27,15 +28,20 @@ const (
 	writerPoll, writerTimeout = 10 * time.Millisecond, time.Second
 )
 
+type (
+	// A Document is the content of a [File].
+	Document = jsonc.Document
+	// A SyntaxError says where a file stops being a JSON object.
+	SyntaxError = jsonc.SyntaxError
+)
+
 // A File is a JSON object on disk. Its methods may be called concurrently.
 type File struct {
 	Path string
-	// Indent (two spaces if empty) and FinalNewline lay out a new file. An
-	// existing file's own indentation and line ends are followed.
+	// These are as in [jsonc.Format].
 	Indent       string
 	FinalNewline bool
-	// Lenient allows comments and trailing commas.
-	Lenient bool
+	Lenient      bool
 
 	mu    sync.Mutex
 	cache *snapshot
@@ -101,7 +107,8 @@ func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
-	current.doc, err = f.parse(text)
+	format := jsonc.Format{Path: f.Path, Indent: f.Indent, FinalNewline: f.FinalNewline, Lenient: f.Lenient}
+	current.doc, err = format.Open(text)
 	return &current, err
 }
 

@@ -19,6 +19,13 @@ import (
 	"github.com/prime-mcp/prime/internal/base/system"
 )
 
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func newFile(t testing.TB, content string) *File {
 	t.Helper()
 	f := &File{Path: filepath.Join(t.TempDir(), "auth.json")}

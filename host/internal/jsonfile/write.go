@@ -68,11 +68,11 @@ func (l *Locked) Update(edit func(*Document) error) error {
 	if err != nil {
 		return err
 	}
-	doc, text := before.doc, before.doc.data
-	if err := edit(doc); err != nil || bytes.Equal(doc.data, text) {
+	doc, text := before.doc, before.doc.Text()
+	if err := edit(doc); err != nil || bytes.Equal(doc.Text(), text) {
 		return err
 	}
-	data := doc.data
+	data := doc.Text()
 	if byteOrderMark, isUTF8 := bytes.CutSuffix(before.raw, text); isUTF8 && utf8.Valid(byteOrderMark) {
 		data = slices.Concat(byteOrderMark, data)
 	}

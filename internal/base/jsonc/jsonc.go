@@ -1,5 +1,5 @@
-// Package jsonc parses a JSON object from a file as people save it, and says
-// where it goes wrong without quoting it.
+// Package jsonc reads and edits a JSON object in a file as people save it. An
+// edit changes one member and no other byte. An error never quotes the file.
 package jsonc
 
 import (

@@ -1,4 +1,4 @@
-package jsonfile
+package jsonc
 
 import (
 	"bytes"
@@ -101,8 +101,8 @@ func checkEdits(t failer, doc *Document, parent []string, name string) {
 
 func TestEditsKeepEverythingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		file := &File{Lenient: rapid.Bool().Draw(t, "lenient")}
-		doc, err := file.parse([]byte(pick(t, "", "\n ") + drawObject(t, file.Lenient, 2) + pick(t, "", "\n")))
+		file := &Format{Lenient: rapid.Bool().Draw(t, "lenient")}
+		doc, err := file.Open([]byte(pick(t, "", "\n ") + drawObject(t, file.Lenient, 2) + pick(t, "", "\n")))
 		must(t, err)
 		var parent []string
 		name := pick(t, "a", "b", "new \"é\"")
@@ -155,7 +155,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		doc, err := (&File{Lenient: true}).parse(data)
+		doc, err := (&Format{Lenient: true}).Open(data)
 		if err != nil {
 			if syntax, ok := errors.AsType[*SyntaxError](err); !ok || syntax.Line < 1 || syntax.Column < 1 {
 				t.Fatalf("an error without a position: %v", err)

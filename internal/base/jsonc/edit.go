@@ -1,4 +1,4 @@
-package jsonfile
+package jsonc
 
 import (
 	"bytes"
@@ -28,7 +28,7 @@ type splice struct {
 // document is as it was.
 func (d *Document) Set(value json.RawMessage, path ...string) error {
 	if len(path) == 0 {
-		return errors.New("jsonfile: Set needs the name of a member")
+		return errors.New("jsonc: Set needs the name of a member")
 	}
 	last := len(path) - 1
 	return d.SetEach(path[:last], path[last:], []json.RawMessage{value})
@@ -62,7 +62,7 @@ func (d *Document) fields(path, names []string, values []json.RawMessage) ([]fie
 		var value bytes.Buffer
 		if err := json.Compact(&value, values[i]); err != nil {
 			member := strings.Join(append(slices.Clip(path), name), ".")
-			return nil, fmt.Errorf("%s: the value for %q is not valid JSON: %w", d.file.Path, member, cmp.Or(rawjson.Validate(values[i]), err))
+			return nil, fmt.Errorf("%s: the value for %q is not valid JSON: %w", d.format.Path, member, cmp.Or(rawjson.Validate(values[i]), err))
 		}
 		if _, seen := place[name]; !seen {
 			place[name] = len(fields)
@@ -75,7 +75,7 @@ func (d *Document) fields(path, names []string, values []json.RawMessage) ([]fie
 
 // load parses the result of an edit, so that only what parses is ever saved.
 func (d *Document) load(data []byte) error {
-	doc, err := d.file.parse(data)
+	doc, err := d.format.Open(data)
 	if err == nil {
 		*d = *doc
 	}
@@ -93,7 +93,7 @@ func (d *Document) withEmptyObject() []byte {
 	default:
 		text = string(d.data) + d.newline() + "{}"
 	}
-	if d.file.FinalNewline {
+	if d.format.FinalNewline {
 		text += d.newline()
 	}
 	return []byte(text)
@@ -119,7 +119,7 @@ func (d *Document) splices(path []string, fields []field) ([]splice, error) {
 	fields = nest(path, fields)
 	if current.Value.Kind() != 'n' {
 		return nil, fmt.Errorf("%s: cannot set %q: its parent, on line %d, is not an object",
-			d.file.Path, fields[0].name, 1+bytes.Count(d.data[:current.StartOffset], []byte("\n")))
+			d.format.Path, fields[0].name, 1+bytes.Count(d.data[:current.StartOffset], []byte("\n")))
 	}
 	return []splice{d.replacement(current, objectOf(fields), multiline)}, nil
 }

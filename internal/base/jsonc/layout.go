@@ -1,4 +1,4 @@
-package jsonfile
+package jsonc
 
 import (
 	"bytes"
@@ -23,7 +23,7 @@ func (d *Document) newline() string {
 // indentUnit returns one level of the document's indentation.
 func (d *Document) indentUnit() string {
 	own, _ := d.siblingIndent(d.root)
-	return cmp.Or(strings.TrimPrefix(own, d.indentAt(d.root.StartOffset)), d.file.Indent, "  ")
+	return cmp.Or(strings.TrimPrefix(own, d.indentAt(d.root.StartOffset)), d.format.Indent, "  ")
 }
 
 // memberIndent returns the indentation for a new member of object.

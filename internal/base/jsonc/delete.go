@@ -1,4 +1,4 @@
-package jsonfile
+package jsonc
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ func (d *Document) Delete(path ...string) {
 			return
 		}
 		if err := d.load(d.withoutMember(object, i)); err != nil {
-			panic("jsonfile: removing a member broke the document: " + err.Error())
+			panic("jsonc: removing a member broke the document: " + err.Error())
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package jsonfile
+package jsonc
 
 import (
 	"encoding/json"
@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/prime-mcp/prime/internal/base/jsonc"
 )
 
 type failer interface {
@@ -24,7 +22,7 @@ func must(t failer, err error) {
 
 func parseLenient(t failer, text string) *Document {
 	t.Helper()
-	doc, err := (&File{Path: "settings.json", Lenient: true}).parse([]byte(text))
+	doc, err := (&Format{Path: "settings.json", Lenient: true}).Open([]byte(text))
 	must(t, err)
 	return doc
 }
@@ -87,7 +85,7 @@ func TestFailedSetChangesNothing(t *testing.T) {
 		{"{\n\"a\": []}", "a/b", `1`, "on line 2, is not an object"},
 		{`{}`, "a", `1, "b": 2`, "not valid JSON"},
 		{`{}`, "a", ``, "not valid JSON"},
-		{``, "a", strings.Repeat("[", jsonc.MaxDepth) + strings.Repeat("]", jsonc.MaxDepth), "limit"},
+		{``, "a", strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth), "limit"},
 	} {
 		doc := parseLenient(t, tt.before)
 		err := doc.Set(json.RawMessage(tt.value), strings.Split(tt.path, "/")...)
@@ -135,9 +133,9 @@ func TestSyntaxErrors(t *testing.T) {
 		{"{\n // hunter2\n}", 2, 2, "comments"},
 		{`{"a": 1,}`, 1, 9, "trailing commas"},
 		{"\x00{\x00}", 1, 1, "save it as UTF-8"},
-		{`/*"*/` + strings.Repeat("[", maxSize-5), 1, jsonc.MaxDepth + 6, "limit"},
+		{`/*"*/` + strings.Repeat("[", 8<<20-5), 1, MaxDepth + 6, "limit"},
 	} {
-		_, err := (&File{Path: "auth.json"}).parse([]byte(tt.text))
+		_, err := (&Format{Path: "auth.json"}).Open([]byte(tt.text))
 		got, ok := errors.AsType[*SyntaxError](err)
 		if !ok || got.Path != "auth.json" || got.Line != tt.line || got.Column != tt.column ||
 			!strings.Contains(got.Reason, tt.reason) || strings.Contains(got.Error(), "hunter2") {

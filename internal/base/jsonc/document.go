@@ -1,36 +1,47 @@
-package jsonfile
+package jsonc
 
 import (
 	"bytes"
 	"encoding/json"
 
 	"github.com/tailscale/hujson"
-
-	"github.com/prime-mcp/prime/internal/base/jsonc"
 )
 
-// A Document is the content of a [File]. A path names a member of nested
+// A Format says how a file is read and laid out.
+type Format struct {
+	// Path names the file in errors.
+	Path string
+	// Indent (two spaces if empty) and FinalNewline lay out a new file. An
+	// existing file's own indentation and line ends are followed.
+	Indent       string
+	FinalNewline bool
+	// Lenient allows comments and trailing commas.
+	Lenient bool
+}
+
+// A Document is the content of a file. A path names a member of nested
 // objects. Of members with the same name the last counts, as in JavaScript.
 type Document struct {
-	file *File
-	data []byte        // UTF-8, never changed in place
-	root *hujson.Value // offsets are into data; nil if data holds no value
+	format *Format
+	data   []byte        // UTF-8, never changed in place
+	root   *hujson.Value // offsets are into data; nil if data holds no value
 	// indexes finds the members of each object by name.
 	indexes map[*hujson.Value]map[string]int
 }
 
-// A SyntaxError says where a file stops being a JSON object.
-type SyntaxError = jsonc.SyntaxError
-
-func (f *File) parse(text []byte) (*Document, error) {
-	root, err := jsonc.Parse(f.Path, text, f.Lenient)
+// Open parses text, as [Parse] does, for reading and editing.
+func (f *Format) Open(text []byte) (*Document, error) {
+	root, err := Parse(f.Path, text, f.Lenient)
 	if err != nil {
 		return nil, err
 	}
-	doc := &Document{file: f, data: text, root: root, indexes: map[*hujson.Value]map[string]int{}}
+	doc := &Document{format: f, data: text, root: root, indexes: map[*hujson.Value]map[string]int{}}
 	doc.buildIndexes(root)
 	return doc, nil
 }
+
+// Text returns the document as it is now. The caller must not change it.
+func (d *Document) Text() []byte { return d.data }
 
 func (d *Document) buildIndexes(object *hujson.Value) {
 	all := members(object)
@@ -90,7 +101,7 @@ func (d *Document) Position(pointer string) (line, column int) {
 	if value == nil {
 		return 0, 0
 	}
-	return jsonc.Position(d.data, value.StartOffset)
+	return Position(d.data, value.StartOffset)
 }
 
 func (d *Document) find(path []string) *hujson.Value {
