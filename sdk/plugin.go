@@ -79,6 +79,8 @@ const (
 	FeatureTLS Feature = "tls"
 	// FeatureTrace copies each message to the host on request.
 	FeatureTrace Feature = "trace"
+	// FeatureRelay passes on what a client of the host and the server say to each other.
+	FeatureRelay Feature = "relay"
 )
 
 // The features of an [Auth].
@@ -96,7 +98,7 @@ func Describe(p Plugin) Info {
 	switch p.(type) {
 	case Transport:
 		info.Kind = KindTransport
-		info.Features = []Feature{FeatureAnyMethod, FeatureHandshake, FeatureRoots, FeatureTLS, FeatureTrace}
+		info.Features = []Feature{FeatureAnyMethod, FeatureHandshake, FeatureRoots, FeatureTLS, FeatureTrace, FeatureRelay}
 	case Auth:
 		info.Kind = KindAuth
 		if _, revokes := p.(RevokeAuth); revokes {

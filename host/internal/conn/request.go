@@ -41,6 +41,8 @@ type CallOptions struct {
 	Unlisted bool
 	// ReadOnly refuses a tool that does not count as read-only.
 	ReadOnly bool
+	// Relay is set for the request of an MCP client behind the caller.
+	Relay *Relay
 }
 
 // Progress is how far a call has come.

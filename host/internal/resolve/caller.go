@@ -22,6 +22,9 @@ type Caller struct {
 	Profile string `json:"profile,omitempty"`
 	// Elicitation tells servers that they may ask the user questions.
 	Elicitation bool `json:"elicitation,omitempty"`
+	// Declares is what an MCP client behind this caller declares to servers, as the
+	// params of initialize. Callers that declare different things use separate copies.
+	Declares string `json:"declares,omitempty"`
 
 	// Warn, if not nil, is told of faults that stop nothing, in place of the host's own Warn.
 	Warn func(message string) `json:"-"`

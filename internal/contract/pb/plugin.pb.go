@@ -158,6 +158,8 @@ type Info struct {
 	//	roots       Connect.roots is honoured.
 	//	tls         Connect.tls is honoured.
 	//	trace       Connect.trace and Call.trace are honoured.
+	//	relay       Connect.client_json, Call.relayed and Call.verbatim are honoured,
+	//	            and subscriptions/listen works with a server of any revision.
 	//	device      AuthRequest.device is honoured.
 	//	revoke      Auth.Revoke is implemented.
 	Features      []string `protobuf:"bytes,9,rep,name=features,proto3" json:"features,omitempty"`
@@ -870,7 +872,11 @@ type Connect struct {
 	// The absolute paths of the directories to offer as roots.
 	Roots []string `protobuf:"bytes,8,rep,name=roots,proto3" json:"roots,omitempty"`
 	// Asks for a Traced for each message until the session is ready.
-	Trace         bool `protobuf:"varint,9,opt,name=trace,proto3" json:"trace,omitempty"`
+	Trace bool `protobuf:"varint,9,opt,name=trace,proto3" json:"trace,omitempty"`
+	// What a client behind the host declares, as the params of initialize. Its
+	// protocolVersion is tried first, and its capabilities are added to the plugin's.
+	// With a clientInfo, the session is that client's alone.
+	ClientJson    []byte `protobuf:"bytes,16,opt,name=client_json,json=clientJson,proto3" json:"client_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -966,6 +972,13 @@ func (x *Connect) GetTrace() bool {
 		return x.Trace
 	}
 	return false
+}
+
+func (x *Connect) GetClientJson() []byte {
+	if x != nil {
+		return x.ClientJson
+	}
+	return nil
 }
 
 type Close struct {
@@ -1403,7 +1416,9 @@ type ElicitationQuestion struct {
 	// The params of elicitation/create.
 	ParamsJson []byte `protobuf:"bytes,1,opt,name=params_json,json=paramsJson,proto3" json:"params_json,omitempty"`
 	// The call that it concerns, or zero if the protocol does not say.
-	CallId        uint64 `protobuf:"varint,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	CallId uint64 `protobuf:"varint,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// Set if the params are those of another method, which only a verbatim call is asked.
+	Method        string `protobuf:"bytes,3,opt,name=method,proto3" json:"method,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1450,6 +1465,13 @@ func (x *ElicitationQuestion) GetCallId() uint64 {
 		return x.CallId
 	}
 	return 0
+}
+
+func (x *ElicitationQuestion) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
 }
 
 type Answer struct {
@@ -1545,7 +1567,12 @@ type Call struct {
 	Trace bool `protobuf:"varint,6,opt,name=trace,proto3" json:"trace,omitempty"`
 	// Set when nobody can answer questions during this call. A revision that
 	// declares capabilities with each request then leaves elicitation out.
-	Unattended    bool `protobuf:"varint,7,opt,name=unattended,proto3" json:"unattended,omitempty"`
+	Unattended bool `protobuf:"varint,7,opt,name=unattended,proto3" json:"unattended,omitempty"`
+	// Set for the call of a client behind the host, which hears the server's notices.
+	Relayed bool `protobuf:"varint,8,opt,name=relayed,proto3" json:"relayed,omitempty"`
+	// Set if that client takes the server's own questions. If its params are of the
+	// server's era, it also follows input_required results and tasks by itself.
+	Verbatim      bool `protobuf:"varint,9,opt,name=verbatim,proto3" json:"verbatim,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1625,6 +1652,20 @@ func (x *Call) GetTrace() bool {
 func (x *Call) GetUnattended() bool {
 	if x != nil {
 		return x.Unattended
+	}
+	return false
+}
+
+func (x *Call) GetRelayed() bool {
+	if x != nil {
+		return x.Relayed
+	}
+	return false
+}
+
+func (x *Call) GetVerbatim() bool {
+	if x != nil {
+		return x.Verbatim
 	}
 	return false
 }
@@ -2205,7 +2246,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x06closed\x18\x06 \x01(\v2\x16.prime.plugin.v1.ErrorH\x00R\x06closed\x12\x18\n" +
 	"\x06stderr\x18\a \x01(\tH\x00R\x06stderr\x121\n" +
 	"\x06traced\x18\b \x01(\v2\x17.prime.plugin.v1.TracedH\x00R\x06tracedB\t\n" +
-	"\amessage\"\xda\x03\n" +
+	"\amessage\"\xfb\x03\n" +
 	"\aConnect\x12!\n" +
 	"\foptions_json\x18\x01 \x01(\fR\voptionsJson\x123\n" +
 	"\x03env\x18\x02 \x03(\v2!.prime.plugin.v1.Connect.EnvEntryR\x03env\x12C\n" +
@@ -2215,7 +2256,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\velicitation\x18\x06 \x01(\bR\velicitation\x12&\n" +
 	"\x03tls\x18\a \x01(\v2\x14.prime.plugin.v1.TLSR\x03tls\x12\x14\n" +
 	"\x05roots\x18\b \x03(\tR\x05roots\x12\x14\n" +
-	"\x05trace\x18\t \x01(\bR\x05trace\x1a6\n" +
+	"\x05trace\x18\t \x01(\bR\x05trace\x12\x1f\n" +
+	"\vclient_json\x18\x10 \x01(\fR\n" +
+	"clientJson\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -2253,11 +2296,12 @@ const file_plugin_proto_rawDesc = "" +
 	"generation\x18\x03 \x01(\x04R\n" +
 	"generation\x12 \n" +
 	"\fheld_call_id\x18\x04 \x01(\x04R\n" +
-	"heldCallId\"O\n" +
+	"heldCallId\"g\n" +
 	"\x13ElicitationQuestion\x12\x1f\n" +
 	"\vparams_json\x18\x01 \x01(\fR\n" +
 	"paramsJson\x12\x17\n" +
-	"\acall_id\x18\x02 \x01(\x04R\x06callId\"\x83\x02\n" +
+	"\acall_id\x18\x02 \x01(\x04R\x06callId\x12\x16\n" +
+	"\x06method\x18\x03 \x01(\tR\x06method\"\x83\x02\n" +
 	"\x06Answer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12,\n" +
 	"\x05error\x18\x02 \x01(\v2\x16.prime.plugin.v1.ErrorR\x05error\x12>\n" +
@@ -2269,7 +2313,7 @@ const file_plugin_proto_rawDesc = "" +
 	"resultJson\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc0\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf6\x01\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x1f\n" +
@@ -2281,7 +2325,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05trace\x18\x06 \x01(\bR\x05trace\x12\x1e\n" +
 	"\n" +
 	"unattended\x18\a \x01(\bR\n" +
-	"unattended\"\xa0\x01\n" +
+	"unattended\x12\x18\n" +
+	"\arelayed\x18\b \x01(\bR\arelayed\x12\x1a\n" +
+	"\bverbatim\x18\t \x01(\bR\bverbatim\"\xa0\x01\n" +
 	"\x05Reply\x12\x1f\n" +
 	"\vresult_json\x18\x01 \x01(\fR\n" +
 	"resultJson\x12,\n" +
@@ -2346,7 +2392,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04Auth\x12C\n" +
 	"\aResolve\x12\x1c.prime.plugin.v1.AuthRequest\x1a\x1a.prime.plugin.v1.AuthReply\x12F\n" +
 	"\x05Login\x12\x1b.prime.plugin.v1.LoginInput\x1a\x1c.prime.plugin.v1.LoginOutput(\x010\x01\x12B\n" +
-	"\x06Revoke\x12\x1c.prime.plugin.v1.AuthRequest\x1a\x1a.prime.plugin.v1.AuthReplyB,Z*github.com/prime-mcp/prime/sdk/internal/pbb\x06proto3"
+	"\x06Revoke\x12\x1c.prime.plugin.v1.AuthRequest\x1a\x1a.prime.plugin.v1.AuthReplyB1Z/github.com/prime-mcp/prime/internal/contract/pbb\x06proto3"
 
 var (
 	file_plugin_proto_rawDescOnce sync.Once

@@ -34,6 +34,7 @@ func serveCommand() *command {
 			"prime mcp serve --listen 127.0.0.1:8700 --token-env-var PRIME_SERVE_TOKEN",
 		},
 		flags: []urfave.Flag{
+			argv.Switch("bare", "serve one connection as itself, under its own names"),
 			argv.Switch("search", "list four tools that find and call the others"),
 			argv.Switch("read-only", "serve only the tools that their servers mark read-only"),
 			argv.Text("listen", "serve HTTP at /mcp on this loopback `ADDRESS`"),
@@ -48,6 +49,9 @@ func runServe(inv *invocation) error {
 	address, tokenVariable, err := listenFlags(inv.flags)
 	if err != nil {
 		return err
+	}
+	if inv.flags.Bool("bare") && (len(inv.args) != 1 || inv.flags.Bool("search")) {
+		return usagef("--bare takes the name of one connection, and no --search")
 	}
 	var server *serve.Server
 	h, err := inv.hosts.open(host.Options{
@@ -65,6 +69,7 @@ func runServe(inv *invocation) error {
 	}
 	server = serve.New(h, currentSession(h), serve.Options{
 		Connections: inv.args,
+		Bare:        inv.flags.Bool("bare"),
 		Search:      inv.flags.Bool("search"),
 		ReadOnly:    inv.flags.Bool("read-only"),
 		Caller:      inv.connector.caller(),

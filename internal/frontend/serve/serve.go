@@ -25,6 +25,8 @@ const serverName = "prime"
 type Options struct {
 	// Connections are the ids to serve. None means every usable connection.
 	Connections []string
+	// Bare serves the one connection as itself.
+	Bare bool
 	// Search lists four tools that find and call the others.
 	Search bool
 	// ReadOnly offers only the tools that their servers mark readOnlyHint.
