@@ -18,6 +18,8 @@ type (
 	Server = resolve.Entry
 	// An EnvRef is the value of one variable that a local server gets.
 	EnvRef = resolve.EnvValue
+	// Expand says which of a server's URL and arguments are templates.
+	Expand = resolve.Expand
 	// TLS adjusts how a server and its sign-in are reached.
 	TLS = resolve.TLS
 	// Status is the state of a connection or a service.

@@ -4,6 +4,7 @@ package headers
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -25,6 +26,11 @@ const schema = `{
       "additionalProperties": {"type": "string", "x-secret": true},
       "description": "Headers and the variables that hold their values"
     },
+    "optional": {
+      "type": "array",
+      "items": {"type": "string"},
+      "description": "Headers to leave out while their variables are unset"
+    },
     "prefixes": {
       "type": "object",
       "additionalProperties": {"type": "string"},
@@ -43,7 +49,10 @@ func (Plugin) Info() sdk.Info {
 
 // Resolve implements [sdk.Auth].
 func (Plugin) Resolve(_ context.Context, req *sdk.AuthRequest) (*sdk.Credential, error) {
-	var options struct{ Values, FromEnv, Prefixes map[string]string }
+	var options struct {
+		Values, FromEnv, Prefixes map[string]string
+		Optional                  []string
+	}
 	if err := req.Options.Decode(&options); err != nil {
 		return nil, err
 	}
@@ -51,6 +60,9 @@ func (Plugin) Resolve(_ context.Context, req *sdk.AuthRequest) (*sdk.Credential,
 	maps.Copy(headers, options.Values)
 	for name, variable := range options.FromEnv {
 		value := strings.TrimSpace(req.Env[variable])
+		if value == "" && slices.Contains(options.Optional, name) {
+			continue
+		}
 		if value == "" {
 			return nil, sdk.Errorf(sdk.AuthRequired, "there is no value for the header %s in $%s", name, variable)
 		}

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hashicorp/go-hclog"
@@ -37,7 +38,8 @@ func (p *Plugins) Start(ctx context.Context, b *resolve.Binding) (*launch.Proces
 
 // AuthRequest returns what an auth plugin is told of the connection.
 func (p *Plugins) AuthRequest(b *resolve.Binding) sdk.AuthRequest {
-	return sdk.AuthRequest{Endpoint: p.target.Endpoint, Options: b.Options, Env: p.values.For(b), TLS: p.target.TLS}
+	endpoint := cmp.Or(p.target.FilledPlan(p.values).URL(), p.target.Endpoint)
+	return sdk.AuthRequest{Endpoint: endpoint, Options: b.Options, Env: p.values.For(b), TLS: p.target.TLS}
 }
 
 // Sources returns the sources of the connection's credential and of its fixed

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -88,8 +89,18 @@ func (s *Secrets) learnSettings(t *resolve.Target, values resolve.Values) {
 			}
 		}
 	}
-	s.Keep(secret.InArgs(t.Plan.Args())...)
-	s.Keep(secret.InURL(t.Plan.URL())...)
+	for _, name := range t.Entry.TemplateVariables() {
+		// A short value or a path would garble errors, and is seldom a key.
+		if value := values[name]; len(value) >= 6 && !filepath.IsAbs(value) {
+			s.all.Keep(value)
+		}
+	}
+	for name, value := range t.ChildEnv(values) {
+		s.Keep(secret.InValue(name, value)...)
+	}
+	plan := t.FilledPlan(values)
+	s.Keep(secret.InArgs(plan.CommandLine())...)
+	s.Keep(secret.InURL(plan.URL())...)
 }
 
 // LearnCredential adds the secrets in what an auth plugin supplied.

@@ -107,8 +107,8 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 // warnOfSettings reports what is likely a mistake, or would be one in Prime Agent.
 func (d *doctor) warnOfSettings(t *resolve.Target) {
 	runsScript := slices.ContainsFunc(t.Entry.Args, func(arg string) bool { return arg == "-c" || arg == "-lc" || arg == "-e" })
-	for _, arg := range t.Entry.Args {
-		if p := placeholder.Unexpanded(arg); p.Name != "" && !runsScript {
+	for i, arg := range t.Entry.Args {
+		if p := placeholder.Unexpanded(arg); p.Name != "" && !runsScript && !slices.Contains(t.Entry.Expand.Args, i) {
 			d.warn(fmt.Sprintf("%s: an argument holds the placeholder %s, which prime passes on as it is", t.ID, p))
 		}
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/params"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
@@ -33,6 +35,7 @@ func Differences(e *resolve.Entry) (notes []string) {
 	add(e.Options != nil, "options")
 	add(e.AuthOptions != nil, "authOptions")
 	add(len(e.HeadersFromEnv) > 0, "headersFromEnv")
+	add(e.Expands(), "expand")
 	add(e.ProtocolVersion != "", "protocolVersion")
 	add(slices.ContainsFunc(slices.Collect(maps.Values(e.Env)), func(v resolve.EnvValue) bool { return !v.Required() }), "plain, default or optional values in env")
 	if len(unreadable) > 0 {
@@ -107,18 +110,20 @@ func KernelConfig(v *resolve.View, id string) (json.RawMessage, error) {
 	if !isDeclared(t) {
 		return json.RawMessage("{}"), nil
 	}
-	config := struct {
-		resolve.Entry
-		CredentialSource string `json:"credentialSource,omitempty"`
-	}{Entry: t.Entry.WithPlan(t.Plan)}
-	if config.Auth == resolve.BearerPlugin {
-		config.Auth, config.CredentialSource = "", "static-token"
+	config := t.Entry.WithPlan(t.Plan)
+	usesPastedToken := config.Auth == resolve.BearerPlugin
+	if usesPastedToken {
+		config.Auth = ""
 	}
-	withheld := withholdCredentials(&config.Entry)
+	withheld := withholdCredentials(&config)
 	if ignored := append(withheld, slices.Sorted(maps.Keys(config.HeadersFromEnv))...); len(ignored) > 0 {
 		v.Warn(fmt.Sprintf("%s: Prime Agent's own mcp module will not send the header %s, so its calls may be refused", id, failure.List(ignored)))
 	}
-	return resolve.Marshal(config), nil
+	answer, err := params.ParseObject(resolve.Marshal(config))
+	if usesPastedToken {
+		answer.Set("credentialSource", plainjson.Quote("static-token"))
+	}
+	return answer.JSON(), err
 }
 
 // isDeclared reports whether the kernel should be given t's entry. The kernel

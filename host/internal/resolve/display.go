@@ -46,6 +46,7 @@ func (e Entry) Redacted() Entry {
 	}
 	for name, value := range e.Env {
 		value.Value = secret.Hide(value.Value, secret.InValue(name, value.Value))
+		value.Expand = secret.Hide(value.Expand, secret.InValue(name, value.Expand))
 		if value.Default != nil {
 			value.Default = new(secret.Hide(*value.Default, secret.InValue(name, *value.Default)))
 		}

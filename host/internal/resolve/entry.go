@@ -31,6 +31,8 @@ type Entry struct {
 	Headers           map[string]string `json:"headers,omitempty"`
 	HeadersFromEnv    map[string]string `json:"headersFromEnv,omitempty"`
 	BearerTokenEnvVar string            `json:"bearerTokenEnvVar,omitempty"`
+	// OptionalHeaders are those of HeadersFromEnv to leave out while their variables are unset.
+	OptionalHeaders []string `json:"optionalHeaders,omitempty"`
 
 	OAuth                   bool     `json:"oauth,omitempty"`
 	OAuthClientID           string   `json:"oauthClientId,omitempty"`
@@ -42,6 +44,8 @@ type Entry struct {
 	Args    []string            `json:"args,omitempty"`
 	Cwd     string              `json:"cwd,omitempty"`
 	Env     map[string]EnvValue `json:"env,omitempty"`
+	// Expand says which of URL and Args are templates.
+	Expand Expand `json:"-"`
 
 	// Options are the transport plugin's, beside those above.
 	Options json.RawMessage `json:"options,omitempty"`
@@ -98,6 +102,8 @@ type EnvValue struct {
 	Optional bool    `json:"optional,omitempty"`
 	// Value is the plain text to use if Env is empty. It must not be a secret.
 	Value string `json:"-"`
+	// Expand is a template to fill in, in place of Env or Value.
+	Expand string `json:"-"`
 }
 
 // envReference has EnvValue's fields without its methods.
@@ -108,6 +114,9 @@ func (v EnvValue) Required() bool { return v.Env != "" && v.Default == nil && !v
 
 // MarshalJSON writes a plain value as a string.
 func (v EnvValue) MarshalJSON() ([]byte, error) {
+	if v.Expand != "" {
+		return plainjson.Marshal(map[string]string{"expand": v.Expand})
+	}
 	if v.Env == "" {
 		return plainjson.Marshal(v.Value)
 	}
@@ -122,11 +131,14 @@ func (v *EnvValue) UnmarshalJSON(data []byte) error {
 	case gjson.Number, gjson.True, gjson.False:
 		*v = EnvValue{Value: value.Raw}
 	default:
-		*v = EnvValue{}
+		template, _ := parseText(value)
+		if *v = (EnvValue{Expand: template.value}); template.expands {
+			return nil
+		}
 		decoder := json.NewDecoder(strings.NewReader(value.Raw))
 		decoder.DisallowUnknownFields()
 		if decoder.Decode((*envReference)(v)) != nil || v.Env == "" {
-			return errors.New(`must be text, or name a variable as {"env": "NAME"} with an optional "default" or "optional"`)
+			return errors.New(`must be text or {"expand": "text with ${VARIABLE}"}, or name a variable as {"env": "NAME"} with an optional "default" or "optional"`)
 		}
 	}
 	return nil
@@ -137,9 +149,10 @@ func (e Entry) Clone() Entry {
 	for _, m := range []*map[string]string{&e.Headers, &e.HeadersFromEnv} {
 		*m = maps.Clone(*m)
 	}
-	for _, list := range []*[]string{&e.OAuthScopes, &e.Args, &e.EnabledTools, &e.DisabledTools, &e.ReadOnlyTools, &e.AskTools, &e.Roots} {
+	for _, list := range []*[]string{&e.OptionalHeaders, &e.OAuthScopes, &e.Args, &e.EnabledTools, &e.DisabledTools, &e.ReadOnlyTools, &e.AskTools, &e.Roots} {
 		*list = slices.Clone(*list)
 	}
+	e.Expand.Args = slices.Clone(e.Expand.Args)
 	e.Options, e.AuthOptions = slices.Clone(e.Options), slices.Clone(e.AuthOptions)
 	e.Enabled, e.TLS, e.Env = clonePointer(e.Enabled), clonePointer(e.TLS), maps.Clone(e.Env)
 	for name, value := range e.Env {
@@ -206,19 +219,22 @@ func ParseEntry(raw json.RawMessage) (Entry, error) {
 	if !gjson.ParseBytes(raw).IsObject() {
 		return e, errors.New("the entry must be a JSON object")
 	}
-	// These are read apart: a timeout may be any number, such as 3e4, and a bad
-	// member of env should be named.
+	// These are read apart: a timeout may be any number, such as 3e4, text may
+	// be a template, and a bad member of env should be named.
 	loose := struct {
-		*Entry
+		*entryFields
+		URL              json.RawMessage            `json:"url"`
+		Args             json.RawMessage            `json:"args"`
 		Env              map[string]json.RawMessage `json:"env"`
 		StartupTimeoutMs *float64                   `json:"startupTimeoutMs"`
 		CallTimeoutMs    *float64                   `json:"callTimeoutMs"`
-	}{Entry: &e}
+	}{entryFields: (*entryFields)(&e)}
 	err := json.Unmarshal(raw, &loose)
+	endpointErr := e.parseEndpoint(loose.URL, loose.Args)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return e, fmt.Errorf("%s must be %s", strings.TrimPrefix(mistyped.Field, "Entry."), describeType(mistyped.Type))
+		return e, fmt.Errorf("%s must be %s", strings.TrimPrefix(mistyped.Field, "entryFields."), describeType(mistyped.Type))
 	}
-	return e, cmp.Or(err,
+	return e, cmp.Or(err, endpointErr,
 		e.parseEnv(loose.Env),
 		parseTimeout("startupTimeoutMs", loose.StartupTimeoutMs, &e.StartupTimeoutMs),
 		parseTimeout("callTimeoutMs", loose.CallTimeoutMs, &e.CallTimeoutMs))
@@ -277,7 +293,9 @@ func membersNotIn(t reflect.Type, object gjson.Result, prefix string) (unknown [
 	}
 	fields := reflect.VisibleFields(t)
 	for key := range object.ForEach {
-		if !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return strings.EqualFold(f.Name, key.Str) }) {
+		if !slices.ContainsFunc(fields, func(f reflect.StructField) bool {
+			return f.Tag != `json:"-"` && strings.EqualFold(f.Name, key.Str)
+		}) {
 			unknown = append(unknown, prefix+key.Str)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -61,7 +62,7 @@ func (e *Entry) Plan() Plan {
 // Only an entry that is about to be saved or handed over needs this.
 func (e Entry) WithPlan(p Plan) Entry {
 	e.URL, e.Command, e.Args, e.Cwd = "", "", nil, ""
-	e.Headers, e.HeadersFromEnv, e.OAuthScopes = nil, nil, nil
+	e.Headers, e.HeadersFromEnv, e.OptionalHeaders, e.OAuthScopes = nil, nil, nil, nil
 	e.Type = p.TransportName()
 
 	var required map[string]string
@@ -164,7 +165,12 @@ func (e *Entry) authOptions(plugin string) map[string]any {
 }
 
 func (e *Entry) headerOptions() map[string]any {
-	return map[string]any{"values": &e.Headers, "fromEnv": &e.HeadersFromEnv}
+	return map[string]any{"values": &e.Headers, "fromEnv": &e.HeadersFromEnv, "optional": &e.OptionalHeaders}
+}
+
+// headerIsOptional takes the field of a reference, which ends in the header's name.
+func (e *Entry) headerIsOptional(field string) bool {
+	return slices.Contains(e.OptionalHeaders, strings.TrimPrefix(field, "fromEnv."))
 }
 
 // URL returns the server's address, or "" if it has none.

@@ -20,7 +20,7 @@ import (
 
 // Validate checks what can be checked without knowing the plugins.
 func (e *Entry) Validate() error {
-	return cmp.Or(e.validateShape(), e.validateEnv(), e.validateHeaders(), e.validatePaths())
+	return cmp.Or(e.validateShape(), e.validateTemplates(), e.validateEnv(), e.validateHeaders(), e.validatePaths())
 }
 
 func (e *Entry) validateShape() error {
@@ -66,11 +66,11 @@ func (e *Entry) validateEnv() error {
 			return fmt.Errorf("env: %q is not a variable's name", name)
 		case value.Env != "" && !isVariable(value.Env):
 			return valueForVariable("env."+name, name)
-		case strings.ContainsRune(text, 0):
+		case strings.ContainsRune(text+value.Expand, 0):
 			return fmt.Errorf("env.%s holds a NUL character", name)
 		case p.Name != "":
 			return failure.New(failure.InvalidSettings, "env.%s holds the placeholder %s, which prime does not expand", name, p).
-				WithRemedy(failure.EditSettings, `Write {"env": %q} in its place, or use --env %s=%s.`, p.Name, name, p.Name)
+				WithRemedy(failure.EditSettings, `Write {"env": %q} in its place, or use --env %s=%s. For text around it, write {"expand": "…"} or add --expand.`, p.Name, name, p.Name)
 		case text != "" && len(secret.InValue(name, text)) > 0:
 			return failure.New(failure.InvalidSettings, "env.%s looks like a secret, which does not belong in the settings", name).
 				WithRemedy(failure.StoreSecret, `Run "%s", and refer to it with --env %s, or as {"env": %q}.`, program.Command("secret", "set", name), name, name).
@@ -124,10 +124,10 @@ func (e *Entry) validatePaths() error {
 	return nil
 }
 
-func validateURL(raw string, httpOnly bool) error {
-	if p := placeholder.Unexpanded(raw); p.Name != "" {
+func validateURL(raw string, isTemplate, httpOnly bool) error {
+	if p := placeholder.Unexpanded(raw); p.Name != "" && !isTemplate {
 		return failure.New(failure.InvalidSettings, "the url holds the placeholder %s, which prime does not expand", p).
-			WithRemedy(failure.EditSettings, "Write the whole address. A key can go in a header, through headersFromEnv.")
+			WithRemedy(failure.EditSettings, `Add --expand, or write the url as {"expand": "…"}. A variable can stand only after the host.`)
 	}
 	u, err := url.Parse(raw)
 	isHTTP := err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")

@@ -79,8 +79,12 @@ func variableNames(e *Entry, w *Wiring) map[string]bool {
 	}
 	for _, b := range w.Bindings() {
 		for _, ref := range b.References {
-			required[ref.Variable] = true
+			isOptional := b == w.Headers && e.headerIsOptional(ref.Field)
+			required[ref.Variable] = required[ref.Variable] || !isOptional
 		}
+	}
+	for _, name := range e.TemplateVariables() {
+		required[name] = true
 	}
 	return required
 }
@@ -117,6 +121,9 @@ func (t *Target) variableIdentities() (entries []string) {
 		if value := t.Entry.Env[name]; value.Env != "" && !value.Required() {
 			entries = append(entries, value.Env+"="+identity(value.Env))
 		}
+	}
+	for _, name := range t.Entry.TemplateVariables() {
+		entries = append(entries, name+"="+identity(name))
 	}
 	return entries
 }
@@ -175,12 +182,14 @@ func (v Values) For(b *Binding) map[string]string {
 }
 
 // ChildEnv returns the part of a local server's env that is not in the
-// transport's options: plain values, and references that need not be set.
+// transport's options: plain values, templates, and references that need not be set.
 func (t *Target) ChildEnv(values Values) map[string]string {
 	env := map[string]string{}
 	for name, value := range t.Entry.Env {
 		switch {
 		case value.Required():
+		case value.Expand != "":
+			env[name] = template(expandHome(value.Expand)).Fill(values)
 		case value.Env == "":
 			env[name] = expandHome(value.Value)
 		case t.Variables[value.Env].IsSet():

@@ -79,7 +79,7 @@ func (r *Resolver) wire(p Plan, e *Entry, checkOptions bool) (w Wiring, err erro
 	if w.Endpoint == "" {
 		// A command line may hold a secret, so it is not written into records.
 		w.Endpoint = p.Transport.Plugin + ":" + fingerprint.Of(string(p.Transport.Options))
-	} else if err := validateURL(w.Endpoint, speaksHTTP(p.Transport.Plugin)); err != nil {
+	} else if err := validateURL(w.Endpoint, e.Expand.URL, speaksHTTP(p.Transport.Plugin)); err != nil {
 		return w, err
 	}
 	if w.Transport, err = r.bind(&p.Transport, sdk.KindTransport, checkOptions); err != nil {
@@ -120,6 +120,9 @@ func (w *Wiring) fingerprint(e *Entry) string {
 		if value := e.Env[name]; !value.Required() {
 			parts = append(parts, name, string(Marshal(value)))
 		}
+	}
+	if e.Expands() {
+		parts = append(parts, string(Marshal(e.Expand)))
 	}
 	return fingerprint.Of(parts...)
 }

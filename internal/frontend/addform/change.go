@@ -29,6 +29,8 @@ type Change struct {
 	// the server sees. A name with no reference gets one to the variable of that name.
 	Defaults map[string]string
 	Optional []string
+	// Expand makes templates of the server's URL and arguments, and of the plain values in Set.
+	Expand bool
 	// Options and AuthOptions get their types from the plugins' schemas.
 	Options, AuthOptions []params.Word
 }
@@ -51,9 +53,20 @@ func (c Change) apply(h *host.Host, s *host.Server) error {
 		maps.DeleteFunc(s.HeadersFromEnv, sameHeader)
 	}
 	if c.Set.Command != "" {
-		s.Args = nil
+		s.Args, s.Expand.Args = nil, nil
+	}
+	if c.Set.URL != "" {
+		s.Expand.URL = false
 	}
 	overlay(reflect.ValueOf(s).Elem(), reflect.ValueOf(c.Set))
+	if c.Expand {
+		s.MarkTemplates()
+		for name, value := range c.Set.Env {
+			if strings.Contains(value.Value, "${") {
+				s.Env = merged(s.Env, map[string]host.EnvRef{name: {Expand: value.Value}})
+			}
+		}
+	}
 	if c.Set.Type == "" {
 		followEndpoint(s)
 	}
@@ -147,8 +160,9 @@ func without(object gjson.Result, name string) (rest params.Object) {
 
 func fieldNames() (names []string) {
 	for field := range reflect.TypeFor[host.Server]().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names = append(names, name)
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
+			names = append(names, name)
+		}
 	}
 	return names
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,7 @@ func (c *Change) setCommand(words []string) error {
 	if words == nil {
 		return nil
 	}
-	if len(words) == 1 && !strings.Contains(words[0], "$") {
+	if len(words) == 1 && (c.Expand || !strings.Contains(words[0], "$")) {
 		words, _ = cmdline.Split(words[0])
 	}
 	for len(words) > 0 && secret.IsAssignment(words[0]) {
@@ -56,8 +57,8 @@ func unpassedVariables(s host.Server) (notes []string) {
 		switch p := placeholder.Unexpanded(arg); {
 		case i > 0 && cmdline.TakesVariable(s.Command, s.Args[i-1]) && unpassed(arg):
 			notes = append(notes, fmt.Sprintf("The container will not get %s unless the server does. Pass it on with --env %[1]s, before the command.", arg))
-		case !cmdline.IsShell(s.Command) && unpassed(p.Name):
-			notes = append(notes, fmt.Sprintf(`prime does not expand %s in an argument. A shell can: --env %s -- sh -c 'exec COMMAND "$%[2]s"'`, p, p.Name))
+		case !cmdline.IsShell(s.Command) && !slices.Contains(s.Expand.Args, i) && unpassed(p.Name):
+			notes = append(notes, fmt.Sprintf("prime does not expand %s in an argument, unless you add --expand before the command.", p))
 		}
 	}
 	return notes

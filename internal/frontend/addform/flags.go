@@ -48,6 +48,7 @@ func fieldFlags() []urfave.Flag {
 		argv.List("env-value", "pass a value that is not secret, as `KEY=TEXT`", "e"),
 		argv.List("env-default", "pass on a variable, or else a default, as `KEY=TEXT`"),
 		argv.List("env-optional", "pass on `KEY` only if its variable is set"),
+		argv.Switch("expand", "fill in each ${VARIABLE} of the URL, arguments and -e as the server starts"),
 		argv.Switch("keep-alive", "share one running copy between commands"),
 		argv.List("root", "offer the server `DIR` as a root"),
 		argv.Text("transport", "use the transport `PLUGIN`", "t"),
@@ -84,6 +85,7 @@ func readFields(c *urfave.Context) (Change, error) {
 		CallTimeoutMs:           int64(c.Int("call-timeout-ms")),
 	}}
 	s := &change.Set
+	change.Expand = c.Bool("expand")
 	if c.IsSet("root") {
 		s.Roots = c.StringSlice("root")
 	}

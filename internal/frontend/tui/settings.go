@@ -142,6 +142,9 @@ func commandSetting(server host.Server) setting {
 			return errors.New(`one line cannot hold its line breaks; change it with "` + program.Command("set") + `"`)
 		}
 		s.Command, s.Args = words[0], words[1:]
+		if len(s.Expand.Args) > 0 {
+			s.MarkTemplates()
+		}
 		return nil
 	}}
 }
