@@ -41,6 +41,8 @@ type Connection struct {
 	Project string `json:"project,omitempty"`
 	// Hidden says why the caller cannot see the connection. Only [Host.AllConnections] sets it.
 	Hidden string `json:"hidden,omitempty"`
+	// Orphaned is set, with Hidden, if Project has moved or gone.
+	Orphaned bool `json:"orphaned,omitempty"`
 
 	// Endpoint is the URL or command line, fit to show.
 	Endpoint string `json:"-"`

@@ -71,6 +71,8 @@ type Host struct {
 	oneOff map[string]resolve.Entry
 	// project is set by [Host.ForProject].
 	project string
+	// userScope is set by [Host.InUserScope].
+	userScope bool
 }
 
 // shared is what the hosts of all callers have in common.

@@ -45,9 +45,25 @@ func (h *Host) AllConnections() ([]Connection, error) {
 			return nil, failure.Worded(err)
 		}
 		for _, row := range rows {
-			row.Hidden = view.WhyHidden(home, row.ID)
+			row.Hidden, row.Orphaned = view.WhyHidden(home, row.ID), home.IsOrphaned()
 			all = append(all, row)
 		}
 	}
 	return all, nil
+}
+
+// HiddenConnections returns the rows of [Host.AllConnections] that the caller cannot see.
+func (h *Host) HiddenConnections() ([]Connection, error) {
+	if view := h.view(); view.ProfileName() == "" && len(view.Projects()) == 0 {
+		return nil, nil
+	}
+	all, err := h.AllConnections()
+	return slices.DeleteFunc(all, func(c Connection) bool { return c.Hidden == "" }), err
+}
+
+// InUserScope returns a host that stores secrets for the user, whatever the caller's project.
+func (h *Host) InUserScope() *Host {
+	other := *h
+	other.project, other.userScope = "", true
+	return &other
 }

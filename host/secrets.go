@@ -39,7 +39,7 @@ type Variable struct {
 func (h *Host) homeOfSecret(name string, orNeeds bool) *resolve.View {
 	view := h.view()
 	project := view.ProjectView()
-	if view.Owner != "" || project == nil {
+	if view.Owner != "" || project == nil || h.userScope {
 		return view
 	}
 	if stored, err := project.Secrets.Get(project.Files, name); stored != nil || err != nil {

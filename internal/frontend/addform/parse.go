@@ -145,8 +145,6 @@ func checkWords(line argv.Line) error {
 		return errors.New("add takes one URL")
 	case line.IsSet("service") && (hasURL || line.IsSet("url")):
 		return errors.New("--service supplies the URL or command; fill it in with --set")
-	case line.IsSet("scope") && line.String("scope") != "user":
-		return errors.New("--scope can only be user, as prime's servers are available in every directory; --cwd runs one in a project")
 	case line.IsSet("set") && !line.IsSet("service"):
 		return errors.New("--set needs --service")
 	}

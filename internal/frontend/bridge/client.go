@@ -91,6 +91,7 @@ func (c *Client) Do(ctx context.Context, method string, params Params, opts *hos
 	params.requestOptions = requestOptions{
 		Progress:  x.opts.Progress != nil,
 		Elicit:    x.opts.Elicit != nil,
+		Approve:   x.opts.Approve != nil,
 		TimeoutMs: (x.opts.Timeout + time.Millisecond - 1).Milliseconds(), // Rounded up, as zero means none.
 		Unlisted:  x.opts.Unlisted,
 		ReadOnly:  x.opts.ReadOnly,

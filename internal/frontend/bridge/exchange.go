@@ -123,7 +123,18 @@ func (x *exchange) notified(ctx context.Context, n *notice) {
 	case "elicit":
 		var question host.Elicitation
 		if x.opts.Elicit != nil && json.Unmarshal(n.Params, &question) == nil {
-			x.ask(ctx, n.ID, question)
+			x.ask(ctx, n.ID, func(ctx context.Context) (host.Answer, error) { return x.opts.Elicit(ctx, question) })
+		}
+	case "approve":
+		var call host.Approval
+		if x.opts.Approve != nil && json.Unmarshal(n.Params, &call) == nil {
+			x.ask(ctx, n.ID, func(ctx context.Context) (host.Answer, error) {
+				yes, err := x.opts.Approve(ctx, call)
+				if !yes {
+					return host.Answer{Action: host.Decline}, err
+				}
+				return host.Answer{Action: host.Accept}, err
+			})
 		}
 	case "cancel":
 		var p Params
@@ -143,13 +154,13 @@ func (x *exchange) warn(w warning) {
 }
 
 // ask asks in the background, since a later line may withdraw the question.
-func (x *exchange) ask(ctx context.Context, questionID id, question host.Elicitation) {
+func (x *exchange) ask(ctx context.Context, questionID id, ask func(context.Context) (host.Answer, error)) {
 	if x.questions == nil {
 		x.questions = map[id]context.CancelFunc{}
 	}
 	ctx, x.questions[questionID] = context.WithCancel(ctx)
 	x.asking.Go(func() {
-		answer, err := x.opts.Elicit(ctx, question)
+		answer, err := ask(ctx)
 		if ctx.Err() != nil {
 			return
 		}

@@ -42,6 +42,7 @@ type Params struct {
 type requestOptions struct {
 	Progress  bool  `json:"progress,omitempty"`
 	Elicit    bool  `json:"elicit,omitempty"`
+	Approve   bool  `json:"approve,omitempty"`
 	TimeoutMs int64 `json:"timeoutMs,omitempty"`
 	Unlisted  bool  `json:"unlisted,omitempty"`
 	ReadOnly  bool  `json:"readOnly,omitempty"`

@@ -8,11 +8,27 @@ import (
 	"github.com/prime-mcp/prime/host"
 )
 
-// ask puts a server's question to the client. It can outlast a cancelled call,
-// so the request withdraws its own questions before it replies.
-func (r *request) ask(ctx context.Context, question host.Elicitation) (host.Answer, error) {
+func (r *request) elicit(ctx context.Context, question host.Elicitation) (host.Answer, error) {
+	return r.ask(ctx, "elicit", struct {
+		ID id `json:"id"`
+		host.Elicitation
+	}{r.id, question})
+}
+
+// approve has a method of its own, so that no question of a server's can pass for it.
+func (r *request) approve(ctx context.Context, call host.Approval) (bool, error) {
+	answer, err := r.ask(ctx, "approve", struct {
+		ID id `json:"id"`
+		host.Approval
+	}{r.id, call})
+	return answer.Action == host.Accept, err
+}
+
+// ask puts a question to the client. It can outlast a cancelled call, so the
+// request withdraws its own questions before it replies.
+func (r *request) ask(ctx context.Context, method string, question any) (host.Answer, error) {
 	answer := make(chan *message, 1)
-	questionID, err := r.open(question, answer)
+	questionID, err := r.open(method, question, answer)
 	if err != nil {
 		return host.Answer{}, err
 	}
@@ -33,7 +49,7 @@ func (r *request) ask(ctx context.Context, question host.Elicitation) (host.Answ
 	return host.Answer{}, context.Canceled
 }
 
-func (r *request) open(question host.Elicitation, answer chan<- *message) (id, error) {
+func (r *request) open(method string, question any, answer chan<- *message) (id, error) {
 	c := r.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -43,10 +59,7 @@ func (r *request) open(question host.Elicitation, answer chan<- *message) (id, e
 	c.asked++
 	questionID := id(`"q` + strconv.Itoa(c.asked) + `"`)
 	c.questions[questionID], r.asked = answer, append(r.asked, questionID)
-	c.out.post(requestLine(questionID, "elicit", struct {
-		ID id `json:"id"`
-		host.Elicitation
-	}{r.id, question}))
+	c.out.post(requestLine(questionID, method, question))
 	return questionID, nil
 }
 

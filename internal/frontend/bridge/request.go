@@ -109,7 +109,10 @@ func (r *request) options() *host.CallOptions {
 		}
 	}
 	if r.Elicit {
-		opts.Elicit = r.ask
+		opts.Elicit = r.elicit
+	}
+	if r.Approve {
+		opts.Approve = r.approve
 	}
 	return &opts
 }

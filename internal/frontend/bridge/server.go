@@ -166,10 +166,13 @@ func (c *conn) hello(m *message, err error) {
 
 func (c *conn) change(change *callerChange) error {
 	caller, err := change.apply(c.caller, c.relay)
-	if err == nil {
-		c.become(caller)
+	if err != nil {
+		return err
 	}
-	return err
+	// A directory's profile stays with the caller, which could otherwise shed it by moving.
+	caller.Profile = c.Host.For(caller).Identity().Profile
+	c.become(caller)
+	return nil
 }
 
 func (c *conn) become(caller host.Caller) { c.caller, c.host = caller, c.Host.For(caller) }

@@ -40,6 +40,9 @@ func addCommand() *command {
 }
 
 func runAdd(inv *invocation) error {
+	if err := inv.useScope(); err != nil {
+		return err
+	}
 	form, err := addform.Read(inv.host, inv.line)
 	if err != nil {
 		return err

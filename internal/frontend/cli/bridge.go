@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"os"
+
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
@@ -18,6 +21,7 @@ func bridgeCommand() *command {
 			argv.Switch("allow-login", "let mcp.begin_login open a browser, because a person is behind every such request"),
 		},
 		ignoresInterrupts: true,
+		anyProfile:        true,
 		run:               runBridge,
 	}
 }
@@ -26,7 +30,7 @@ func runBridge(inv *invocation) error {
 	if inv.prompter.tty {
 		inv.notes.notef(`Type one request a line, such as {"id":1,"method":"connections"}. Ctrl-D ends the bridge.`)
 	}
-	server := bridge.Server{Host: inv.host, AllowLogin: inv.flags.Bool("allow-login")}
+	server := bridge.Server{Host: inv.host, Profile: os.Getenv(host.ProfileVariable), AllowLogin: inv.flags.Bool("allow-login")}
 	// An interrupt is meant for the client, which cancels what it wants to.
 	return server.ServeStdio(inv.terminated)
 }

@@ -69,6 +69,8 @@ func runCall(inv *invocation) error {
 
 	schema, err := inputSchema(server, tool, opts.Unlisted)
 	if err != nil {
+		untyped, _ := given.typed(server.target, tool, params.Schema{}, func(string) {})
+		inv.host.For(inv.connector.caller()).LogUnsent(server.id, tool, untyped, err)
 		return err
 	}
 	call := card.Call{Connection: server.id, Tool: tool}

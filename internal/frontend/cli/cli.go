@@ -36,6 +36,7 @@ func Main(words []string, newHost NewHost) int {
 func globalFlags() []urfave.Flag {
 	return []urfave.Flag{
 		argv.Switch("json", "print data and errors as JSON"),
+		argv.Text("profile", "see only what the profile `NAME` allows"),
 		argv.Switch("trace", "show on stderr each message to and from a server, its stderr and its log"),
 		argv.Text("log-level", "log to stderr at `LEVEL`: trace, debug, info, warn or error"),
 		argv.Switch("help", "show this help", "h"),
@@ -113,6 +114,9 @@ func (inv *invocation) run(action func(*invocation) error) error {
 	if inv.flags.Bool("trace") {
 		inv.connector.log.trace = true
 		inv.host = h.For(inv.connector.caller())
+	}
+	if err := inv.useProfile(); err != nil {
+		return err
 	}
 	return action(inv)
 }

@@ -28,6 +28,8 @@ type command struct {
 	hidden       bool
 	// prepare, if set, rewrites the words before flags are sorted from arguments.
 	prepare func(flags []urfave.Flag, words []string) []string
+	// anyProfile lets the command, and those below it, begin with a profile that cannot be used.
+	anyProfile bool
 	// ignoresInterrupts keeps even a second SIGINT from ending the command, unless it reads a terminal.
 	ignoresInterrupts bool
 	// explain, if set, runs in place of the help when all arguments are there, as in "call NAME TOOL --help".

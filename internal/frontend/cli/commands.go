@@ -40,6 +40,7 @@ func mcpCommand() *command {
 			addCommand(), setCommand(), importCommand(), exportCommand(), secretCommand(),
 			catalogCommand(), removeCommand(), enableCommand(), disableCommand(),
 			loginCommand(), logoutCommand(),
+			profileCommand(), approveCommand(), reviewCommand(), logCommand(),
 			listCommand(), getCommand(), verifyCommand(), doctorCommand(),
 			infoCommand(), searchCommand(), toolsCommand(), describeCommand(), callCommand(),
 			resourcesCommand(), readCommand(), promptsCommand(), promptCommand(), skillsCommand(), skillCommand(),

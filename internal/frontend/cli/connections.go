@@ -6,10 +6,13 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
 func listCommand() *command {
@@ -18,16 +21,25 @@ func listCommand() *command {
 		summary:  "List your connections and their states",
 		details:  "It reads the states from disk, and starts or contacts nothing. To check a connection now, use verify.",
 		examples: []string{"prime mcp list", "prime mcp list --json | jq -r '.[].connectionId'"},
+		flags:    []urfave.Flag{argv.Switch("all", "list every connection, with its project, whatever the profile")},
 		run:      runList,
 	}
 }
 
 func runList(inv *invocation) error {
-	rows, err := inv.host.Connections()
+	list := inv.host.Connections
+	if inv.flags.Bool("all") {
+		list = inv.host.AllConnections
+	}
+	rows, err := list()
 	if err != nil {
 		return err
 	}
-	return printConnections(inv.out, inv.notes, rows)
+	err = printConnections(inv.out, inv.notes, rows)
+	if !inv.out.json && !inv.flags.Bool("all") {
+		inv.notes.noteAll(describeScope(inv.host, rows)...)
+	}
+	return err
 }
 
 func printConnections(out *output, notes *notes, connections []host.Connection) error {
@@ -45,10 +57,10 @@ func printConnections(out *output, notes *notes, connections []host.Connection) 
 		}
 		rows = append(rows, []cell{
 			{c.ID, sgrBold}, statusCell(c.Status), {text: tools}, {text: c.Account}, {text: c.Transport},
-			{cmp.Or(c.Endpoint, c.SetupHint), sgrFaint},
+			{text: tilde.Shorten(c.Project)}, {c.Hidden, sgrYellow}, {cmp.Or(c.Endpoint, c.SetupHint), sgrFaint},
 		})
 	}
-	out.table([]string{"NAME", "STATUS", "TOOLS", "ACCOUNT", "TYPE", "ENDPOINT"}, rows)
+	out.table([]string{"NAME", "STATUS", "TOOLS", "ACCOUNT", "TYPE", "PROJECT", "HIDDEN", "ENDPOINT"}, rows)
 	return nil
 }
 
@@ -87,6 +99,8 @@ func runGet(inv *invocation) error {
 	inv.out.printf("%s\n", inv.out.bold(termtext.Line(c.ID)))
 	inv.out.field("status", statusCell(c.Status))
 	inv.out.field("service", cell{text: c.ServiceID})
+	inv.out.field("project", cell{text: describeProject(inv.host, c)})
+	inv.out.field("profile", cell{text: describeProfileOf(inv.host)})
 	inv.out.field("account", cell{text: c.Account})
 	inv.out.field("type", cell{text: c.Transport})
 	inv.out.field("endpoint", cell{text: c.Endpoint})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
@@ -23,7 +24,7 @@ type connector struct {
 
 // caller describes this command to a host.
 func (c *connector) caller() host.Caller {
-	return host.Caller{Client: "shell", Warn: c.notes.warn, Trace: c.log.trace, Observe: c.log.observe}
+	return host.Caller{Client: "shell", Profile: os.Getenv(host.ProfileVariable), Warn: c.notes.warn, Trace: c.log.trace, Observe: c.log.observe}
 }
 
 // resolve returns what a NAME argument means, and a host that knows it. It starts nothing.

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
+	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
 func setCommand() *command {
@@ -47,10 +50,11 @@ func removeCommand() *command {
 		name:     "remove",
 		args:     "NAME",
 		summary:  "Delete a server or an account, with its credential",
-		examples: []string{"prime mcp remove tracker"},
+		examples: []string{"prime mcp remove tracker", "prime mcp remove db --project ~/old/shop"},
+		flags:    []urfave.Flag{argv.Text("project", "remove the server of the project in `DIR`, even if that is gone")},
 		run: func(inv *invocation) error {
 			name := inv.args[0]
-			if err := inv.host.Remove(inv.ctx, name); err != nil {
+			if err := hostToRemove(inv, name).Remove(inv.ctx, name); err != nil {
 				return err
 			}
 			return inv.out.confirm("removed", name, "Removed "+termtext.Line(name)+".")

@@ -77,7 +77,7 @@ func exitStatus(code host.Code) int {
 		return 3
 	case host.CodeCredentials:
 		return 4
-	case host.CodeExcluded, host.CodeDisabled:
+	case host.CodeExcluded, host.CodeDisabled, host.CodeApprovalRequired:
 		return 5
 	case host.CodeTool:
 		return 6

@@ -8,14 +8,19 @@ import (
 	"os"
 	"strings"
 
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
+	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
 func secretCommand() *command {
+	scope := []urfave.Flag{argv.Text("scope", "use the store of `SCOPE`, user or project, whichever servers name the variable")}
 	set := &command{
 		name:         "set",
 		args:         "VARIABLE",
@@ -28,7 +33,8 @@ func secretCommand() *command {
 			"pbpaste | prime mcp secret set API_TOKEN",
 			"prime mcp secret set GITHUB_TOKEN -- gh auth token",
 		},
-		run: runSecretSet,
+		flags: scope,
+		run:   runSecretSet,
 	}
 	list := &command{
 		name:     "list",
@@ -41,6 +47,7 @@ func secretCommand() *command {
 		args:     "VARIABLE",
 		summary:  "Delete a stored value or command",
 		examples: []string{"prime mcp secret remove API_TOKEN"},
+		flags:    scope,
 		run:      runSecretRemove,
 	}
 	return &command{
@@ -53,6 +60,9 @@ func secretCommand() *command {
 }
 
 func runSecretSet(inv *invocation) error {
+	if err := inv.useScope(); err != nil {
+		return err
+	}
 	args, fetch := inv.line.Args, inv.line.Rest
 	switch {
 	case len(args) == 0:
@@ -139,13 +149,16 @@ func runSecretList(inv *invocation) error {
 	}
 	var rows [][]cell
 	for _, s := range secrets {
-		rows = append(rows, []cell{{s.Name, sgrBold}, {text: s.Kind}, {text: strings.Join(s.UsedBy, ", ")}})
+		rows = append(rows, []cell{{s.Name, sgrBold}, {text: s.Kind}, {text: tilde.Shorten(s.Project)}, {text: strings.Join(s.UsedBy, ", ")}})
 	}
-	inv.out.table([]string{"VARIABLE", "KIND", "USED BY"}, rows)
+	inv.out.table([]string{"VARIABLE", "KIND", "PROJECT", "USED BY"}, rows)
 	return nil
 }
 
 func runSecretRemove(inv *invocation) error {
+	if err := inv.useScope(); err != nil {
+		return err
+	}
 	name := inv.args[0]
 	if err := inv.host.RemoveSecret(inv.ctx, name); err != nil {
 		return err

@@ -41,7 +41,7 @@ func request[R any](s *server, op *bridge.Operation[R], params bridge.Params) (R
 func send[R any](s *server, op *bridge.Operation[R], params bridge.Params, opts host.CallOptions) (R, error) {
 	params.Connection = s.id
 	if s.interviewer != nil {
-		opts.Elicit = s.elicit
+		opts.Elicit, opts.Approve = s.elicit, s.approve
 	}
 	s.log.beginWait()
 	result, err := daemon.Do(s.ctx, s.client, op, params, &opts)
@@ -50,13 +50,24 @@ func send[R any](s *server, op *bridge.Operation[R], params bridge.Params, opts 
 	return result, s.reword(err)
 }
 
-// elicit gives the terminal to one question at a time.
 func (s *server) elicit(ctx context.Context, question host.Elicitation) (host.Answer, error) {
-	s.asking.Lock()
-	defer s.asking.Unlock()
-	s.log.endWait()
-	defer s.log.beginWait()
-	s.status.pause(true)
-	defer s.status.pause(false)
+	defer s.takeTerminal()()
 	return s.interviewer.ask(ctx, question)
+}
+
+func (s *server) approve(ctx context.Context, call host.Approval) (bool, error) {
+	defer s.takeTerminal()()
+	return askApproval(ctx, s.interviewer.notes, s.interviewer.prompter, call)
+}
+
+// takeTerminal gives the terminal to one question at a time.
+func (s *server) takeTerminal() (release func()) {
+	s.asking.Lock()
+	s.log.endWait()
+	s.status.pause(true)
+	return func() {
+		s.status.pause(false)
+		s.log.beginWait()
+		s.asking.Unlock()
+	}
 }

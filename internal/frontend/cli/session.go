@@ -22,8 +22,9 @@ const defaultIdle = "30m"
 func sessionCommand() *command {
 	idle := []urfave.Flag{argv.Text("idle", "end after `TIME` with no command, such as 90s or 8h ("+defaultIdle+")")}
 	return &command{
-		name:    "session",
-		summary: "Keep connections open between commands",
+		name:       "session",
+		anyProfile: true,
+		summary:    "Keep connections open between commands",
 		details: "While a session runs, commands share its connections: a server starts once, and keeps its state. " +
 			"A server with keepAlive starts a session by itself, which then serves only such servers. " +
 			"$" + daemon.NameVariable + " names separate sessions, such as one for each agent.",

@@ -37,6 +37,7 @@ _CLASSES: dict[str, type[Exception]] = {
     "not_found": KeyError,
     "credentials_unavailable": McpCredentialsUnavailable,
     "tool_excluded": PermissionError,
+    "approval_required": PermissionError,
     "startup_failed": McpStartupError,
     "discovery_failed": McpDiscoveryError,
     "outcome_unknown": McpOutcomeUnknown,
@@ -60,6 +61,8 @@ def exception(failure: dict[str, Any]) -> Exception:
         server_text=failure.get("serverText"),
         remedy=failure.get("remedy"),
     )
+    if failure["code"] == "approval_required":
+        vars(error).update(approval_id=failure.get("approvalId"))
     if failure["code"] == "rpc_error":
         vars(error).update(rpc_code=failure.get("rpcCode", 0), rpc_data=failure.get("rpcData"))
     return error
