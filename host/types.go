@@ -22,6 +22,8 @@ type (
 	Expand = resolve.Expand
 	// TLS adjusts how a server and its sign-in are reached.
 	TLS = resolve.TLS
+	// A Sandbox confines a local server.
+	Sandbox = resolve.Sandbox
 	// Status is the state of a connection or a service.
 	Status = resolve.Status
 	// ServerInfo is what a server says of itself in its handshake.

@@ -80,6 +80,9 @@ type Entry struct {
 	// Roots are the directories to offer the server.
 	Roots []string `json:"roots,omitempty"`
 	TLS   *TLS     `json:"tls,omitempty"`
+
+	// Sandbox, if not nil, confines a local server.
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
 }
 
 // TLS adjusts how a server and its sign-in are reached. Verification cannot be switched off.
@@ -159,6 +162,7 @@ func (e Entry) Clone() Entry {
 		value.Default = clonePointer(value.Default)
 		e.Env[name] = value
 	}
+	e.Sandbox = e.Sandbox.clone()
 	return e
 }
 

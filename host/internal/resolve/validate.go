@@ -20,7 +20,7 @@ import (
 
 // Validate checks what can be checked without knowing the plugins.
 func (e *Entry) Validate() error {
-	return cmp.Or(e.validateShape(), e.validateTemplates(), e.validateEnv(), e.validateHeaders(), e.validatePaths())
+	return cmp.Or(e.validateShape(), e.validateTemplates(), e.validateEnv(), e.validateHeaders(), e.validatePaths(), e.validateSandbox())
 }
 
 func (e *Entry) validateShape() error {

@@ -22,7 +22,7 @@ type Change struct {
 	// them. After a dot comes one member of a field, as in "env.LOG_LEVEL".
 	Unset []string
 	// Set holds the fields to change, and its zero fields change nothing. A map
-	// or TLS adds to the server's own. A list replaces it, and so do the
+	// or TLS or Sandbox adds to the server's own. A list replaces it, and so do the
 	// arguments of a new command.
 	Set host.Server
 	// Defaults and Optional apply to the references in env, by the names that
@@ -95,6 +95,8 @@ func overlay(dst, src reflect.Value) {
 		}
 	case src.Type() == reflect.TypeFor[*host.TLS]() && !dst.IsNil():
 		overlay(dst.Elem(), src.Elem())
+	case src.Type() == reflect.TypeFor[*host.Sandbox]() && !dst.IsNil():
+		addToSandbox(dst.Interface().(*host.Sandbox), src.Interface().(*host.Sandbox))
 	default:
 		dst.Set(src)
 	}
@@ -141,7 +143,8 @@ func unset(s *host.Server, field string) error {
 		if _, found := value.Map()[member]; !found {
 			return fmt.Errorf("%s has no member of the name that --unset gives", name)
 		}
-		if others := without(value, member); len(others.Names()) > 0 {
+		// An empty sandbox still confines.
+		if others := without(value, member); len(others.Names()) > 0 || name == "sandbox" {
 			rest.Set(name, others.JSON())
 		}
 	}
@@ -174,6 +177,7 @@ func settingsName(field string) string {
 		"transport": "type", "header": "headers", "header-env": "headersFromEnv", "env-value": "env",
 		"oauth-scope": "oauthScopes", "option": "options", "auth-option": "authOptions", "root": "roots",
 		"client-cert": "tls.clientCert", "client-key": "tls.clientKey", "ca-file": "tls.ca", "tls-server-name": "tls.serverName",
+		"allow-read": "sandbox.read", "allow-write": "sandbox.write", "no-network": "sandbox.network",
 	}
 	name = cmp.Or(renamed[name], name)
 	for _, known := range fieldNames() {

@@ -29,7 +29,7 @@ func ChangeFlags() []urfave.Flag {
 }
 
 func fieldFlags() []urfave.Flag {
-	return []urfave.Flag{
+	return append([]urfave.Flag{
 		argv.Text("url", "reach an HTTP server at `URL`"),
 		argv.Text("bearer-token-env-var", "send the token held in `VARIABLE`"),
 		argv.List("header", "send a header that is not secret, as `'NAME: VALUE'`", "H"),
@@ -61,7 +61,7 @@ func fieldFlags() []urfave.Flag {
 		argv.Number("startup-timeout-ms", "wait `MS` for the server to start (60000)"),
 		argv.Number("call-timeout-ms", "end a call after `MS`, even if it reports progress"),
 		argv.Text("protocol-version", "speak only the MCP revision `DATE`"),
-	}
+	}, sandboxFlags()...)
 }
 
 // readFields reads the flags that set fields.
@@ -104,7 +104,7 @@ func readFields(c *urfave.Context) (Change, error) {
 	var optionsErr, authOptionsErr error
 	change.Options, optionsErr = optionWords(c, "option")
 	change.AuthOptions, authOptionsErr = optionWords(c, "auth-option")
-	err := cmp.Or(optionsErr, authOptionsErr, readHeaders(s, c), readEnv(&change, c))
+	err := cmp.Or(optionsErr, authOptionsErr, readHeaders(s, c), readEnv(&change, c), readSandbox(&change, c))
 	return change, err
 }
 
