@@ -175,7 +175,7 @@ func settingsName(field string) string {
 	name, member, hasMember := strings.Cut(field, ".")
 	renamed := map[string]string{
 		"transport": "type", "header": "headers", "header-env": "headersFromEnv", "env-value": "env",
-		"oauth-scope": "oauthScopes", "option": "options", "auth-option": "authOptions", "root": "roots",
+		"oauth-scope": "oauthScopes", "option": "options", "auth-option": "authOptions", "root": "roots", "pin": "pinned",
 		"client-cert": "tls.clientCert", "client-key": "tls.clientKey", "ca-file": "tls.ca", "tls-server-name": "tls.serverName",
 		"allow-read": "sandbox.read", "allow-write": "sandbox.write", "no-network": "sandbox.network",
 	}

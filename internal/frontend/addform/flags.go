@@ -17,7 +17,7 @@ func Flags() []urfave.Flag {
 	return append(fieldFlags(),
 		argv.Text("service", "start from the catalog entry `ID`"),
 		argv.List("set", "fill in that entry's setup, as `FIELD=VALUE`"),
-		argv.Text("scope", "accept Claude Code's `user`, which is prime's only scope", "s"),
+		argv.Text("scope", "save it in `SCOPE`: user, or project for this project alone", "s"),
 		argv.Switch("force", "replace a server or account of the same name"),
 		argv.Switch("yes", "accept a catalog entry's command without being asked"),
 	)
@@ -58,6 +58,11 @@ func fieldFlags() []urfave.Flag {
 		argv.List("enabled-tools", "allow only these `TOOLS`, as in 'get_*,search'"),
 		argv.List("disabled-tools", "leave out these `TOOLS`, as in 'write_*,delete'"),
 		argv.Switch("read-only", "allow only the tools that the server marks read-only"),
+		argv.List("read-only-tools", "count these `TOOLS` as read-only, whatever the server says"),
+		argv.List("ask-tools", "ask a person before each call of these `TOOLS`"),
+		argv.Switch("ask-writes", "ask a person before each call of a tool that is not read-only"),
+		argv.Switch("pin", "hold back a new or changed tool until it has been reviewed"),
+		argv.Switch("log-arguments", "keep the values of arguments in the call log"),
 		argv.Number("startup-timeout-ms", "wait `MS` for the server to start (60000)"),
 		argv.Number("call-timeout-ms", "end a call after `MS`, even if it reports progress"),
 		argv.Text("protocol-version", "speak only the MCP revision `DATE`"),
@@ -81,6 +86,11 @@ func readFields(c *urfave.Context) (Change, error) {
 		ReadOnly:                c.Bool("read-only"),
 		EnabledTools:            toolNames(c, "enabled-tools"),
 		DisabledTools:           toolNames(c, "disabled-tools"),
+		ReadOnlyTools:           toolNames(c, "read-only-tools"),
+		AskTools:                toolNames(c, "ask-tools"),
+		AskWrites:               c.Bool("ask-writes"),
+		Pinned:                  c.Bool("pin"),
+		LogArguments:            c.Bool("log-arguments"),
 		StartupTimeoutMs:        int64(c.Int("startup-timeout-ms")),
 		CallTimeoutMs:           int64(c.Int("call-timeout-ms")),
 	}}
@@ -96,7 +106,7 @@ func readFields(c *urfave.Context) (Change, error) {
 	if tls != (host.TLS{}) {
 		s.TLS = &tls
 	}
-	for _, flag := range []string{"oauth", "keep-alive", "read-only"} {
+	for _, flag := range []string{"oauth", "keep-alive", "read-only", "ask-writes", "pin", "log-arguments"} {
 		if c.IsSet(flag) && !c.Bool(flag) {
 			change.Unset = append(change.Unset, flag)
 		}
