@@ -25,6 +25,9 @@ func (h *Host) Call(ctx context.Context, id, tool string, arguments json.RawMess
 		return nil, failure.Worded(err)
 	}
 	call := &gate.Call{Gate: h.gate, Connection: id, Tool: tool, Arguments: arguments, Options: orZero(opts)}
+	if call.Options.Notice == nil {
+		call.Options.Notice = h.warnings.say
+	}
 	result, err := call.Run(ctx, h.view(), h.client)
 	return Result(result), failure.Worded(err)
 }

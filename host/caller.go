@@ -60,9 +60,13 @@ type warnings struct {
 
 func (w *warnings) add(message string) {
 	message = termtext.Line(message)
-	if _, seen := w.seen.LoadOrStore(message, true); seen {
-		return
+	if _, seen := w.seen.LoadOrStore(message, true); !seen {
+		w.say(message)
 	}
+}
+
+// say passes a message on, even if it has before.
+func (w *warnings) say(message string) {
 	w.log.Warn(message)
 	if w.to != nil {
 		w.to(message)

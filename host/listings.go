@@ -13,10 +13,12 @@ type Listing struct {
 	Tools      []Tool `json:"tools"`
 	// Info is nil if the transport plugin does not report it.
 	Info *ServerInfo `json:"-"`
+	// Stale is set if it is empty or a day old. [Host.Tools] renews it.
+	Stale bool `json:"-"`
 }
 
 func listingOf(t *resolve.Target, stored *listings.Listing) *Listing {
-	return &Listing{t.ID, allowedTools(t, stored), stored.Info.Under(&t.Policy)}
+	return &Listing{t.ID, allowedTools(t, stored), stored.Info.Under(&t.Policy), listings.IsStale(t, stored)}
 }
 
 // StoredListing returns a connection's stored listing. There is none if its

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -34,6 +35,8 @@ type Options struct {
 type Client struct {
 	Options
 	pool pool.Pool[*Conn]
+	// marks holds the lock of each mark by its path, and revealing a turn for each connection.
+	marks, revealing sync.Map
 }
 
 // NewClient makes a client. It starts nothing.
@@ -59,7 +62,8 @@ func (c *Client) Do(ctx context.Context, t *resolve.Target, run func(*Operation)
 			return failure.New(failure.Startup, "%v, and nothing was sent", err).In(t.ID, failure.StepStart)
 		}
 		if op == nil {
-			return failure.From(err).In(t.ID, failure.StepStart)
+			e := failure.From(err)
+			return e.In(t.ID, cmp.Or(e.Step, failure.StepStart))
 		}
 		if !retried && ctx.Err() == nil && op.worthRetrying(err) {
 			c.Logger.Debug("reopening", "connection", t.ID)
@@ -81,32 +85,38 @@ func (c *Client) attempt(ctx context.Context, t *resolve.Target, run func(*Opera
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		lease, err := c.join(t)
+		lease, err := c.join(ctx, t)
 		if err != nil {
 			return nil, err
 		}
-		op := &Operation{Target: t, conn: lease.Conn, caller: t.View.Caller, reused: lease.Reused, step: failure.StepStart}
-		err = op.run(ctx, lease, run)
+		op := &Operation{Target: t, conn: lease.Conn, caller: t.View.Caller, lease: lease, step: failure.StepStart}
+		err = op.run(ctx, run)
 		if !errors.Is(err, errReplaced) {
 			return op, err
 		}
 	}
 }
 
-func (c *Client) keyFor(t *resolve.Target) (pool.Key, traits) {
+func (c *Client) join(ctx context.Context, t *resolve.Target) (*pool.Lease[*Conn], error) {
 	// A shared connection always offers to take questions, so that a command
 	// with no terminal can use the same copy. Its questions are cancelled.
-	traits := traitsOf(t, t.View.Elicitation || c.Shared)
-	return pool.Key{ID: t.Key(), Settings: t.Identity(), Caller: traits.fingerprint()}, traits
+	ours := traitsOf(t, t.View.Elicitation || c.Shared)
+	if t.RunsCommands() {
+		return c.joinByOutput(ctx, t, ours)
+	}
+	return c.joinAs(t, ours, nil)
 }
 
-func (c *Client) join(t *resolve.Target) (*pool.Lease[*Conn], error) {
-	key, traits := c.keyFor(t)
+// joinAs leases the copy that has those traits. values may be nil.
+func (c *Client) joinAs(t *resolve.Target, traits traits, values resolve.Values) (*pool.Lease[*Conn], error) {
+	key := pool.Key{ID: t.Key(), Settings: t.Identity(), Caller: traits.fingerprint(), Dir: traits[dirTrait], Local: t.IsLocal()}
 	lease, err := c.pool.Join(key, func() *Conn {
 		return &Conn{
 			client:      c,
 			target:      t,
 			traits:      traits,
+			values:      values,
+			startDir:    t.StartDir(),
 			identity:    key.Settings,
 			elicitation: t.View.Elicitation || c.Shared,
 			traceStart:  t.View.Trace,
@@ -116,8 +126,8 @@ func (c *Client) join(t *resolve.Target) (*pool.Lease[*Conn], error) {
 	if err != nil {
 		return nil, err
 	}
-	if others := slices.DeleteFunc(lease.Others, (*Conn).Obsolete); len(others) > 0 {
-		warnOfCopy(t, traits, others)
+	if len(lease.Others) > 0 {
+		warnOfCopy(t, traits, lease.Others)
 	}
 	return lease, nil
 }
@@ -128,6 +138,9 @@ func warnOfCopy(t *resolve.Target, ours traits, others []*Conn) {
 		return len(ours.differences(a.traits)) - len(ours.differences(b.traits))
 	})
 	differences := ours.differences(nearest.traits)
+	if t.FollowsProject() && slices.Contains(differences, dirTrait) {
+		return // A copy for each project is what the user asked for.
+	}
 	message := fmt.Sprintf("%s: starting a separate copy, because this command differs from the one that started it in %s", t.ID, failure.List(differences))
 	if slices.Contains(differences, dirTrait) {
 		message += fmt.Sprintf(`. To share one from any directory, run "%s"`, program.Command("set", t.ServiceID, "--cwd", "DIR"))
@@ -135,15 +148,36 @@ func warnOfCopy(t *resolve.Target, ours traits, others []*Conn) {
 	t.View.Warn(message)
 }
 
-// Verify makes a handshake and a listing on a connection of its own, and records the result.
+// Verify lists t's tools afresh, and records the result. It makes a connection of
+// its own, unless the server is a program that this client or the session is running.
 func (c *Client) Verify(ctx context.Context, t *resolve.Target) error {
-	own := NewClient(Options{Logger: c.Logger})
-	defer own.Close()
-	return own.Do(ctx, t, func(op *Operation) error {
+	if recheck := t.View.Sharing.Recheck; recheck != nil && t.IsLocal() && !t.OneOff {
+		tools, checked, err := recheck(ctx, t.ID)
+		if checked && err == nil {
+			t.Record(ctx, resolve.Verification{Status: resolve.Connected, ToolCount: tools, Grant: t.Grant(), Requested: true})
+		}
+		if checked {
+			return err
+		}
+	}
+	if !c.IsRunning(t) {
+		c = NewClient(Options{Logger: c.Logger})
+		defer c.Close()
+	}
+	return c.Do(ctx, t, func(op *Operation) error {
 		op.requested = true
-		_, err := op.Tools(ctx)
-		return err
+		op.conn.recorded.Store(nil)
+		if err := op.listTools(ctx, func(*toolListing) bool { return false }); err != nil {
+			return err
+		}
+		op.warnOfUnmatched()
+		return nil
 	})
+}
+
+// IsRunning reports whether t's server is a program that runs where t's caller would have it run.
+func (c *Client) IsRunning(t *resolve.Target) bool {
+	return t.IsLocal() && slices.ContainsFunc(c.pool.Entries(t.Key()), func(entry pool.Entry[*Conn]) bool { return entry.Key.Dir == t.OwnDir() })
 }
 
 // HasChanged reports whether t's server is open, and has announced a change of
@@ -176,8 +210,8 @@ func (c *Client) Open() []OpenConnection {
 	all := []OpenConnection{}
 	for _, entry := range c.pool.Entries("") {
 		dir := entry.Conn.target.Plan.Cwd()
-		if callerDir, ok := entry.Conn.traits[dirTrait]; ok {
-			dir = filepath.Join(callerDir, dir)
+		if entry.Key.Local && !filepath.IsAbs(dir) {
+			dir = filepath.Join(entry.Conn.startDir, dir)
 		}
 		all = append(all, OpenConnection{entry.Conn.target.ID, dir, entry.OpenedAt.UnixMilli(), entry.LastUsed.UnixMilli(), entry.Users})
 	}

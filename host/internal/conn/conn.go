@@ -1,9 +1,13 @@
 package conn
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,8 +28,12 @@ import (
 type Conn struct {
 	client *Client
 	// target is the connection as its first caller saw it.
-	target *resolve.Target
-	traits traits
+	target   *resolve.Target
+	traits   traits
+	startDir string
+	// values is nil unless the variables were revealed to choose this copy.
+	values       resolve.Values
+	environments environments
 	// identity is the target's, as it was at that time.
 	identity    string
 	elicitation bool
@@ -57,7 +65,7 @@ func (e pluginError) Unwrap() error { return e.error }
 func (c *Conn) Open(ctx context.Context) error {
 	t := c.target
 	ctx = dirlock.WithNotice(ctx, c.audience.warn)
-	values, err := t.Reveal(ctx)
+	values, err := c.reveal(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,6 +78,9 @@ func (c *Conn) Open(ctx context.Context) error {
 	if err := c.startPlugins(ctx, plugins); err != nil {
 		return ended(ctx, pluginError{err})
 	}
+	if t.IsLocal() {
+		c.background.Go(func() { clearDeadNpxLocks(ctx, t, t.ChildEnv(values)) })
+	}
 	c.session, err = c.process.Open(ctx, c.connectRequest(values))
 	if err != nil {
 		return ended(ctx, c.blameDeadPlugin(err))
@@ -79,6 +90,13 @@ func (c *Conn) Open(ctx context.Context) error {
 		c.background.Go(c.followChanges)
 	}
 	return nil
+}
+
+func (c *Conn) reveal(ctx context.Context) (resolve.Values, error) {
+	if err := ctx.Err(); err != nil || c.values != nil {
+		return c.values, err
+	}
+	return c.target.Reveal(ctx)
 }
 
 func (c *Conn) startPlugins(ctx context.Context, plugins *Plugins) error {
@@ -106,7 +124,7 @@ func (c *Conn) connectRequest(values resolve.Values) launch.Connect {
 		ProtocolVersion: t.Entry.ProtocolVersion,
 		Elicitation:     c.elicitation,
 		TLS:             t.TLS,
-		Roots:           t.Roots,
+		Roots:           t.RootDirs(),
 		Notice:          c.notice,
 		Stderr:          c.stderr,
 	}
@@ -148,6 +166,31 @@ func (c *Conn) Done() <-chan struct{} { return c.session.Done() }
 // login or a stored secret replaced. Files that cannot be read just now close
 // nothing, and neither does the environment, which is one caller's concern.
 func (c *Conn) Obsolete() bool {
+	// A file that was empty at the first look may be whole again by the second.
+	return c.isObsoleteNow() && !c.filesAreBeingSaved() && c.isObsoleteNow()
+}
+
+// filesAreBeingSaved reports whether a file that the connection depends on is as
+// an editor or Prime Agent leaves it halfway: emptied, or the settings moved aside.
+func (c *Conn) filesAreBeingSaved() bool {
+	view := c.target.View
+	if _, err := os.Stat(view.Store.Settings.Path); err != nil && !c.target.FromCatalog {
+		return true
+	}
+	files := []string{view.Store.Settings.Path}
+	if c.target.HasStoredGrant() {
+		files = append(files, filepath.Join(view.Store.Dir, "auth.json"))
+	}
+	if len(c.target.Variables) > 0 {
+		files = append(files, view.Secrets.File.Path)
+	}
+	return slices.ContainsFunc(files, func(path string) bool {
+		text, err := os.ReadFile(path)
+		return err == nil && len(bytes.TrimSpace(text)) == 0
+	})
+}
+
+func (c *Conn) isObsoleteNow() bool {
 	now, err := c.target.View.Quiet().Resolve(c.target.ID)
 	if err != nil {
 		return errors.Is(err, resolve.ErrUnknown)

@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/pool"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/sdk"
 )
 
 func operationAt(step failure.Step, reused bool) *Operation {
-	return &Operation{Target: &resolve.Target{ID: "db"}, conn: &Conn{}, step: step, reused: reused}
+	return &Operation{Target: &resolve.Target{ID: "db"}, conn: &Conn{}, step: step, lease: &pool.Lease[*Conn]{Reused: reused}}
 }
 
 func TestExplain(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/pool"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
@@ -22,8 +23,8 @@ type Operation struct {
 	conn *Conn
 	// caller is zero for work that nobody is waiting for.
 	caller resolve.Caller
-	// reused is set if the connection was there before the operation began.
-	reused bool
+	// lease is nil for work that the connection does for itself.
+	lease *pool.Lease[*Conn]
 	// requested is set if a person asked for a verification.
 	requested bool
 	began     time.Time
@@ -35,6 +36,8 @@ type Operation struct {
 	stored bool
 	// browsing is set if the step lists something other than tools.
 	browsing bool
+	// called is the tool whose call has been sent, if any.
+	called string
 	// expired says which limit ended a request, if one did.
 	expired *limit
 
@@ -42,12 +45,19 @@ type Operation struct {
 	stderr []string
 }
 
+// closeTime is how long a server may take to end.
+const closeTime = 2500 * time.Millisecond
+
 // errReplaced means that the connection was retired before the operation used it.
 var errReplaced = errors.New("the connection was replaced")
 
-func (op *Operation) run(ctx context.Context, lease *pool.Lease[*Conn], run func(*Operation) error) (err error) {
+func (op *Operation) run(ctx context.Context, run func(*Operation) error) (err error) {
+	lease := op.lease
 	defer op.conn.audience.join(op)()
 	defer func() { lease.Release(op.outcome(err)) }()
+	if err := op.awaitTurn(ctx); err != nil {
+		return err
+	}
 	op.began = time.Now()
 	if err := lease.Wait(ctx); err != nil {
 		return err
@@ -66,9 +76,22 @@ func (op *Operation) run(ctx context.Context, lease *pool.Lease[*Conn], run func
 		return errors.Join(context.DeadlineExceeded, pluginError{frozen})
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-		op.conn.health.doubt()
+		op.noteUnanswered()
 	}
 	return err
+}
+
+// awaitTurn waits, for as long as a start may take, for the copy that ours replaces to end.
+func (op *Operation) awaitTurn(ctx context.Context) error {
+	if !op.lease.Replaces() {
+		return nil
+	}
+	limited, cancel := system.WithTimeout(ctx, op.Target.Entry.StartupTimeout()+closeTime)
+	defer cancel()
+	if op.lease.AwaitTurn(limited) == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return op.stillBusy("the server has to be restarted, but is still at an earlier call")
 }
 
 // checkFit returns errReplaced if a connection that was already open should not be used.
@@ -93,7 +116,9 @@ func (op *Operation) outcome(err error) pool.Outcome {
 		return pool.Served
 	case fromPlugin && e.Kind == sdk.Closed:
 		return pool.Crashed
-	case fromPlugin && e.Kind == sdk.SessionLost, errors.Is(err, errReplaced), op.hasStaleSecret(err):
+	case fromPlugin && e.Kind == sdk.SessionLost:
+		return pool.Forgotten
+	case errors.Is(err, errReplaced), op.hasStaleSecret(err):
 		return pool.Lost
 	case credential.Crashed(err):
 		return pool.HelperCrashed
@@ -134,5 +159,5 @@ func (op *Operation) worthRetrying(err error) bool {
 		return false
 	}
 	// A server that dies while it is still new would only do so again.
-	return e.Kind == sdk.SessionLost || (e.Kind == sdk.Closed && op.reused)
+	return e.Kind == sdk.SessionLost || (e.Kind == sdk.Closed && op.lease.Reused)
 }

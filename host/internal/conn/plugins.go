@@ -24,7 +24,7 @@ type Plugins struct {
 func NewPlugins(t *resolve.Target, values resolve.Values, secrets *Secrets, logger hclog.Logger) *Plugins {
 	secrets.learnSettings(t, values)
 	return &Plugins{t, values, secrets, launch.Config{
-		Dir:     t.View.WorkingDir(),
+		Dir:     t.StartDir(),
 		Environ: t.View.Environ(),
 		Logger:  logger.Named(t.ID),
 		Redact:  secrets.Text,

@@ -82,7 +82,17 @@ func (op *Operation) Secrets() *Secrets { return &op.conn.secrets }
 func (op *Operation) send(ctx context.Context, method string, params json.RawMessage, opts CallOptions) (json.RawMessage, error) {
 	limits := limitsFor(opts.Timeout, op.Target.Entry.CallTimeout())
 	ctx, timer := startCallTimer(ctx, limits)
+	if err := op.awaitWrite(ctx); err != nil {
+		timer.stop()
+		return nil, err
+	}
+	if method == "tools/call" {
+		op.called = rawjson.View(params).Get("name").Str
+		op.notifyOfCopy(opts)
+	}
 	call := op.newCall(method, params, limits[0].duration)
+	call.Caller, call.Pause = op.caller.Instance, timer.pause
+	call.Unasked = func() { op.notify(opts, unaskedNotice) }
 	call.Progress = func(params json.RawMessage) {
 		timer.heard()
 		if opts.Progress != nil {
@@ -120,6 +130,9 @@ func (op *Operation) send(ctx context.Context, method string, params json.RawMes
 	op.conn.health.answered()
 	return reply.Result, nil
 }
+
+const unaskedNotice = "the server asked a question without saying for which call, so nobody was asked and it was told to cancel. " +
+	"Try again when no other caller's call to it is running or was just interrupted."
 
 func (op *Operation) newCall(method string, params json.RawMessage, patience time.Duration) launch.Call {
 	call := launch.Call{Method: method, Params: params, Patience: patience}

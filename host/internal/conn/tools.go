@@ -73,13 +73,18 @@ func (c *toolCache) outdated() bool {
 	return last != nil && last.changes != c.changes.Load()
 }
 
-// Tools returns the whole listing, redacted. It warns of each name in the
-// policy that matches no tool, which is likely a slip.
+// Tools returns the whole listing, redacted.
 func (op *Operation) Tools(ctx context.Context) (*listings.Listing, error) {
 	if err := op.listTools(ctx, (*toolListing).fresh); err != nil {
 		return nil, err
 	}
 	op.storeTools() // Even an old listing, since its file may have been damaged.
+	op.warnOfUnmatched()
+	return op.tools.shown, nil
+}
+
+// warnOfUnmatched warns of each name in the policy that matches no tool, which is likely a slip.
+func (op *Operation) warnOfUnmatched() {
 	t := op.Target
 	for _, pattern := range t.Unmatched(listings.Names(op.tools.shown.Tools)) {
 		lists := "enabledTools or disabledTools"
@@ -88,7 +93,6 @@ func (op *Operation) Tools(ctx context.Context) (*listings.Listing, error) {
 		}
 		t.View.Warn(fmt.Sprintf("%s: %q in %s matches none of its tools", t.ID, pattern, lists))
 	}
-	return op.tools.shown, nil
 }
 
 // Tool returns the definition of a tool that the policy allows, redacted. With

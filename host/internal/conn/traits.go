@@ -2,7 +2,6 @@ package conn
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,14 +11,17 @@ import (
 	"github.com/prime-mcp/prime/sdk"
 )
 
-const dirTrait = "the working directory"
+const (
+	dirTrait       = "the working directory"
+	questionsTrait = "whether it can answer questions"
+)
 
 // traits are what a connection takes from its caller, each under the name by
 // which the user knows it. Callers whose traits differ need separate copies.
 type traits map[string]string
 
 func traitsOf(t *resolve.Target, elicitation bool) traits {
-	all := traits{"whether it can answer questions": strconv.FormatBool(elicitation)}
+	all := traits{questionsTrait: strconv.FormatBool(elicitation)}
 	// Built-in plugins that only speak HTTP read nothing but the network's settings.
 	networkOnly := t.Plan.URL() != "" && t.AllBuiltin()
 	for _, entry := range sdk.Ambient(t.View.Environ()) {
@@ -31,8 +33,11 @@ func traitsOf(t *resolve.Target, elicitation bool) traits {
 	for name, variable := range t.Variables {
 		all["$"+name] = variable.Identity()
 	}
-	if t.Plan.URL() == "" && !filepath.IsAbs(t.Plan.Cwd()) {
-		all[dirTrait] = t.View.WorkingDir()
+	if dir := t.OwnDir(); dir != "" {
+		all[dirTrait] = dir
+	}
+	if slices.Contains(t.Roots, resolve.Here) {
+		all[`what "." means in its roots`] = t.View.Place()
 	}
 	return all
 }
@@ -59,6 +64,12 @@ func (t traits) fingerprint() string {
 		parts = append(parts, name, t[name])
 	}
 	return fingerprint.Of(parts...)
+}
+
+func (t traits) without(name string) traits {
+	rest := maps.Clone(t)
+	delete(rest, name)
+	return rest
 }
 
 // differences names the traits in which t and other differ.

@@ -45,7 +45,9 @@ func (e Editor) settle(entry, before *resolve.Entry) (notes []string) {
 		entry.URL = normalizeURL(entry.URL)
 	}
 	for i, root := range entry.Roots {
-		entry.Roots[i] = e.Abs(root)
+		if root != resolve.Here {
+			entry.Roots[i] = e.Abs(root)
+		}
 	}
 	if entry.TLS != nil && *entry.TLS == (resolve.TLS{}) {
 		entry.TLS = nil
@@ -70,8 +72,7 @@ func (e Editor) settle(entry, before *resolve.Entry) (notes []string) {
 		entry.Cwd = dir
 		notes = append(notes, fmt.Sprintf("The command line names a relative path, so the server will run in %s.", dir))
 	case entry.KeepAlive && !before.KeepAlive:
-		entry.Cwd = dir
-		notes = append(notes, fmt.Sprintf("Commands from any directory will share one copy of the server, which runs in %s.", dir))
+		notes = append(notes, "Commands will share one copy of the server in each project, and one outside any.")
 	}
 	return notes
 }

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/review"
 	"github.com/prime-mcp/prime/host/internal/store"
@@ -143,7 +144,7 @@ func Save(t *resolve.Target, grant store.Grant, l *Listing) error {
 	file, key := path(t), t.ListingKey(grant)
 	data := encode(l, key)
 	if stored, _ := os.ReadFile(file); bytes.Equal(stored, data) {
-		return nil
+		return renew(file, l)
 	}
 	// A listing that ends after a logout or a removal should leave no file behind.
 	if now, err := t.View.Quiet().Resolve(t.ID); err != nil || now.ListingKey(now.Grant()) != key {
@@ -155,12 +156,18 @@ func Save(t *resolve.Target, grant store.Grant, l *Listing) error {
 	if err := system.Replace(file, data, system.Private); err != nil {
 		return err
 	}
-	return t.View.Store.PruneListings(t.ID)
+	return cmp.Or(renew(file, l), t.View.Store.PruneListings(t.ID))
 }
 
-// path gives each environment a file of its own, so that callers with different
-// keys do not keep replacing one another's listing.
-func path(t *resolve.Target) string { return t.View.Store.ListingPath(t.ID, t.EnvironmentKey()) }
+// path gives a file of its own to each copy that may have other tools: those of
+// callers with different keys, directories or roots.
+func path(t *resolve.Target) string {
+	copyKey := t.EnvironmentKey()
+	if t.OwnDir() != "" || slices.Contains(t.Roots, resolve.Here) {
+		copyKey = fingerprint.Of(append(t.RootDirs(), resolve.RealPath(t.OwnDir()), copyKey)...)
+	}
+	return t.View.Store.ListingPath(t.ID, copyKey)
+}
 
 const (
 	infoStart  = `"info":`

@@ -40,6 +40,11 @@ type Key struct {
 	ID string
 	// Settings and Caller are fingerprints. A change of either needs a new connection.
 	Settings, Caller string
+	// Dir is the directory that the copy belongs to, or empty if it serves any.
+	Dir string
+	// Local is set for a program, which may hold a lock or a port. Its copy opens
+	// only when the one that it replaces has closed.
+	Local bool
 }
 
 // A Pool is safe for concurrent use. The zero value is ready.
@@ -52,6 +57,8 @@ type Pool[C Conn] struct {
 	// members holds every connection that has yet to finish closing, by id.
 	members map[string][]*member[C]
 	crashes map[Key]backoff.Crashes
+	// losses are the copies, by id, whose state is gone and whose next user has not been told.
+	losses  map[string][]ending
 	closed  bool
 	sweeper *time.Timer
 }
@@ -61,14 +68,21 @@ type member[C Conn] struct {
 	key   Key
 	start func()
 	abort context.CancelFunc
+	// holds ends when the connection is dropped.
+	holds    context.Context
+	endHolds context.CancelFunc
+	// replaces are the copies that have to close before this one opens.
+	replaces []<-chan struct{}
 	// err is set before opened is closed.
 	err            error
 	opened, closed chan struct{}
 
 	// The pool's mutex guards the rest.
-	leases                    map[*Lease[C]]bool
-	retired, closing, crashed bool
-	openedAt, lastUsed        time.Time
+	leases map[*Lease[C]]bool
+	// retired is empty while it is in use. lost is what [Lease.Use] returns.
+	retired, lost          Reason
+	used, closing, crashed bool
+	openedAt, lastUsed     time.Time
 }
 
 // A Lease is one use of a connection, which stays open until the lease is released.
@@ -82,6 +96,7 @@ type Lease[C Conn] struct {
 	pool   *Pool[C]
 	member *member[C]
 	began  time.Time
+	told   bool
 }
 
 // Join leases the connection for key, and calls create if there is none. A new
@@ -93,22 +108,16 @@ func (p *Pool[C]) Join(key Key, create func() C) (*Lease[C], error) {
 		return nil, ErrClosed
 	}
 	lease := &Lease[C]{pool: p, began: time.Now()}
-	var others []*member[C]
 	for _, m := range p.members[key.ID] {
-		switch {
-		case m.retired:
-		case m.ended():
-			p.retire(m)
-		case m.key == key:
+		if m.retired == "" && m.ended() {
+			p.retire(m, Exited)
+		}
+		if m.retired == "" && m.key == key {
 			lease.member, lease.Reused = m, true
-		case m.key.Settings != key.Settings || !p.Shared:
-			p.retire(m)
-		default:
-			others = append(others, m)
 		}
 	}
 	if lease.member == nil {
-		p.makeRoom(others)
+		others := p.makeRoom(key)
 		lease.member = p.add(key, create())
 		for _, m := range others {
 			lease.Others = append(lease.Others, m.conn)
@@ -119,16 +128,29 @@ func (p *Pool[C]) Join(key Key, create func() C) (*Lease[C], error) {
 	return lease, nil
 }
 
-// makeRoom retires the copy that was used longest ago, if there are too many.
-func (p *Pool[C]) makeRoom(copies []*member[C]) {
-	if len(copies) >= maxCopies {
-		p.retire(slices.MinFunc(copies, func(a, b *member[C]) int { return a.lastUsed.Compare(b.lastUsed) }))
+// makeRoom retires the copies that a new one for key replaces, and the one that
+// was used longest ago if there are too many. It returns those of other callers.
+func (p *Pool[C]) makeRoom(key Key) (others []*member[C]) {
+	for _, m := range p.members[key.ID] {
+		switch {
+		case m.retired != "":
+		case m.key.Settings != key.Settings, m.conn.Obsolete():
+			p.retire(m, Changed)
+		case !p.Shared:
+			p.retire(m, Moved)
+		default:
+			others = append(others, m)
+		}
 	}
+	if len(others) >= maxCopies {
+		p.retire(slices.MinFunc(others, func(a, b *member[C]) int { return a.lastUsed.Compare(b.lastUsed) }), Crowded)
+	}
+	return others
 }
 
 func (p *Pool[C]) add(key Key, conn C) *member[C] {
 	if p.members == nil {
-		p.members, p.crashes = map[string][]*member[C]{}, map[Key]backoff.Crashes{}
+		p.members, p.crashes, p.losses = map[string][]*member[C]{}, map[Key]backoff.Crashes{}, map[string][]ending{}
 	}
 	ctx, abort := context.WithCancel(context.Background())
 	m := &member[C]{
@@ -139,6 +161,14 @@ func (p *Pool[C]) add(key Key, conn C) *member[C] {
 		closed:   make(chan struct{}),
 		leases:   map[*Lease[C]]bool{},
 		openedAt: time.Now(),
+	}
+	m.holds, m.endHolds = context.WithCancel(ctx)
+	for _, old := range p.members[key.ID] {
+		// A call from another directory is no reason to wait, as it would not be in a shared pool.
+		busyElsewhere := old.retired == Moved && !old.closing
+		if key.Local && old.retired != "" && !busyElsewhere && (ending{old.key, old.retired}).replacedBy(key) {
+			m.replaces = append(m.replaces, old.closed)
+		}
 	}
 	delay := p.crashes[key].Delay()
 	m.start = sync.OnceFunc(func() { go p.run(ctx, m, delay) })
@@ -151,6 +181,7 @@ func (p *Pool[C]) add(key Key, conn C) *member[C] {
 
 // run opens a connection, and retires it as soon as it fails or ends.
 func (p *Pool[C]) run(ctx context.Context, m *member[C], delay time.Duration) {
+	_ = m.awaitTurn(ctx) // Open fails at once if ctx has ended.
 	if delay > 0 {
 		select {
 		case <-time.After(delay):
@@ -167,7 +198,18 @@ func (p *Pool[C]) run(ctx context.Context, m *member[C], delay time.Duration) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.retire(m)
+	p.retire(m, Exited)
+}
+
+func (m *member[C]) awaitTurn(ctx context.Context) error {
+	for _, closed := range m.replaces {
+		select {
+		case <-closed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // ended reports whether the connection failed to open, or has ended since.
@@ -185,8 +227,11 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 // retire takes a connection out of use. It closes when its last lease is released.
-func (p *Pool[C]) retire(m *member[C]) {
-	m.retired = true
+func (p *Pool[C]) retire(m *member[C], reason Reason) {
+	if m.retired == "" {
+		m.retired = reason
+		p.noteLoss(m)
+	}
 	if m.closing || (len(m.leases) > 0 && !p.closed) {
 		return
 	}
@@ -216,7 +261,7 @@ func (p *Pool[C]) sweep() {
 	for _, m := range p.find("") {
 		if m.conn.Obsolete() {
 			p.mu.Lock()
-			p.retire(m)
+			p.retire(m, Changed)
 			p.mu.Unlock()
 		}
 	}
@@ -243,14 +288,15 @@ func (p *Pool[C]) find(id string) []*member[C] {
 	return all
 }
 
-// Drop retires the connections of one id, or all if id is empty. The function
-// that it returns waits until they have closed.
+// Drop retires the connections of one id, or all if id is empty, and ends their holds.
+// The function that it returns waits until they have closed.
 func (p *Pool[C]) Drop(id string) (wait func(context.Context) error) {
 	dropped := p.find(id)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, m := range dropped {
-		p.retire(m)
+		p.retire(m, Restarted)
+		m.endHolds()
 	}
 	return func(ctx context.Context) error {
 		for _, m := range dropped {
@@ -289,7 +335,7 @@ func (p *Pool[C]) Entries(id string) (entries []Entry[C]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, m := range members {
-		if !m.retired {
+		if m.retired == "" {
 			entries = append(entries, Entry[C]{m.conn, m.key, m.openedAt, m.lastUsed, len(m.leases)})
 		}
 	}

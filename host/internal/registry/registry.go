@@ -5,7 +5,9 @@ package registry
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -91,7 +93,15 @@ func (p Plugin) Start(ctx context.Context, config launch.Config) (*launch.Proces
 	if err := p.Verify(); err != nil && !launch.Debugged(p.Name, config.Environ) {
 		return nil, err
 	}
-	return launch.Start(ctx, config)
+	process, err := launch.Start(ctx, config)
+	if _, statErr := os.Stat(p.Path); err != nil && p.Builtin() && errors.Is(statErr, fs.ErrNotExist) {
+		return nil, &sdk.Error{
+			Kind:    sdk.Unavailable,
+			Message: fmt.Sprintf("%s has been removed or upgraded since this process began", p.Path),
+			Hint:    "Restart it, or the program that runs it.",
+		}
+	}
+	return process, err
 }
 
 // Verify checks that an installed plugin is still the file that was installed.

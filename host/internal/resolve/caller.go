@@ -33,6 +33,12 @@ type Caller struct {
 	Observe func(Event) `json:"-"`
 	// Trace adds every message, and every log notice, to those events.
 	Trace bool `json:"trace,omitempty"`
+
+	// Instance, if not empty, is the same for all the calls of one running program.
+	// If a server asks a question while only they are under way, that program is asked.
+	Instance string `json:"instance,omitempty"`
+	// Sharing is set by the front ends that use sessions.
+	Sharing Sharing `json:"-"`
 }
 
 // WorkingDir returns the caller's directory, or "" if that has been deleted.

@@ -107,8 +107,8 @@ func (e *Entry) validateHeaders() error {
 // validatePaths insists on whole paths, which mean the same wherever the caller is.
 func (e *Entry) validatePaths() error {
 	isRelative := func(path string) bool { return !filepath.IsAbs(expandHome(path)) }
-	if slices.ContainsFunc(e.Roots, isRelative) {
-		return errors.New("each of roots must be an absolute path, or begin with ~/")
+	if slices.ContainsFunc(e.Roots, func(root string) bool { return root != Here && isRelative(root) }) {
+		return errors.New(`each of roots must be ".", an absolute path, or begin with ~/`)
 	}
 	if e.TLS == nil {
 		return nil

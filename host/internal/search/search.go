@@ -90,8 +90,11 @@ func (s Searcher) All(ctx context.Context) ([]*Source, error) {
 
 	var opening errgroup.Group
 	for i, source := range missing {
-		source.Listing, source.Deferred = nil, i >= maxOpened
-		if !source.Deferred {
+		// A listing that is merely old is better than none, if the server is slow or down.
+		if source.Listing != nil && (len(source.Listing.Tools) == 0 || s.Client.HasChanged(source.Target)) {
+			source.Listing = nil
+		}
+		if source.Deferred = i >= maxOpened; !source.Deferred {
 			opening.Go(func() error { return s.fetchInTime(ctx, source) })
 		}
 	}
@@ -112,12 +115,25 @@ func (s Searcher) One(ctx context.Context, id string) (*Source, error) {
 }
 
 func (s Searcher) isCurrent(source *Source) bool {
-	return source.Listing != nil && !s.Client.HasChanged(source.Target)
+	return source.Listing != nil && !s.Client.HasChanged(source.Target) && !listings.IsStale(source.Target, source.Listing)
 }
 
 func (s Searcher) fetch(ctx context.Context, source *Source) error {
-	return s.Client.Do(ctx, source.Target, func(op *conn.Operation) (err error) {
-		source.Listing, err = op.Tools(ctx)
+	t := source.Target
+	if list := t.View.Sharing.List; list != nil && t.Entry.KeepAlive {
+		// A second copy might fail on the lock of the session's.
+		if err := list(ctx, t.ID); err != nil {
+			return err
+		}
+		if source.Listing = s.Cache.Load(t); s.isCurrent(source) {
+			return nil
+		}
+	}
+	return s.Client.Do(ctx, t, func(op *conn.Operation) error {
+		listing, err := op.Tools(ctx)
+		if err == nil {
+			source.Listing = listing
+		}
 		return err
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// A private socket is in a temporary directory, since its path has to be short.
+// A private socket has a directory of its own, in a temporary one if its path would be too long.
 // Its name is a symbolic link that leads there.
 const socketDirPrefix, socketFile = "prime-session-", "session"
 
@@ -29,8 +29,19 @@ func tempRoots(example string) []string {
 
 // ListenPrivate makes a socket that only this user can reach, and gives it a name,
 // which is a path where nothing is yet.
-func ListenPrivate(name string) (net.Listener, error) {
-	dir, err := makeSocketDir()
+func ListenPrivate(name string) (listener net.Listener, err error) {
+	const example = socketDirPrefix + "4294967295/" + socketFile
+	// Beside its name, no program that cleans temporary files finds it.
+	for _, root := range append([]string{filepath.Dir(name)}, tempRoots(example)...) {
+		if listener, err = listenIn(root, name); err == nil {
+			break
+		}
+	}
+	return listener, err
+}
+
+func listenIn(root, name string) (net.Listener, error) {
+	dir, err := os.MkdirTemp(root, socketDirPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -49,15 +60,6 @@ func ListenPrivate(name string) (net.Listener, error) {
 		return nil, err
 	}
 	return listener, nil
-}
-
-func makeSocketDir() (dir string, err error) {
-	for _, root := range tempRoots(socketDirPrefix + "4294967295/" + socketFile) {
-		if dir, err = os.MkdirTemp(root, socketDirPrefix); err == nil {
-			break
-		}
-	}
-	return dir, err
 }
 
 // DialPrivate connects to the socket of that name, once it knows that no other user

@@ -1,9 +1,13 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -14,20 +18,16 @@ import (
 
 // abandonedTime is how long a server may still ask about a call that its caller
 // has left. A server that honours the cancellation never says that it has stopped.
-const abandonedTime = 30 * time.Second
-
-// unownedWarning tells the callers why a question was cancelled.
-const unownedWarning = `{"level":"warning","logger":"prime","data":"The server asked a question without saying for which call, ` +
-	`so nobody was asked. Try again when no other call to it is running or was just interrupted."}`
+const abandonedTime = 10 * time.Minute
 
 // takeQuestion answers a question from the plugin, in the background.
 func (s *Session) takeQuestion(ctx context.Context, q *pb.Question) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.questions.Store(q.Id, cancel)
 	// The owner is settled now, before another call can begin or end.
-	var owner *activeCall
+	var owners []*activeCall
 	if q.GetElicitation() != nil {
-		owner = s.ownerOf(q.GetElicitation())
+		owners = s.ownersOf(q.GetElicitation())
 	}
 	go func() {
 		defer cancel()
@@ -38,7 +38,7 @@ func (s *Session) takeQuestion(ctx context.Context, q *pb.Question) {
 		case q.GetCredential() != nil && s.connect.Credential != nil:
 			answer.Headers, answer.Generation, err = s.credential(ctx, q.GetCredential())
 		case q.GetElicitation() != nil:
-			answer.ResultJson, err = owner.ask(ctx, q.GetElicitation().ParamsJson)
+			answer.ResultJson, err = askOne(ctx, owners, q.GetElicitation().ParamsJson)
 		default:
 			err = sdk.Errorf(sdk.Invalid, "this host cannot answer that question")
 		}
@@ -65,36 +65,100 @@ func (s *Session) credential(ctx context.Context, q *pb.CredentialQuestion) (hea
 	return headers, generation, err
 }
 
-// ownerOf returns the call that a question concerns, or nil if that cannot be known.
-func (s *Session) ownerOf(q *pb.ElicitationQuestion) *activeCall {
-	if q.CallId != 0 {
-		value, _ := s.calls.Load(q.CallId)
-		owner, _ := value.(*activeCall)
-		return owner
-	}
-	// The server did not say, so there must be only one call that it can mean.
-	var candidates []*activeCall
+// ownersOf returns the calls that a question may concern, or none if they are not all one caller's.
+func (s *Session) ownersOf(q *pb.ElicitationQuestion) (candidates []*activeCall) {
 	for _, value := range s.calls.Range {
-		if call := value.(*activeCall); call.mayBeAsked() {
+		call := value.(*activeCall)
+		if call.id == q.CallId {
+			return []*activeCall{call}
+		}
+		if q.CallId == 0 && call.mayBeAsked() {
 			candidates = append(candidates, call)
 		}
 	}
-	abandoned := s.lastAbandoned.Load()
-	if len(candidates) == 1 && (abandoned == nil || time.Since(*abandoned) > abandonedTime) {
-		return candidates[0]
+	if len(candidates) == 0 {
+		return nil
 	}
-	if len(candidates) > 0 && s.connect.Notice != nil {
-		s.connect.Notice("notifications/message", json.RawMessage(unownedWarning))
+	caller := candidates[0].Caller
+	isOthers := func(call *activeCall) bool { return caller == "" || call.Caller != caller || call.Elicit == nil }
+	oneCaller := len(candidates) == 1 || !slices.ContainsFunc(candidates, isOthers)
+	if oneCaller && s.abandoned.allBelongTo(caller) {
+		slices.SortFunc(candidates, func(a, b *activeCall) int { return cmp.Compare(b.id, a.id) })
+		return candidates
+	}
+	for _, call := range candidates {
+		if call.Unasked != nil {
+			call.Unasked()
+		}
 	}
 	return nil
 }
+
+// askOne puts a question to the first of owners, and to the next if that call returns meanwhile.
+func askOne(ctx context.Context, owners []*activeCall, params json.RawMessage) (answer json.RawMessage, err error) {
+	answer = cancelled
+	for _, owner := range owners {
+		if owner.Pause != nil {
+			defer owner.Pause()()
+		}
+	}
+	for _, owner := range owners {
+		if answer, err = owner.ask(ctx, params); owner.waiting.Err() == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return answer, err
+}
+
+var cancelled = json.RawMessage(`{"action":"cancel"}`)
 
 // noteAbandoned remembers a call that the server may still be running. One that
 // was left at a question is not: the server was waiting, and has been refused.
 func (s *Session) noteAbandoned(call *activeCall) {
 	if call.mayBeAsked() && call.unanswered.Load() == 0 {
-		s.lastAbandoned.Store(new(time.Now()))
+		s.abandoned.add(call)
 	}
+	if call.answered.Load() {
+		s.abandoned.remove(call.id)
+	}
+}
+
+// abandonedCalls are those that nobody waits for, and the server has not answered.
+type abandonedCalls struct {
+	mu   sync.Mutex
+	byID map[uint64]abandonedCall
+}
+
+type abandonedCall struct {
+	caller string
+	at     time.Time
+}
+
+func (a *abandonedCalls) add(call *activeCall) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.byID == nil {
+		a.byID = map[uint64]abandonedCall{}
+	}
+	maps.DeleteFunc(a.byID, func(_ uint64, old abandonedCall) bool { return time.Since(old.at) > abandonedTime })
+	a.byID[call.id] = abandonedCall{call.Caller, time.Now()}
+}
+
+func (a *abandonedCalls) remove(id uint64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.byID, id)
+}
+
+func (a *abandonedCalls) allBelongTo(caller string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, call := range a.byID {
+		if time.Since(call.at) <= abandonedTime && (caller == "" || call.caller != caller) {
+			return false
+		}
+	}
+	return true
 }
 
 // mayBeAsked reports whether a server might ask a question about the call, even
@@ -104,10 +168,10 @@ func (c *activeCall) mayBeAsked() bool {
 	return c.Elicit != nil || (c.Method != "ping" && !strings.HasSuffix(c.Method, "/list"))
 }
 
-// ask puts a question to the call's caller. With no call, or nobody to ask, it cancels.
+// ask puts a question to the call's caller. With nobody to ask, it cancels.
 func (c *activeCall) ask(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
-	if c == nil || c.Elicit == nil {
-		return json.RawMessage(`{"action":"cancel"}`), nil
+	if c.Elicit == nil {
+		return cancelled, nil
 	}
 	c.unanswered.Add(1)
 	ctx, cancel := context.WithCancel(ctx)

@@ -37,6 +37,13 @@ type Call struct {
 	// Elicit, if not nil, answers the server's questions about this call. A
 	// question that could concern another call is put to nobody.
 	Elicit func(ctx context.Context, params json.RawMessage) (result json.RawMessage, err error)
+	// Caller, if not empty, is the same for calls that one program makes. A question
+	// that can only concern those is put to one of them, and Pause is called for each.
+	Caller string
+	Pause  func() (resume func())
+	// Unasked, if not nil, is called if a question that may concern this call is put
+	// to nobody. It must not block.
+	Unasked func()
 	// Notice, if not nil, takes the place of [Connect.Notice] for notifications
 	// that are known to concern this call. If the call runs as a task, each word
 	// from the task comes as notifications/tasks/status. It must not block.
@@ -62,6 +69,8 @@ type activeCall struct {
 	// held is set while the call waits for a credential. Whoever clears it
 	// decides whether the call goes on.
 	held atomic.Bool
+	// answered is set if the server replied after the call was given up.
+	answered atomic.Bool
 	// unanswered counts its questions that are open, or were dismissed.
 	unanswered atomic.Int32
 

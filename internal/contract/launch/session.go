@@ -70,8 +70,7 @@ type Session struct {
 	calls      sync.Map // call id to *activeCall
 	questions  sync.Map // question id to its context.CancelFunc
 	notices    counter  // the notices and traces that have been taken in
-	// lastAbandoned is when a call last returned that the server may still be running.
-	lastAbandoned atomic.Pointer[time.Time]
+	abandoned  abandonedCalls
 }
 
 // Open starts a session. ctx bounds only the start; if it ends first, the error
@@ -193,6 +192,11 @@ func (s *Session) notice(n *pb.Notice) {
 		if owned {
 			call.queueProgress(n.ParamsJson)
 		}
+	case n.Method == pb.NoticeLateReply:
+		if owned {
+			call.answered.Store(true)
+		}
+		s.abandoned.remove(n.CallId)
 	case owned && call.Notice != nil:
 		call.Notice(n.Method, n.ParamsJson)
 	case s.connect.Notice != nil:

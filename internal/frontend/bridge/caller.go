@@ -17,12 +17,14 @@ type callerChange struct {
 	Dir         *osString           `json:"dir,omitempty"`
 	Env         map[string]osString `json:"env,omitzero"`
 	Elicitation *bool               `json:"elicitation,omitempty"`
+	Instance    string              `json:"instance,omitempty"`
 	// Events are the kinds that the client wants to be sent.
 	Events []host.EventKind `json:"events,omitzero"`
 }
 
 func changeTo(caller host.Caller) *callerChange {
 	change := &callerChange{Client: caller.Client, Profile: caller.Profile, Elicitation: &caller.Elicitation}
+	change.Instance = caller.Instance
 	if caller.Dir != "" {
 		change.Dir = new(osString(caller.Dir))
 	}
@@ -49,6 +51,7 @@ func (change *callerChange) apply(caller host.Caller, relay func(host.Event)) (h
 	if change.Profile != "" && change.Profile != caller.Profile {
 		return caller, refusef(codeBadParams, "the profile is %q, and cannot be changed", caller.Profile)
 	}
+	caller.Instance = cmp.Or(change.Instance, caller.Instance)
 	if change.Dir != nil {
 		caller.Dir = string(*change.Dir)
 		if !filepath.IsAbs(caller.Dir) {

@@ -37,7 +37,11 @@ func (r *request) callWithCard() (host.Result, error) {
 			notify(p)
 		}
 	}
-	result, err := Call.run(r.input)
+	answer, err := r.answer(methods[Call.Method])
+	result, _ := answer.(host.Result)
+	if forwarded, ok := answer.(json.RawMessage); ok {
+		result = host.Result(forwarded)
+	}
 	card.finish(result, err)
 	return result, err
 }

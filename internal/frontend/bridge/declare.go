@@ -29,19 +29,23 @@ type input struct {
 type method struct {
 	needs  needs
 	answer func(*request) (any, error)
+	// forwardable is set for an [Operation], and atMostOnce as there.
+	forwardable, atMostOnce bool
 }
 
 // methods holds everything that has been declared, by name.
 var methods = map[string]method{}
 
 func declare[R any](name string, needs needs, run func(input) (R, error)) *Operation[R] {
-	methods[name] = method{needs, func(r *request) (any, error) { return run(r.input) }}
+	methods[name] = method{needs: needs, forwardable: true, answer: func(r *request) (any, error) { return run(r.input) }}
 	return &Operation[R]{Method: name, needs: needs, run: run}
 }
 
 func declareAtMostOnce[R any](name string, needs needs, run func(input) (R, error)) *Operation[R] {
 	op := declare(name, needs, run)
-	op.AtMostOnce = true
+	m := methods[name]
+	op.AtMostOnce, m.atMostOnce = true, true
+	methods[name] = m
 	return op
 }
 

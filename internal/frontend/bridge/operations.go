@@ -56,6 +56,9 @@ var (
 	Skill = declare("skill", needs{connection, name}, func(in input) (json.RawMessage, error) {
 		return in.host.ReadSkill(in.ctx, in.Connection, in.Name, in.File)
 	})
+	Recheck = declare("recheck", needs{connection}, func(in input) (*int, error) {
+		return in.host.Recheck(in.ctx, in.Connection)
+	})
 	Reload = declare("reload", nil, func(in input) (struct{}, error) {
 		if in.Wait {
 			return struct{}{}, in.host.CloseConnection(in.ctx, in.Connection)

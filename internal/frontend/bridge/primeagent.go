@@ -30,7 +30,7 @@ var (
 
 // A login is no [Operation], since it talks to the client while it runs.
 func init() {
-	methods["mcp.begin_login"] = method{needs{server}, func(r *request) (any, error) { return struct{}{}, r.login() }}
+	methods["mcp.begin_login"] = method{needs: needs{server}, answer: func(r *request) (any, error) { return struct{}{}, r.login() }}
 }
 
 func (r *request) login() error {

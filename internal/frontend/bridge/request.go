@@ -19,6 +19,7 @@ type request struct {
 	method string
 	// input's host works for the caller as it was when the request was read.
 	input
+	forwarder Forwarder
 	// asked are its questions, open or not. conn.mu guards them.
 	asked []id
 }
@@ -37,7 +38,7 @@ func (c *conn) accept(m *message) (*request, error) {
 	case len(c.running) >= maxInFlight:
 		return nil, refusef(codeBadRequest, "the limit of %d requests in flight has been reached; nothing was sent", maxInFlight)
 	}
-	r := &request{conn: c, id: m.ID, method: m.Method, input: input{host: c.host, Params: &m.Params}}
+	r := &request{conn: c, id: m.ID, method: m.Method, forwarder: c.forwarder, input: input{host: c.host, Params: &m.Params}}
 	r.ctx, r.stop = context.WithCancel(c.ctx)
 	c.running[m.ID.key()] = r.stop
 	c.work.add()
@@ -93,7 +94,7 @@ func (r *request) dispatch() (any, error) {
 	if r.Card && r.method == Call.Method {
 		return r.callWithCard()
 	}
-	return method.answer(r)
+	return r.answer(method)
 }
 
 // options turns the progress and questions that the client asked for into messages.

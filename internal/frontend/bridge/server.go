@@ -3,7 +3,9 @@ package bridge
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -27,6 +29,10 @@ type Server struct {
 	Profile string
 	// AllowLogin says that a person is behind every mcp.begin_login.
 	AllowLogin bool
+	// Refusal, if not nil, is the answer to every request.
+	Refusal error
+	// Join, if not nil, connects a caller with its session.
+	Join func(host.Caller) Forwarder
 	// Extra are further methods, which take no params.
 	Extra map[string]func() any
 }
@@ -43,7 +49,8 @@ func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished 
 	}
 	c.ctx, c.end = context.WithCancel(ctx)
 	c.out = &outbox{w: bufio.NewWriterSize(w, bufferSize), broken: c.end, work: &c.work}
-	c.become(host.Caller{Profile: s.Profile, Warn: c.warn})
+	c.refused = s.Refusal
+	c.become(host.Caller{Profile: s.Profile, Warn: c.warn, Instance: rand.Text(), Sharing: s.Host.Caller().Sharing})
 	c.work.add()
 	// A last line with no line feed was cut short by its sender's death.
 	go c.read(lines.NewReader(r, maxLineBytes, lines.Options{DropUnended: true}))
@@ -62,10 +69,12 @@ type conn struct {
 	warned sync.Map
 
 	// These belong to the goroutine that reads.
-	lines   int
-	caller  host.Caller
-	host    *host.Host
-	refused error
+	lines  int
+	caller host.Caller
+	host   *host.Host
+	// forwarder is nil unless the client has joined a session.
+	forwarder Forwarder
+	refused   error
 
 	mu        sync.Mutex
 	running   map[id]context.CancelFunc
@@ -145,6 +154,7 @@ type greeting struct {
 }
 
 func (c *conn) hello(m *message, err error) {
+	err = cmp.Or(c.Refusal, err)
 	if err == nil && m.Params.Protocol != protocol {
 		err = refusef(codeBadRequest, "prime %s speaks bridge protocol %d, and the client asked for %d", host.Version, protocol, m.Params.Protocol)
 	}
@@ -175,7 +185,17 @@ func (c *conn) change(change *callerChange) error {
 	return nil
 }
 
-func (c *conn) become(caller host.Caller) { c.caller, c.host = caller, c.Host.For(caller) }
+func (c *conn) become(caller host.Caller) {
+	c.caller, c.host = caller, c.Host.For(caller)
+	if c.Join == nil {
+		return
+	}
+	if c.forwarder != nil {
+		defer c.forwarder.Close()
+	}
+	c.forwarder = c.Join(caller)
+	c.host = c.forwarder.Host()
+}
 
 func (c *conn) relay(e host.Event) { c.out.update(requestLine("", "event", e)) }
 

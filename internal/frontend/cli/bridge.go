@@ -8,6 +8,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
+	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
 func bridgeCommand() *command {
@@ -31,6 +32,10 @@ func runBridge(inv *invocation) error {
 		inv.notes.notef(`Type one request a line, such as {"id":1,"method":"connections"}. Ctrl-D ends the bridge.`)
 	}
 	server := bridge.Server{Host: inv.host, Profile: os.Getenv(host.ProfileVariable), AllowLogin: inv.flags.Bool("allow-login")}
+	if os.Getenv(daemon.NameVariable) != "" {
+		session := currentSession(inv.host)
+		server.Join = func(caller host.Caller) bridge.Forwarder { return session.Client(inv.host, caller) }
+	}
 	// An interrupt is meant for the client, which cancels what it wants to.
 	return server.ServeStdio(inv.terminated)
 }

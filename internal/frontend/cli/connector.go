@@ -27,6 +27,13 @@ func (c *connector) caller() host.Caller {
 	return host.Caller{Client: "shell", Profile: os.Getenv(host.ProfileVariable), Warn: c.notes.warn, Trace: c.log.trace, Observe: c.log.observe}
 }
 
+// sharing returns h for this command. It verifies through the session the servers that run there.
+func (c *connector) sharing(h *host.Host) *host.Host {
+	client := currentSession(h).Client(h, c.caller())
+	c.cleanup.add(client.Close)
+	return client.Host()
+}
+
 // resolve returns what a NAME argument means, and a host that knows it. It starts nothing.
 func (c *connector) resolve(name string) (target, *host.Host, error) {
 	if c.stdio == "" && !isURL(name) {

@@ -25,7 +25,7 @@ func doctorCommand() *command {
 
 func runDoctor(inv *invocation) error {
 	id := cmp.Or(inv.args...)
-	d, err := await(inv.status, "Checking "+cmp.Or(id, "connections"), func() (*host.Diagnosis, error) { return inv.host.Doctor(inv.ctx, id) })
+	d, err := await(inv.status, "Checking "+cmp.Or(id, "connections"), func() (*host.Diagnosis, error) { return inv.connector.sharing(inv.host).Doctor(inv.ctx, id) })
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func runVerify(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	h = h.For(inv.connector.caller())
+	h = inv.connector.sharing(h)
 	inv.connector.log.beginWait()
 	row, err := await(inv.status, "Verifying "+server.id, func() (host.Connection, error) { return h.Verify(inv.ctx, server.id) })
 	inv.connector.log.endWait()
@@ -51,7 +51,7 @@ func verifyAll(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	h := inv.host.For(inv.connector.caller())
+	h := inv.connector.sharing(inv.host)
 	inv.connector.log.beginWait()
 	failures, err := await(inv.status, "Verifying connections", func() ([]error, error) { return verifyRows(inv.ctx, h, rows) })
 	inv.connector.log.endWait()

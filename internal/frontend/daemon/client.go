@@ -1,13 +1,15 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prime-mcp/prime/host"
@@ -25,12 +27,15 @@ type Client struct {
 	session       *Session
 	keepAliveOnly bool
 	caller        host.Caller
-	// spare holds a connection to the session that no request is using.
+	// spare holds a connection to the session that no request is using. While
+	// there is one the session is not idle, so its servers last as long as this client.
 	spare chan *bridge.Client
+
+	closed atomic.Bool
 
 	onWarn func(string)
 	warned sync.Map
-	// alone holds the ids that the session could not serve. They stay in local,
+	// alone holds the ids that the session could not serve, and why. They stay in local,
 	// which now has their state.
 	alone sync.Map
 }
@@ -42,24 +47,31 @@ func Local(h *host.Host) *Client { return &Client{local: h} }
 // the user started it, and for keepAlive servers in any case, starting it if need
 // be. The rest runs in h. Warnings about the session go to caller.Warn.
 func (s *Session) Client(h *host.Host, caller host.Caller) *Client {
-	c := &Client{session: s, onWarn: caller.Warn, spare: make(chan *bridge.Client, 1)}
-	if caller.Warn != nil {
-		caller.Warn = c.warn
-	}
-	c.caller, c.local = caller, h.For(caller)
+	caller.Sharing.StateDir = s.stateDir()
+	c := s.KeepAliveClient(h, caller)
+	c.keepAliveOnly = false
 	return c
 }
 
 // KeepAliveClient is like [Session.Client], but uses the session only for
 // keepAlive servers. So the others end with h.
 func (s *Session) KeepAliveClient(h *host.Host, caller host.Caller) *Client {
-	c := s.Client(h, caller)
-	c.keepAliveOnly = true
+	c := &Client{session: s, keepAliveOnly: true, onWarn: caller.Warn, spare: make(chan *bridge.Client, 1)}
+	if caller.Warn != nil {
+		caller.Warn = c.warn
+	}
+	caller.Sharing.Recheck, caller.Sharing.List = c.recheck, c.list
+	caller.Instance = cmp.Or(caller.Instance, rand.Text())
+	c.caller, c.local = caller, h.For(caller)
 	return c
 }
 
+// Host returns the client's own host, which works for its caller.
+func (c *Client) Host() *host.Host { return c.local }
+
 // Close leaves the session running, and the host open.
 func (c *Client) Close() error {
+	c.closed.Store(true)
 	select {
 	case remote := <-c.spare:
 		remote.Close()
@@ -72,12 +84,16 @@ func (c *Client) Close() error {
 // result. It never repeats a tool call that may have run. opts may be nil.
 func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params bridge.Params, opts *host.CallOptions) (R, error) {
 	// The host refuses bad params in words that suit a command.
-	if !c.wantsSession(params.Connection) || !op.Accepts(params) || c.searchesStored(op.Method, params.Connection) {
+	if !op.Accepts(params) {
 		return op.Run(ctx, c.local, params, opts)
 	}
-	raw, err := c.inSession(ctx, op.Method, op.AtMostOnce, params, opts)
-	if errors.Is(err, errRunAlone) {
-		return op.Run(ctx, c.local, params, opts)
+	noticing := *cmp.Or(opts, new(host.CallOptions))
+	if noticing.Notice == nil {
+		noticing.Notice = c.onWarn
+	}
+	raw, err := c.Forward(ctx, op.Method, op.AtMostOnce, params, &noticing)
+	if errors.Is(err, bridge.ErrNotForwarded) {
+		return op.Run(ctx, c.local, params, &noticing)
 	}
 	if err != nil {
 		var none R
@@ -86,13 +102,72 @@ func Do[R any](ctx context.Context, c *Client, op *bridge.Operation[R], params b
 	return op.Decode(raw)
 }
 
-var (
-	errRunAlone    = errors.New("the session did not serve the request")
-	errNoDirectory = errors.New("the working directory is gone")
-)
+// Forward implements [bridge.Forwarder].
+func (c *Client) Forward(ctx context.Context, method string, atMostOnce bool, params bridge.Params, opts *host.CallOptions) (json.RawMessage, error) {
+	id := params.Connection
+	if c.session == nil || c.searchesStored(method, id) {
+		return nil, bridge.ErrNotForwarded
+	}
+	var raw json.RawMessage
+	err := bridge.ErrNotForwarded
+	if c.wantsSession(id) {
+		raw, err = c.inSession(ctx, method, atMostOnce, params, opts)
+	}
+	if method == bridge.Call.Method && opts.Notice != nil {
+		c.tellIfApart(id, opts.Notice)
+	}
+	return raw, err
+}
+
+// tellIfApart tells a caller whose call does not reach the server that other commands share.
+func (c *Client) tellIfApart(id string, notice func(string)) {
+	if why, alone := c.alone.Load(id); alone {
+		// A command has had the warning. A client of serve sees only notices.
+		if c.keepAliveOnly {
+			notice(why.(string))
+		}
+		return
+	}
+	servesAll := !c.keepAliveOnly && c.session.hasOutside(orderFile)
+	if servesAll || (c.session.hasOutside(lockFile) && c.keepAlive(id)) {
+		notice(fmt.Sprintf("%s: this is a separate copy, since session %q runs outside this sandbox", id, c.session.Name))
+	}
+}
+
+// list has the session store the listing of a keepAlive server.
+func (c *Client) list(ctx context.Context, id string) error {
+	_, err := c.Forward(ctx, bridge.Tools.Method, false, bridge.Params{Connection: id, Brief: true}, &host.CallOptions{})
+	if errors.Is(err, bridge.ErrNotForwarded) {
+		return nil
+	}
+	return err
+}
+
+// recheck has the session verify a connection, if it has that open. It starts no session.
+func (c *Client) recheck(ctx context.Context, id string) (tools int, checked bool, err error) {
+	remote, err := c.connect(id)
+	if err != nil {
+		return 0, false, nil
+	}
+	raw, err := remote.Do(ctx, bridge.Recheck.Method, bridge.Params{Connection: id}, nil)
+	if _, lost := errors.AsType[*bridge.LostError](err); lost {
+		return 0, false, nil
+	}
+	c.release(remote)
+	if err != nil {
+		return 0, true, err
+	}
+	count, err := bridge.Recheck.Decode(raw)
+	if count == nil {
+		return 0, false, err
+	}
+	return *count, true, nil
+}
+
+var errNoDirectory = errors.New("the working directory is gone")
 
 func (c *Client) wantsSession(id string) bool {
-	if _, alone := c.alone.Load(id); alone || c.session == nil {
+	if _, alone := c.alone.Load(id); alone {
 		return false
 	}
 	_, byUser := c.session.order()
@@ -105,8 +180,8 @@ func (c *Client) searchesStored(method, id string) bool {
 	if method != bridge.Search.Method {
 		return false
 	}
-	_, stored := c.local.StoredListing(id)
-	return stored
+	listing, stored := c.local.StoredListing(id)
+	return stored && !listing.Stale
 }
 
 func (c *Client) keepAlive(id string) bool {
@@ -117,7 +192,7 @@ func (c *Client) keepAlive(id string) bool {
 	return err == nil && server.KeepAlive && (server.Enabled == nil || *server.Enabled)
 }
 
-// inSession returns the session's reply, or errRunAlone if it is safe and
+// inSession returns the session's reply, or bridge.ErrNotForwarded if it is safe and
 // necessary to run the request here.
 func (c *Client) inSession(ctx context.Context, method string, atMostOnce bool, params bridge.Params, opts *host.CallOptions) (json.RawMessage, error) {
 	id := params.Connection
@@ -139,22 +214,21 @@ func (c *Client) inSession(ctx context.Context, method string, atMostOnce bool, 
 			break
 		}
 	}
-	return nil, errRunAlone
+	return nil, bridge.ErrNotForwarded
 }
 
 // connect gives a request a connection of its own. So its questions and events
 // reach nobody else, and if the session is lost, it knows whether it was received.
-func (c *Client) connect(id string) (remote *bridge.Client, err error) {
+func (c *Client) connect(id string) (*bridge.Client, error) {
 	select {
-	case remote = <-c.spare:
+	case remote := <-c.spare:
 		return remote, nil
 	default:
 	}
 	caller := c.caller
-	caller.Env = os.Environ()
-	caller.Dir, err = os.Getwd()
-	if err != nil && c.keepAlive(id) {
-		caller.Dir = os.Getenv("PWD")
+	caller.Env, caller.Dir = caller.Environ(), caller.WorkingDir()
+	if caller.Dir == "" && c.keepAlive(id) {
+		caller.Dir = caller.Getenv("PWD")
 	}
 	if !filepath.IsAbs(caller.Dir) {
 		return nil, errNoDirectory
@@ -171,6 +245,9 @@ func (c *Client) release(remote *bridge.Client) {
 	case c.spare <- remote:
 	default:
 		remote.Close()
+	}
+	if c.closed.Load() {
+		c.Close()
 	}
 }
 
@@ -193,7 +270,7 @@ func (c *Client) recover(ctx context.Context, id string, err error, attempt int)
 }
 
 func (c *Client) automaticIdle() time.Duration {
-	text := os.Getenv(IdleVariable)
+	text := c.caller.Getenv(IdleVariable)
 	if text == "" {
 		return automaticIdle
 	}
@@ -206,7 +283,7 @@ func (c *Client) automaticIdle() time.Duration {
 }
 
 func (c *Client) runAlone(id, warning string) {
-	c.alone.Store(id, true)
+	c.alone.Store(id, warning)
 	c.warn(warning)
 }
 

@@ -55,11 +55,9 @@ func (s *Session) Stop(ctx context.Context) (Status, error) {
 		}
 		return client.Wait(stopTimeout)
 	})
-	if _, gone := os.Lstat(s.address); gone != nil {
-		return status, err
-	}
-	if lock, err := s.lock(); err == nil {
-		lock.Release()
+	s.clearUp()
+	if err == nil {
+		host.ForgetState(s.stateDir())
 	}
 	return status, err
 }
@@ -111,7 +109,7 @@ func (s *Session) unreachable(cause error) *host.Error {
 	e := &host.Error{Code: host.CodeFailed, Message: fmt.Sprintf("cannot reach session %q: %v", s.Name, cause)}
 	if errors.Is(cause, os.ErrPermission) {
 		e.Hint = "A sandbox may be denying Unix sockets. Run this command outside it."
-	} else if pid := system.LockHolder(s.lockPath()); pid > 0 {
+	} else if pid := system.LockHolder(s.address() + lockFile); pid > 0 {
 		e.Hint = fmt.Sprintf(`If process %d is prime, end it with "kill -9 %[1]d". Then run "prime mcp session start".`, pid)
 	}
 	return e

@@ -2,9 +2,11 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,14 +25,16 @@ const (
 // Serve runs in the process that [Session.Start] started. It returns, with h
 // closed, when ctx ends, when it is stopped, or after idle with no client.
 func (s *Session) Serve(ctx context.Context, h *host.Host, idle time.Duration) error {
-	lock, listener, err := system.TakeOver(s.lockPath())
+	_ = json.Unmarshal([]byte(os.Getenv(kindVariable)), &s.kind) // Without it there is no lock either.
+	lock, listener, err := system.TakeOver(s.address() + lockFile)
 	if lock == nil {
 		return &host.Error{Code: host.CodeUsage, Message: "this command is not for use by hand", Hint: `Run "prime mcp session start".`}
 	}
-	defer lock.Release() // A successor starts only when our servers have ended.
+	defer release(s.address(), lock) // A successor starts only when our servers have ended.
 	if err != nil {
 		return err
 	}
+	h = h.For(host.Caller{Sharing: host.Sharing{StateDir: s.stateDir(), IsSession: true}})
 	now := time.Now()
 	d := &daemon{session: s, host: h, lock: lock, listener: listener, started: now, idle: idle, idleSince: now, clients: map[net.Conn]bool{}}
 	d.ctx, d.end = context.WithCancel(ctx)
@@ -59,6 +63,9 @@ type daemon struct {
 	ctx      context.Context
 	end      context.CancelFunc
 
+	// witness is a process that could still reach a sandboxed session.
+	witness int
+
 	mu        sync.Mutex
 	byUser    bool
 	idle      time.Duration
@@ -83,11 +90,13 @@ func (d *daemon) accept() {
 
 func (d *daemon) serve(conn net.Conn) {
 	defer conn.Close()
-	if !d.admit(conn) {
+	// A command finds only its own kind of session, but any program can open the socket.
+	refusal := d.session.kind.Confinement.CheckPeer(conn)
+	if refusal == nil && !d.admit(conn) {
 		return
 	}
 	defer d.leave(conn)
-	server := bridge.Server{Host: d.host, Extra: map[string]func() any{
+	server := bridge.Server{Host: d.host, Refusal: refusal, Extra: map[string]func() any{
 		statusMethod: func() any { return d.status(conn) },
 		// The process may end before the reply is written. The hang-up is the answer.
 		stopMethod: func() any { d.end(); return struct{}{} },
@@ -130,19 +139,32 @@ func (d *daemon) status(asker net.Conn) Status {
 	return status
 }
 
-// check ends a session that has no client and is idle, or that no command can find any more.
+// check ends a session that has nothing under way and is idle, or that no command can find any more.
 func (d *daemon) check() {
+	reachable := d.reachable()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.clients) > 0 {
+	open := d.host.OpenConnections()
+	// A server may still be at a call that its command has given up.
+	if len(d.clients) > 0 || slices.ContainsFunc(open, func(c host.OpenConnection) bool { return c.Calls > 0 }) {
 		return
 	}
 	unused := time.Since(d.idleSince)
-	empty := !d.byUser && unused >= emptyIdle && len(d.host.OpenConnections()) == 0
-	_, err := os.Stat(d.session.address)
-	if unused >= d.idle || empty || err != nil || d.session.outdated() {
+	empty := !d.byUser && unused >= emptyIdle && len(open) == 0
+	if unused >= d.idle || empty || !reachable {
 		d.end()
 	}
+}
+
+func (d *daemon) reachable() bool {
+	if confinement := d.session.kind.Confinement; confinement.Sandboxed {
+		// Some agents make a sandbox for each command, whose sessions would pile up.
+		if d.witness = confinement.Witness(d.witness); d.witness == 0 {
+			return false
+		}
+	}
+	_, err := os.Stat(d.session.address())
+	return err == nil && !d.session.outdated()
 }
 
 // disconnectAll hangs up before anything is cancelled. A command then reports
@@ -151,7 +173,7 @@ func (d *daemon) disconnectAll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.lock.Held() {
-		d.session.unlink()
+		unlink(d.session.address())
 	}
 	system.StopListening(d.listener)
 	for conn := range d.clients {

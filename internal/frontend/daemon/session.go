@@ -2,8 +2,8 @@
 // process that serves the bridge protocol on a private socket, and a [Client]
 // runs each operation either there or in its own host.
 //
-// Each build of prime has sessions of its own, so a command and its session
-// never have to agree on anything.
+// Each build of prime and each confinement has sessions of its own. So a command
+// and its session are the same program, and neither lends the other its rights.
 package daemon
 
 import (
@@ -14,8 +14,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"time"
 
+	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
 )
@@ -25,11 +25,18 @@ const NameVariable = "PRIME_MCP_SESSION"
 
 // A Session is the place where one session may be running.
 type Session struct {
-	Name              string
-	agentDir          string
-	executable, build string
-	// address is the name of its socket. Its other files are beside that.
-	address string
+	Name       string
+	agentDir   string
+	executable string
+	kind       kind
+	// unusable says why this process can have no session, if that is so.
+	unusable error
+}
+
+// A kind is what a session and its commands have in common, besides its name.
+type kind struct {
+	Build       string
+	Confinement system.Confinement
 }
 
 // Named returns a session of the agent directory. Any text is a name, and the
@@ -40,10 +47,8 @@ func Named(agentDir, name string) *Session {
 }
 
 func ofProgram(executable, agentDir, name string) *Session {
-	s := &Session{Name: cmp.Or(name, "default"), agentDir: agentDir, executable: executable, build: buildOf(executable)}
-	sum := sha256.Sum256([]byte(s.Name + "\x00" + s.build))
-	s.address = filepath.Join(agentDir, "mcp-host", "sessions", hex.EncodeToString(sum[:12]))
-	return s
+	confinement, err := system.OwnConfinement()
+	return &Session{cmp.Or(name, "default"), agentDir, executable, kind{buildOf(executable), confinement}, err}
 }
 
 // buildOf tells one program file from another without reading it.
@@ -56,45 +61,42 @@ func buildOf(executable string) string {
 }
 
 // outdated reports whether the session's program has been replaced or removed.
-func (s *Session) outdated() bool { return buildOf(s.executable) != s.build }
+func (s *Session) outdated() bool { return buildOf(s.executable) != s.kind.Build }
 
-func (s *Session) lockPath() string { return s.address + ".lock" }
-func (s *Session) logPath() string  { return s.address + ".log" }
+func (s *Session) dir() string { return filepath.Join(s.agentDir, "mcp-host", "sessions") }
 
-// orderPath is a file that exists if the user asked for the session, which then
-// serves every connection. It holds the idle time.
-func (s *Session) orderPath() string { return s.address + ".idle" }
-
-// order returns the idle time that the user asked for, and whether there is one.
-func (s *Session) order() (idle time.Duration, byUser bool) {
-	text, _ := os.ReadFile(s.orderPath())
-	idle, err := ParseIdle(string(text))
-	return idle, err == nil
+// family begins the names of the files of every session that has this one's name,
+// and runs in a sandbox or outside one.
+func (s *Session) family(sandboxed bool) string {
+	if sandboxed {
+		return "sandboxed-" + digest(s.Name)
+	}
+	return digest(s.Name)
 }
 
-// lock takes the right to be this session, and removes what a killed one left.
-func (s *Session) lock() (*system.Lock, error) {
-	if err := system.MakePrivateDir(filepath.Dir(s.address)); err != nil {
+// address is the name of the session's socket. Its other files are beside that.
+func (s *Session) address() string {
+	return filepath.Join(s.dir(), s.family(s.kind.Confinement.Sandboxed)+"-"+digest(s.kind.Build+"\x00"+s.kind.Confinement.ID))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:10])
+}
+
+func (s *Session) dial() (net.Conn, error) {
+	if err := cmp.Or(s.unusable, system.CheckReach(system.LockHolder(s.address()+lockFile))); err != nil {
 		return nil, err
 	}
-	lock, err := system.TryLock(s.lockPath())
-	if err == nil {
-		s.unlink()
-	}
-	return lock, err
+	return system.DialPrivate(s.address())
 }
-
-// unlink removes the session's socket and order. The lock must be held.
-func (s *Session) unlink() {
-	system.RemovePrivateSocket(s.address)
-	_ = os.Remove(s.orderPath())
-}
-
-func (s *Session) dial() (net.Conn, error) { return system.DialPrivate(s.address) }
 
 // absent reports whether err means that no session is running.
 func absent(err error) bool {
 	lost, isLost := errors.AsType[*bridge.LostError](err)
-	hungUp := isLost && !errors.Is(lost.Cause, os.ErrDeadlineExceeded)
-	return hungUp || errors.Is(err, system.ErrNoListener)
+	if !isLost {
+		return errors.Is(err, system.ErrNoListener)
+	}
+	_, refused := errors.AsType[*host.Error](lost.Cause)
+	return !refused && !errors.Is(lost.Cause, os.ErrDeadlineExceeded)
 }

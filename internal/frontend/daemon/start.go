@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,10 @@ import (
 
 // IdleVariable holds the idle time of a session that starts by itself.
 const IdleVariable = "PRIME_MCP_KEEP_ALIVE"
+
+// kindVariable tells a new session its kind. It could not work that out, as it
+// leaves its starter's family of processes, and its file may be replaced.
+const kindVariable = "PRIME_MCP_SESSION_KIND"
 
 const (
 	// automaticIdle outlasts a meeting or a long build, which a browser's logins
@@ -41,7 +46,7 @@ func (s *Session) Start(ctx context.Context, idle time.Duration, logLevel string
 	if err != nil || !status.Automatic {
 		return status, false, err
 	}
-	if err := os.WriteFile(s.orderPath(), []byte(idle.String()), system.Private); err != nil {
+	if err := os.WriteFile(s.address()+orderFile, []byte(idle.String()), system.Private); err != nil {
 		return status, false, s.cannotStart(err)
 	}
 	status, err = s.Status(ctx)
@@ -75,6 +80,7 @@ func (s *Session) cannotStart(cause error) *host.Error {
 }
 
 func (s *Session) launch(ctx context.Context, lock *system.Lock, idle time.Duration, logLevel string) (Status, error) {
+	s.clearUp()
 	err := s.spawn(lock, idle, logLevel)
 	lock.Release()
 	if err != nil {
@@ -82,7 +88,7 @@ func (s *Session) launch(ctx context.Context, lock *system.Lock, idle time.Durat
 	}
 	status, err := s.Status(ctx)
 	if err == nil && !status.Running {
-		err = s.cannotStart(fmt.Errorf("it ended at once; see %s", s.logPath()))
+		err = s.cannotStart(fmt.Errorf("it ended at once; see %s", s.address()+logFile))
 	}
 	return status, err
 }
@@ -91,12 +97,12 @@ func (s *Session) launch(ctx context.Context, lock *system.Lock, idle time.Durat
 // [Session.Serve]. So there is no moment at which another could take its place,
 // and nothing to poll for.
 func (s *Session) spawn(lock *system.Lock, idle time.Duration, logLevel string) error {
-	log, err := os.OpenFile(s.logPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, system.Private)
+	log, err := os.OpenFile(s.address()+logFile, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, system.Private)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	listener, err := system.ListenPrivate(s.address)
+	listener, err := system.ListenPrivate(s.address())
 	if err != nil {
 		return err
 	}
@@ -107,6 +113,7 @@ func (s *Session) spawn(lock *system.Lock, idle time.Duration, logLevel string) 
 		cmd.Args = append(cmd.Args, "--log-level", logLevel)
 	}
 	cmd.Dir, cmd.Stderr = "/", log
-	cmd.Env = append(os.Environ(), "PRIME_AGENT_CODING_AGENT_DIR="+s.agentDir, NameVariable+"="+s.Name)
+	kind, _ := json.Marshal(s.kind) // Strings always encode.
+	cmd.Env = append(os.Environ(), kindVariable+"="+string(kind), "PRIME_AGENT_CODING_AGENT_DIR="+s.agentDir, NameVariable+"="+s.Name)
 	return system.HandOver(cmd, lock, listener)
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -58,12 +60,14 @@ type peer struct {
 	mu      sync.Mutex
 	lastID  int64
 	pending map[int64]*request
+	// cancelled holds the host's ids of the latest calls that were cancelled, by request number.
+	cancelled map[int64]uint64
 	// notified is set from when we send anything but a request until the next reply.
 	notified bool
 }
 
 func newPeer(s *session, modern bool) *peer {
-	p := &peer{session: s, modern: modern, pending: map[int64]*request{}}
+	p := &peer{session: s, modern: modern, pending: map[int64]*request{}, cancelled: map[int64]uint64{}}
 	p.ctx, p.fail = context.WithCancelCause(context.Background())
 	return p
 }
@@ -98,6 +102,7 @@ func (p *peer) request(ctx context.Context, r *request) ([]byte, error) {
 	case known != nil && !known.MaybeExecuted:
 		return nil, err
 	case ctx.Err() != nil:
+		p.abandon(number, r)
 		p.cancel(r)
 		return nil, unknownOutcome(context.Cause(ctx))
 	}
@@ -115,6 +120,33 @@ func resultOf(reply *jsonrpc.Response) ([]byte, error) {
 		return nil, unknownOutcome(pb.Errorf(pb.Error_UNAVAILABLE, "the server's result is not a JSON object"))
 	}
 	return reply.Result, nil
+}
+
+// abandon stops waiting for r, but notes it for [peer.reportLateReply].
+func (p *peer) abandon(number int64, r *request) {
+	const most = 1000
+	if r.call == nil || r.Method != r.call.Method {
+		return
+	}
+	p.mu.Lock()
+	p.cancelled[number] = r.call.Id
+	if len(p.cancelled) > most {
+		delete(p.cancelled, slices.Min(slices.Collect(maps.Keys(p.cancelled))))
+	}
+	p.mu.Unlock()
+	if p.take(number) == nil {
+		p.reportLateReply(number) // It has only just come.
+	}
+}
+
+func (p *peer) reportLateReply(number int64) {
+	p.mu.Lock()
+	callID, cancelled := p.cancelled[number]
+	delete(p.cancelled, number)
+	p.mu.Unlock()
+	if cancelled {
+		p.session.host.notify(pb.NoticeLateReply, nil, callID)
+	}
 }
 
 // cancel tells the server that nobody waits for r any more.
@@ -162,6 +194,7 @@ func (p *peer) receive(msg jsonrpc.Message, via *request) {
 		if r == nil {
 			// The reply is late, or it answers a notification.
 			p.session.trace(false, msg, nil)
+			p.reportLateReply(requestNumber(msg.ID))
 			if msg.Error != nil {
 				_, _ = fmt.Fprintln(&p.session.output, msg.Error)
 			}

@@ -31,9 +31,9 @@ func (s *session) roundTrips(ctx context.Context, c *call, params rawjson.Object
 			return nil, err
 		}
 		switch kind := resultType(result); {
-		case kind == resultInputRequired:
 		case kind == resultComplete || !s.peer.modern:
-			return result, nil
+			return result, nil // In an earlier revision the member means nothing, and the call has run.
+		case kind == resultInputRequired:
 		case kind == resultTask && c.Method == methodCallTool:
 			return s.followTask(ctx, c, rawjson.View(result))
 		default:

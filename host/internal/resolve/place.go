@@ -1,0 +1,65 @@
+package resolve
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+)
+
+// Here stands, in roots, for the caller's project or else its directory.
+const Here = "."
+
+// IsLocal reports whether the server is a program that the host runs.
+func (t *Target) IsLocal() bool { return t.Plan.URL() == "" }
+
+// FollowsProject reports whether the server has a copy for each project, and one
+// for all callers that are in none.
+func (t *Target) FollowsProject() bool {
+	return t.IsLocal() && t.Entry.KeepAlive && t.Plan.Cwd() == ""
+}
+
+// StartDir is where the connection's plugins start, and so a local server with no cwd.
+func (t *Target) StartDir() string {
+	if t.FollowsProject() && t.View.Project() != "" {
+		return t.View.Project()
+	}
+	return t.View.WorkingDir()
+}
+
+// OwnDir returns the directory that this caller's copy of the server belongs to.
+// It is empty if one copy serves callers in any.
+func (t *Target) OwnDir() string {
+	switch {
+	case t.FollowsProject():
+		return t.View.Project()
+	case t.IsLocal() && !filepath.IsAbs(t.Plan.Cwd()):
+		return t.View.WorkingDir()
+	}
+	return ""
+}
+
+// RootDirs returns the roots as this caller's copy is offered them.
+func (t *Target) RootDirs() []string {
+	roots := slices.Clone(t.Roots)
+	for i, root := range roots {
+		if root == Here {
+			roots[i] = t.View.Place()
+		}
+	}
+	return slices.DeleteFunc(roots, func(root string) bool { return root == "" }) // The caller's directory is gone.
+}
+
+// Sharing connects a caller's host with the session that runs its shared servers.
+// The zero value is for a caller that has none.
+type Sharing struct {
+	// StateDir is where a session notes the servers that hold state, so that
+	// whoever calls one after the session has ended can be told.
+	StateDir string
+	// IsSession is set in the session's own host.
+	IsSession bool
+	// Recheck has the session verify a connection if it has that open, and returns
+	// the number of its tools. A second copy might fail on the first one's lock.
+	Recheck func(ctx context.Context, id string) (tools int, checked bool, err error)
+	// List has the session store a connection's listing, if it serves that connection.
+	List func(ctx context.Context, id string) error
+}
