@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -91,7 +92,7 @@ func FromWire(e *pb.Error) *Error {
 		Detail:        e.Detail,
 		MaybeExecuted: e.MaybeExecuted,
 		RPCCode:       e.RpcCode,
-		RPCData:       e.RpcDataJson,
+		RPCData:       asJSON(e.RpcDataJson),
 		Challenge:     ChallengeFromWire(e.Challenge),
 		HTTPStatus:    int(e.HttpStatus),
 		Final:         e.Final,
@@ -112,4 +113,12 @@ func ChallengeToWire(c *Challenge) *pb.Challenge {
 		return nil
 	}
 	return &pb.Challenge{Status: int32(c.Status), WwwAuthenticate: c.WWWAuthenticate}
+}
+
+// asJSON makes a string of what a plugin sent in place of JSON, which no reply could hold.
+func asJSON(data []byte) json.RawMessage {
+	if len(data) == 0 || json.Valid(data) {
+		return data
+	}
+	return plainjson.Quote(string(data))
 }

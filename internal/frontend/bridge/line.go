@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/prime-mcp/prime/host"
@@ -59,7 +60,11 @@ func arrayMember[T ~[]byte](head string, items []T) line {
 }
 
 func errorLine(to id, err error) line {
-	return lastMember(replyStart+string(marshal(to))+`,"error":`, marshal(asFailure(err)))
+	f := asFailure(err)
+	if data := f.Data.RPCData; len(data) > 0 && !json.Valid(data) {
+		f = asFailure(errors.New(f.Message)) // A client would wait for ever after an error that is null.
+	}
+	return lastMember(replyStart+string(marshal(to))+`,"error":`, marshal(f))
 }
 
 // requestLine is a notification if it has no id.
