@@ -44,6 +44,8 @@ type (
 
 	// CallOptions are the optional parts of a request.
 	CallOptions = conn.CallOptions
+	// A Relay makes a request that of an MCP client behind the caller.
+	Relay = conn.Relay
 	// Progress is how far a call has come.
 	Progress = conn.Progress
 	// An Elicitation is a server's question to the user.

@@ -3,6 +3,7 @@ package conn
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -125,6 +126,7 @@ func (c *Conn) connectRequest(values resolve.Values) launch.Connect {
 		Elicitation:     c.elicitation,
 		TLS:             t.TLS,
 		Roots:           t.RootDirs(),
+		Client:          json.RawMessage(t.View.Declares),
 		Notice:          c.notice,
 		Stderr:          c.stderr,
 	}

@@ -58,7 +58,7 @@ func (c *Conn) warn(message string) {
 // notice takes a notification that belongs to no single call.
 func (c *Conn) notice(method string, params json.RawMessage) {
 	switch method {
-	case "notifications/tools/list_changed":
+	case methodToolsChanged:
 		c.tools.markChanged()
 	case "notifications/resources/list_changed", "notifications/prompts/list_changed":
 		if c.client.OnListChanged != nil {

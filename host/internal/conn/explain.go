@@ -134,7 +134,7 @@ func (op *Operation) explainRefusal(e *failure.Error, cause *sdk.Error) *failure
 	default:
 		e.Code = failure.RPC
 	}
-	e.RPCCode = cause.RPCCode
+	e.RPCCode, e.RPCMessage = cause.RPCCode, op.conn.secrets.Text(cause.Message)
 	if cause.RPCCode != 0 {
 		e.Message = fmt.Sprintf("the server answered with error %d: %s", cause.RPCCode, cmp.Or(e.Message, "(no message)"))
 	}

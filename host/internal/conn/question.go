@@ -24,6 +24,11 @@ type Elicitation struct {
 	Schema json.RawMessage `json:"requestedSchema,omitempty"`
 	// URL is the page, https or on loopback. Show it whole, and open it only with consent.
 	URL string `json:"url,omitempty"`
+
+	// Method and Params are the server's request, which need not be for a form. They
+	// take the place of Message, Schema and URL for a verbatim [Relay].
+	Method string          `json:"method,omitempty"`
+	Params json.RawMessage `json:"params,omitempty"`
 }
 
 // An Action is what the user made of an [Elicitation].
@@ -41,6 +46,10 @@ type Answer struct {
 	Action Action `json:"action"`
 	// Content is the accepted form, a JSON object. Fields left out get their defaults.
 	Content json.RawMessage `json:"content,omitempty"`
+
+	// Result or Refusal, a JSON-RPC error, answers an Elicitation that has a Method.
+	Result  json.RawMessage `json:"result,omitempty"`
+	Refusal json.RawMessage `json:"refusal,omitempty"`
 }
 
 func elicit(ctx context.Context, id string, params json.RawMessage, ask func(context.Context, Elicitation) (Answer, error)) (json.RawMessage, error) {

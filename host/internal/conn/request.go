@@ -56,7 +56,7 @@ type Progress struct {
 // Call sends a tool call, which the gate must have admitted.
 func (op *Operation) Call(ctx context.Context, tool string, arguments json.RawMessage, opts CallOptions) (json.RawMessage, error) {
 	op.step = failure.StepCall
-	params := slices.Concat([]byte(`{"name":`), resolve.Marshal(tool), []byte(`,"arguments":`), arguments, []byte("}"))
+	params := slices.Concat([]byte(`{"name":`), resolve.Marshal(tool), []byte(`,"arguments":`), arguments, opts.Relay.otherMembers(), []byte("}"))
 	result, err := op.send(ctx, "tools/call", params, opts)
 	if IsError(result) {
 		result = op.conn.secrets.JSON(result)
@@ -81,6 +81,9 @@ func (op *Operation) Secrets() *Secrets { return &op.conn.secrets }
 
 func (op *Operation) send(ctx context.Context, method string, params json.RawMessage, opts CallOptions) (json.RawMessage, error) {
 	limits := limitsFor(opts.Timeout, op.Target.Entry.CallTimeout())
+	if opts.Relay != nil && opts.Relay.Verbatim && limits[0].idle {
+		limits = []limit{{duration: maxVerbatimTime, name: "the default limit for a relayed call"}}
+	}
 	ctx, timer := startCallTimer(ctx, limits)
 	if err := op.awaitWrite(ctx); err != nil {
 		timer.stop()
@@ -110,10 +113,13 @@ func (op *Operation) send(ctx context.Context, method string, params json.RawMes
 		}
 	}
 	if opts.Elicit != nil {
-		call.Elicit = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+		call.Elicit = func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 			defer timer.pause()()
-			return elicit(ctx, op.Target.ID, op.conn.secrets.Data(params), opts.Elicit)
+			return op.ask(ctx, method, params, opts)
 		}
+	}
+	if opts.Relay != nil {
+		op.relay(&call, opts.Relay)
 	}
 
 	reply, err := op.conn.session.Request(ctx, call)

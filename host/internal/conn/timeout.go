@@ -14,6 +14,8 @@ const (
 	// With no limit set, a request may be silent for idleTimeout, and last for maxCallTime.
 	idleTimeout = time.Minute
 	maxCallTime = time.Hour
+	// maxVerbatimTime is for a client that waits as long as it would without us.
+	maxVerbatimTime = 24 * time.Hour
 	// resumeGrace is the least time that a listing gets after a slow or suspended start.
 	resumeGrace = 2 * time.Second
 )

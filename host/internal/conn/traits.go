@@ -22,6 +22,9 @@ type traits map[string]string
 
 func traitsOf(t *resolve.Target, elicitation bool) traits {
 	all := traits{questionsTrait: strconv.FormatBool(elicitation)}
+	if t.View.Declares != "" {
+		all["what its client declares"] = t.View.Declares
+	}
 	// Built-in plugins that only speak HTTP read nothing but the network's settings.
 	networkOnly := t.Plan.URL() != "" && t.AllBuiltin()
 	for _, entry := range sdk.Ambient(t.View.Environ()) {

@@ -30,9 +30,10 @@ type Error struct {
 	Hint    string `json:"hint"`
 	// Timeout is set if a deadline was the cause.
 	Timeout bool `json:"timeout,omitempty"`
-	// RPCCode and RPCData are those of a JSON-RPC error.
-	RPCCode int64           `json:"rpcCode,omitempty"`
-	RPCData json.RawMessage `json:"rpcData,omitempty"`
+	// RPCCode, RPCMessage and RPCData are those of a JSON-RPC error.
+	RPCCode    int64           `json:"rpcCode,omitempty"`
+	RPCMessage string          `json:"rpcMessage,omitempty"`
+	RPCData    json.RawMessage `json:"rpcData,omitempty"`
 	// Connection and Step say where it happened, if it concerns a connection.
 	Connection string `json:"connectionId,omitempty"`
 	Step       Step   `json:"step,omitempty"`

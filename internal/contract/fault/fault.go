@@ -85,6 +85,11 @@ func FromWire(e *pb.Error) *Error {
 	if _, known := pb.Error_Kind_name[int32(e.Kind)]; !known || e.Kind == pb.Error_UNSPECIFIED {
 		kind = Unavailable
 	}
+	if len(e.RpcDataJson) > 0 && !json.Valid(e.RpcDataJson) {
+		broken := Errorf(Unavailable, "the plugin broke the contract: the data of the error %q is not JSON", e.Message)
+		broken.MaybeExecuted = true
+		return broken
+	}
 	return &Error{
 		Kind:          kind,
 		Message:       e.Message,

@@ -38,7 +38,7 @@ func (s *Session) takeQuestion(ctx context.Context, q *pb.Question) {
 		case q.GetCredential() != nil && s.connect.Credential != nil:
 			answer.Headers, answer.Generation, err = s.credential(ctx, q.GetCredential())
 		case q.GetElicitation() != nil:
-			answer.ResultJson, err = askOne(ctx, owners, q.GetElicitation().ParamsJson)
+			answer.ResultJson, err = askOne(ctx, owners, q.GetElicitation())
 		default:
 			err = sdk.Errorf(sdk.Invalid, "this host cannot answer that question")
 		}
@@ -95,7 +95,7 @@ func (s *Session) ownersOf(q *pb.ElicitationQuestion) (candidates []*activeCall)
 }
 
 // askOne puts a question to the first of owners, and to the next if that call returns meanwhile.
-func askOne(ctx context.Context, owners []*activeCall, params json.RawMessage) (answer json.RawMessage, err error) {
+func askOne(ctx context.Context, owners []*activeCall, q *pb.ElicitationQuestion) (answer json.RawMessage, err error) {
 	answer = cancelled
 	for _, owner := range owners {
 		if owner.Pause != nil {
@@ -103,7 +103,7 @@ func askOne(ctx context.Context, owners []*activeCall, params json.RawMessage) (
 		}
 	}
 	for _, owner := range owners {
-		if answer, err = owner.ask(ctx, params); owner.waiting.Err() == nil || ctx.Err() != nil {
+		if answer, err = owner.ask(ctx, q); owner.waiting.Err() == nil || ctx.Err() != nil {
 			break
 		}
 	}
@@ -165,11 +165,14 @@ func (a *abandonedCalls) allBelongTo(caller string) bool {
 // if nobody is there to answer. Listings and pings that the host makes for
 // itself do not count, or they would cost a caller its questions.
 func (c *activeCall) mayBeAsked() bool {
+	if c.Method == "subscriptions/listen" {
+		return false // It lasts as long as its client.
+	}
 	return c.Elicit != nil || (c.Method != "ping" && !strings.HasSuffix(c.Method, "/list"))
 }
 
 // ask puts a question to the call's caller. With nobody to ask, it cancels.
-func (c *activeCall) ask(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+func (c *activeCall) ask(ctx context.Context, q *pb.ElicitationQuestion) (json.RawMessage, error) {
 	if c.Elicit == nil {
 		return cancelled, nil
 	}
@@ -177,7 +180,7 @@ func (c *activeCall) ask(ctx context.Context, params json.RawMessage) (json.RawM
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.waiting, cancel)()
-	answer, err := c.Elicit(ctx, params)
+	answer, err := c.Elicit(ctx, cmp.Or(q.Method, "elicitation/create"), q.ParamsJson)
 	// A caller who leaves may dismiss the question before the call returns.
 	if err == nil && rawjson.View(answer).Get("action").Str != "cancel" {
 		c.unanswered.Add(-1)

@@ -36,7 +36,7 @@ type Call struct {
 	Progress func(params json.RawMessage)
 	// Elicit, if not nil, answers the server's questions about this call. A
 	// question that could concern another call is put to nobody.
-	Elicit func(ctx context.Context, params json.RawMessage) (result json.RawMessage, err error)
+	Elicit func(ctx context.Context, method string, params json.RawMessage) (result json.RawMessage, err error)
 	// Caller, if not empty, is the same for calls that one program makes. A question
 	// that can only concern those is put to one of them, and Pause is called for each.
 	Caller string
@@ -44,6 +44,8 @@ type Call struct {
 	// Unasked, if not nil, is called if a question that may concern this call is put
 	// to nobody. It must not block.
 	Unasked func()
+	// Relayed and Verbatim mark the call of a client behind the host. plugin.proto describes them.
+	Relayed, Verbatim bool
 	// Notice, if not nil, takes the place of [Connect.Notice] for notifications
 	// that are known to concern this call. If the call runs as a task, each word
 	// from the task comes as notifications/tasks/status. It must not block.
@@ -101,6 +103,8 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 		Progress:   call.Progress != nil,
 		TimeoutMs:  call.Patience.Milliseconds(),
 		Trace:      call.Trace != nil,
+		Relayed:    call.Relayed,
+		Verbatim:   call.Verbatim,
 		Unattended: call.Elicit == nil,
 	})
 	if err != nil && ctx.Err() != nil && active.held.Swap(false) {

@@ -30,6 +30,8 @@ type Connect struct {
 	TLS         sdk.TLS
 	// Roots are the absolute paths of the directories to offer the server.
 	Roots []string
+	// Client is what a client behind the host declares, as the params of initialize.
+	Client json.RawMessage
 
 	// Credential supplies the headers of each HTTP request, and a generation
 	// that comes back with the challenge if the server refuses them. It is nil
@@ -101,6 +103,7 @@ func (p *Process) Open(ctx context.Context, connect Connect) (*Session, error) {
 		Anonymous:       connect.Credential == nil,
 		Elicitation:     connect.Elicitation,
 		Tls:             tlsToWire(connect.TLS),
+		ClientJson:      connect.Client,
 		Roots:           connect.Roots,
 		Trace:           connect.Trace != nil,
 	}}})

@@ -18,13 +18,14 @@ type callerChange struct {
 	Env         map[string]osString `json:"env,omitzero"`
 	Elicitation *bool               `json:"elicitation,omitempty"`
 	Instance    string              `json:"instance,omitempty"`
+	Declares    string              `json:"declares,omitempty"`
 	// Events are the kinds that the client wants to be sent.
 	Events []host.EventKind `json:"events,omitzero"`
 }
 
 func changeTo(caller host.Caller) *callerChange {
 	change := &callerChange{Client: caller.Client, Profile: caller.Profile, Elicitation: &caller.Elicitation}
-	change.Instance = caller.Instance
+	change.Instance, change.Declares = caller.Instance, caller.Declares
 	if caller.Dir != "" {
 		change.Dir = new(osString(caller.Dir))
 	}
@@ -67,6 +68,7 @@ func (change *callerChange) apply(caller host.Caller, relay func(host.Event)) (h
 		}
 		caller.Env = append(caller.Env, name+"="+string(value))
 	}
+	caller.Declares = cmp.Or(change.Declares, caller.Declares)
 	if change.Elicitation != nil {
 		caller.Elicitation = *change.Elicitation
 	}

@@ -95,6 +95,7 @@ func (c *Client) Do(ctx context.Context, method string, params Params, opts *hos
 		TimeoutMs: (x.opts.Timeout + time.Millisecond - 1).Milliseconds(), // Rounded up, as zero means none.
 		Unlisted:  x.opts.Unlisted,
 		ReadOnly:  x.opts.ReadOnly,
+		Relay:     x.opts.Relay,
 		Exact:     true,
 	}
 

@@ -110,6 +110,11 @@ func (x *exchange) notified(ctx context.Context, n *notice) {
 		if x.opts.Progress != nil && json.Unmarshal(n.Params, &p) == nil {
 			x.opts.Progress(p)
 		}
+	case "heard":
+		var h heard
+		if relay := x.opts.Relay; relay != nil && relay.Hear != nil && json.Unmarshal(n.Params, &h) == nil {
+			relay.Hear(h.Method, h.Params)
+		}
 	case "warning":
 		var w warning
 		if json.Unmarshal(n.Params, &w) == nil {

@@ -59,6 +59,12 @@ var (
 	Recheck = declare("recheck", needs{connection}, func(in input) (*int, error) {
 		return in.host.Recheck(in.ctx, in.Connection)
 	})
+	Request = declareAtMostOnce("request", needs{connection, name, objectArguments}, func(in input) (json.RawMessage, error) {
+		return in.host.Request(in.ctx, in.Connection, in.Name, in.Arguments, in.opts)
+	})
+	Listen = declareAtMostOnce("listen", needs{connection, objectArguments}, func(in input) (struct{}, error) {
+		return struct{}{}, in.host.Listen(in.ctx, in.Connection, in.Arguments, in.opts)
+	})
 	Reload = declare("reload", nil, func(in input) (struct{}, error) {
 		if in.Wait {
 			return struct{}{}, in.host.CloseConnection(in.ctx, in.Connection)

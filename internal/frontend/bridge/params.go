@@ -40,14 +40,15 @@ type Params struct {
 
 // requestOptions may go with any request. Most are [host.CallOptions] on the wire.
 type requestOptions struct {
-	Progress  bool  `json:"progress,omitempty"`
-	Elicit    bool  `json:"elicit,omitempty"`
-	Approve   bool  `json:"approve,omitempty"`
-	TimeoutMs int64 `json:"timeoutMs,omitempty"`
-	Unlisted  bool  `json:"unlisted,omitempty"`
-	ReadOnly  bool  `json:"readOnly,omitempty"`
-	Card      bool  `json:"card,omitempty"`
-	Exact     bool  `json:"exact,omitempty"`
+	Progress  bool        `json:"progress,omitempty"`
+	Elicit    bool        `json:"elicit,omitempty"`
+	Approve   bool        `json:"approve,omitempty"`
+	TimeoutMs int64       `json:"timeoutMs,omitempty"`
+	Unlisted  bool        `json:"unlisted,omitempty"`
+	ReadOnly  bool        `json:"readOnly,omitempty"`
+	Relay     *host.Relay `json:"relay,omitempty"`
+	Card      bool        `json:"card,omitempty"`
+	Exact     bool        `json:"exact,omitempty"`
 }
 
 func (p *Params) stringArguments() (arguments map[string]string, err error) {

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"time"
 
@@ -97,6 +98,13 @@ func (r *request) dispatch() (any, error) {
 	return r.answer(method)
 }
 
+// heard is a server's notification for a relayed request.
+type heard struct {
+	ID     id              `json:"id"`
+	Method string          `json:"method"`
+	Params json.RawMessage `json:"params,omitempty"`
+}
+
 // options turns the progress and questions that the client asked for into messages.
 func (r *request) options() *host.CallOptions {
 	opts := host.CallOptions{Timeout: time.Duration(r.TimeoutMs) * time.Millisecond, Unlisted: r.Unlisted, ReadOnly: r.ReadOnly}
@@ -107,6 +115,11 @@ func (r *request) options() *host.CallOptions {
 				ID id `json:"id"`
 				host.Progress
 			}{r.id, p}))
+		}
+	}
+	if opts.Relay = r.Relay; opts.Relay != nil {
+		opts.Relay.Hear = func(method string, params json.RawMessage) {
+			r.conn.out.update(requestLine("", "heard", heard{r.id, method, params}))
 		}
 	}
 	if r.Elicit {

@@ -98,7 +98,13 @@ func (s *session) firstAttempts(transport mcp.Transport) []attempt {
 	if pinned := s.config.ProtocolVersion; pinned != "" {
 		return []attempt{{revision: pinned}}
 	}
-	if _, streamable := transport.(*mcp.StreamableClientTransport); streamable {
+	_, streamable := transport.(*mcp.StreamableClientTransport)
+	// A client behind the host gets its own revision if it can, so that nothing needs translating.
+	if own := s.client.revision; own != modernRevision && slices.Contains(Revisions(), own) {
+		others := []attempt{{revision: legacyRevision}, {revision: modernRevision}, {revision: olderRevision}}
+		return append([]attempt{{revision: own}}, slices.DeleteFunc(others, func(a attempt) bool { return a.revision == own })...)
+	}
+	if streamable || s.client.revision == modernRevision {
 		return []attempt{{revision: modernRevision, probe: true}, {revision: legacyRevision}, {revision: olderRevision}}
 	}
 	// A server on a pipe gets initialize first, against the specification's wish.

@@ -35,8 +35,6 @@ func Revisions() []string {
 	return []string{modernRevision, legacyRevision, olderRevision, "2025-03-26", "2024-11-05", firstRevision}
 }
 
-const clientInfo = `{"name":"prime","version":"` + handshake.Release + `"}`
-
 var errNotModern = pb.Errorf(pb.Error_RPC, "the server does not speak %s", modernRevision)
 
 func isHandshake(method string) bool { return method == methodInitialize || method == methodDiscover }
@@ -98,7 +96,7 @@ func (p *peer) initialize(ctx context.Context, offered string) (result []byte, r
 	params := rawjson.Object{}.
 		With("protocolVersion", plainjson.Quote(offered)).
 		With("capabilities", p.capabilities(offered, true)).
-		With("clientInfo", []byte(clientInfo))
+		With("clientInfo", p.session.clientInfo())
 	result, err = p.request(ctx, p.newRequest(methodInitialize, params, nil))
 	if err != nil {
 		return nil, "", err
@@ -140,7 +138,7 @@ func canSpeak(revision string) bool {
 // capabilities returns what the client declares. attended says that somebody
 // may be there to answer a question.
 func (p *peer) capabilities(revision string, attended bool) []byte {
-	var declared rawjson.Object
+	declared := p.session.client.capabilities
 	if attended && p.session.config.Elicitation {
 		modes := `{"form":{},"url":{}}`
 		if revision < legacyRevision {
@@ -152,7 +150,17 @@ func (p *peer) capabilities(revision string, attended bool) []byte {
 		declared = declared.With("roots", []byte("{}"))
 	}
 	if p.modern {
-		declared = declared.With("extensions", []byte(`{"io.modelcontextprotocol/tasks":{}}`))
+		extensions := rawjson.ParseObject(declared.Get("extensions")).WithDefault(tasksExtension, []byte("{}"))
+		declared = declared.With("extensions", extensions.Bytes())
 	}
 	return declared.Bytes()
+}
+
+const tasksExtension = "io.modelcontextprotocol/tasks"
+
+func (s *session) clientInfo() []byte {
+	if s.client.info != nil {
+		return s.client.info
+	}
+	return []byte(`{"name":"prime","version":"` + handshake.Release + `"}`)
 }

@@ -42,7 +42,7 @@ func tooManyRequestsError() *pb.Error {
 // inbound takes a notification or a request from the server, without waiting for
 // the answer. via is the request in whose HTTP response it came, or nil.
 func (s *session) inbound(p *peer, msg *jsonrpc.Request, via *request) {
-	owner := s.ownerOf(msg, via)
+	owner := s.ownerOf(p, msg, via)
 	s.trace(false, msg, owner)
 	switch {
 	case msg.IsCall():
@@ -58,15 +58,13 @@ func (s *session) inbound(p *peer, msg *jsonrpc.Request, via *request) {
 		s.host.notify(msg.Method, msg.Params, owner.Id)
 	case msg.Method == methodTaskStatus && owner != nil && owner.task.Load() != nil:
 		owner.task.Load().hear(rawjson.View(msg.Params))
-	case isMinorLog(msg) && !s.traces(owner):
-		// The server is at the debug level for some other call.
 	default:
-		s.host.notify(msg.Method, msg.Params, owner.id())
+		s.relayNotice(msg.Method, msg.Params, owner)
 	}
 }
 
 // ownerOf returns the call that a message is known to concern, or nil.
-func (s *session) ownerOf(msg *jsonrpc.Request, via *request) *call {
+func (s *session) ownerOf(p *peer, msg *jsonrpc.Request, via *request) *call {
 	params := rawjson.View(msg.Params)
 	if msg.Method == methodProgress {
 		value, _ := s.calls.Load(params.Get("progressToken").Uint())
@@ -83,7 +81,7 @@ func (s *session) ownerOf(msg *jsonrpc.Request, via *request) *call {
 	if via != nil {
 		return via.call
 	}
-	return nil
+	return p.callOf(params.Get(`_meta.io\.modelcontextprotocol/subscriptionId`).Int())
 }
 
 func relatedTaskIn(params []byte) []byte {
@@ -128,6 +126,9 @@ func (s *session) respond(ctx context.Context, p *peer, req *jsonrpc.Request, ow
 	switch {
 	case errors.As(err, new(notOfferedError)):
 		reply.Error = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "method not found"}
+	case isKind(err, pb.Error_RPC): // A client behind the host has refused.
+		refusal := wireError(err)
+		reply.Error = &jsonrpc.Error{Code: refusal.RpcCode, Message: refusal.Message, Data: refusal.RpcDataJson}
 	case err != nil:
 		reply.Error = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the user could not be asked"}
 	default:
@@ -171,7 +172,9 @@ func (s *session) answer(ctx context.Context, method string, params []byte, owne
 	case method == methodListRoots && len(s.config.Roots) > 0:
 		return s.listRoots()
 	case method == methodElicit && s.config.Elicitation:
-		return s.elicit(ctx, params, owner)
+		return s.ask(ctx, method, params, owner)
+	case method != methodSample && s.client.isExclusive():
+		return s.relayQuestion(ctx, method, params, owner)
 	}
 	e := pb.Errorf(pb.Error_RPC, "the server needs an answer to %s, which this caller does not offer", method)
 	if method == methodListRoots {
@@ -180,8 +183,11 @@ func (s *session) answer(ctx context.Context, method string, params []byte, owne
 	return nil, notOfferedError{e}
 }
 
-func (s *session) elicit(ctx context.Context, params []byte, owner *call) ([]byte, error) {
+func (s *session) ask(ctx context.Context, method string, params []byte, owner *call) ([]byte, error) {
 	question := &pb.ElicitationQuestion{ParamsJson: params, CallId: owner.id()}
+	if method != methodElicit {
+		question.Method = pb.ValidText(method)
+	}
 	answer, err := s.host.ask(ctx, &pb.Question{Question: &pb.Question_Elicitation{Elicitation: question}})
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,37 +19,47 @@ const (
 	setLevelHeadStart = 250 * time.Millisecond
 )
 
+// minorLevels are those below a warning, the least severe first.
+var minorLevels = []string{levelDebug, "info", "notice"}
+
 // logLevel returns the least severe level of log notice that c wants.
 func logLevel(c *call) string {
-	if c.Trace {
+	switch {
+	case c.Trace:
 		return levelDebug
+	case slices.Contains(minorLevels, c.level):
+		return c.level
 	}
 	return levelWarning
 }
 
-// isMinorLog reports whether a notification is a log notice below a warning.
-func isMinorLog(notice *jsonrpc.Request) bool {
-	if notice.Method != methodLog {
-		return false
-	}
-	level := strings.ToLower(rawjson.View(notice.Params).Get("level").Str)
-	return slices.Contains([]string{levelDebug, "info", "notice"}, level)
+// covers reports whether a server at one level sends all that another asks for.
+func covers(level, wanted string) bool {
+	levels := append(slices.Clip(minorLevels), levelWarning)
+	return level != "" && slices.Index(levels, level) <= slices.Index(levels, wanted)
 }
 
 // legacyLogs tracks the log level of a legacy session, which all calls share.
-// Once one call has traced, it stays at debug, and the client drops the surplus.
+// It only ever falls, and the host drops the surplus.
 type legacyLogs struct {
 	mu    sync.Mutex
 	level string
 	set   chan struct{}
 }
 
-// request asks the server, in the background, for notices from the given level
+// request asks the server, in the background, for notices from c's level
 // up. The channel is closed once the server has agreed, or has had its time.
-func (l *legacyLogs) request(s *session, level string) <-chan struct{} {
+func (l *legacyLogs) request(s *session, c *call) <-chan struct{} {
+	level := logLevel(c)
+	if s.client.isExclusive() && c.level == "" && !c.Trace {
+		// The client sets the level itself, or leaves it to the server.
+		set := make(chan struct{})
+		close(set)
+		return set
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.level == level || l.level == levelDebug {
+	if covers(l.level, level) {
 		return l.set
 	}
 	earlier, set := l.set, make(chan struct{})

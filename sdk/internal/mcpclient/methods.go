@@ -10,18 +10,24 @@ const (
 	methodListTools  = "tools/list"
 	methodCallTool   = "tools/call"
 
+	methodSubscribe   = "resources/subscribe"
+	methodUnsubscribe = "resources/unsubscribe"
+
 	methodTaskGet    = "tasks/get"
 	methodTaskResult = "tasks/result"
 	methodTaskUpdate = "tasks/update"
 	methodTaskCancel = "tasks/cancel"
 
 	methodElicit    = "elicitation/create"
+	methodSample    = "sampling/createMessage"
 	methodListRoots = "roots/list"
 
 	methodInitialized  = "notifications/initialized"
 	methodCancelled    = "notifications/cancelled"
 	methodProgress     = "notifications/progress"
 	methodLog          = "notifications/message"
+	methodUpdated      = "notifications/resources/updated"
+	methodAcknowledged = "notifications/subscriptions/acknowledged"
 	methodTaskStatus   = "notifications/tasks/status"
 	methodToolsChanged = "notifications/tools/list_changed"
 )

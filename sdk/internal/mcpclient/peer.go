@@ -256,6 +256,16 @@ func (p *peer) take(number int64) *request {
 	return r
 }
 
+// callOf returns the call of a request that awaits its reply, or nil.
+func (p *peer) callOf(number int64) *call {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if r := p.pending[number]; r != nil {
+		return r.call
+	}
+	return nil
+}
+
 // overHTTP returns the link if it is streamable HTTP, or else nil.
 func (p *peer) overHTTP() *httpLink {
 	link, _ := p.link.(*httpLink)

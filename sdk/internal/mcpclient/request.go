@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -22,6 +24,11 @@ import (
 type call struct {
 	*pb.Call
 	deadline time.Time
+	// level is the log level that a relayed call asks for, and filter what a listener does.
+	level  string
+	filter gjson.Result
+	// passesThrough is set if the client and the server need nothing translated.
+	passesThrough bool
 	// lastProgress holds the params of the server's latest progress notice.
 	lastProgress atomic.Pointer[[]byte]
 	// task is set once the server runs the call as a task.
@@ -54,7 +61,11 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 		return &pb.Reply{Error: pb.Errorf(pb.Error_INVALID, "the params of %s are not a JSON object of at most 10,000 levels", req.Method)}
 	}
 
-	c := &call{Call: req}
+	c, params := &call{Call: req}, rawjson.ParseObject(compact(req.ParamsJson))
+	if c.Relayed {
+		s.readEnvelope(c, params)
+		c.filter = rawjson.View(params.Get("notifications"))
+	}
 	if req.TimeoutMs > 0 {
 		c.deadline = time.Now().Add(time.Duration(req.TimeoutMs) * time.Millisecond)
 	}
@@ -72,7 +83,7 @@ func (s *session) request(ctx context.Context, req *pb.Call) *pb.Reply {
 
 	hclog.Default().Trace("request", "id", req.Id, "method", req.Method, "bytes", len(req.ParamsJson))
 	s.prepareLegacyServer(c)
-	result, err := s.perform(ctx, c, rawjson.ParseObject(compact(c.ParamsJson)))
+	result, err := s.perform(ctx, c, params)
 	if err != nil {
 		return &pb.Reply{Error: s.failure(err)}
 	}
@@ -102,19 +113,22 @@ func (s *session) prepareLegacyServer(c *call) {
 	if s.peer.modern {
 		return
 	}
-	levelSet := s.logs.request(s, logLevel(c))
+	levelSet := s.logs.request(s, c)
 	if link := s.peer.overHTTP(); link != nil {
 		<-link.listener.opened.Done()
 	}
-	if c.Method != methodListTools {
+	if c.Method != methodListTools && c.Method != methodListen {
 		s.roots.await(s)
 		<-levelSet
 	}
 }
 
 func (s *session) perform(ctx context.Context, c *call, params rawjson.Object) ([]byte, error) {
-	if c.Method == methodCallTool {
+	switch c.Method {
+	case methodCallTool:
 		return s.callTool(ctx, c, params)
+	case methodListen:
+		return s.listen(ctx, c, params)
 	}
 	return s.roundTrips(ctx, c, params)
 }
@@ -131,23 +145,33 @@ func (p *peer) newRequest(method string, params rawjson.Object, c *call) *reques
 	if c != nil && c.Progress && method == c.Method {
 		meta = meta.With("progressToken", strconv.AppendUint(nil, c.Id, 10))
 	}
-	if p.modern {
-		meta = meta.
-			With(mcp.MetaKeyProtocolVersion, plainjson.Quote(modernRevision)).
-			With(mcp.MetaKeyClientInfo, []byte(clientInfo)).
-			With(mcp.MetaKeyClientCapabilities, p.capabilities(modernRevision, c == nil || !c.Unattended))
+	switch {
+	case !p.modern:
+		meta = withoutEnvelope(meta)
+	case c == nil || !c.passesThrough || method != c.Method:
+		meta = p.withEnvelope(meta, c)
 	}
-	if p.modern && c != nil {
-		meta = meta.With(mcp.MetaKeyLogLevel, plainjson.Quote(logLevel(c))) //nolint:staticcheck // Servers still log.
-	}
+	params = slices.DeleteFunc(slices.Clone(params), func(m rawjson.Member) bool { return m.Name == "_meta" })
 	if len(meta) > 0 {
-		params = params.With("_meta", meta.Bytes())
+		params = append(params, rawjson.NewMember("_meta", meta.Bytes()))
 	}
 	r := &request{Request: jsonrpc.Request{Method: method, Params: params.Bytes()}, call: c}
 	if p.mirrorsParams() {
 		r.header = p.session.mirroredHeaders(method, params)
 	}
 	return r
+}
+
+// withEnvelope adds what the modern revision puts in _meta in place of a handshake. c may be nil.
+func (p *peer) withEnvelope(meta rawjson.Object, c *call) rawjson.Object {
+	meta = meta.
+		With(mcp.MetaKeyProtocolVersion, plainjson.Quote(modernRevision)).
+		With(mcp.MetaKeyClientInfo, p.session.clientInfo()).
+		With(mcp.MetaKeyClientCapabilities, p.capabilities(modernRevision, c == nil || !c.Unattended))
+	if c == nil {
+		return meta
+	}
+	return meta.With(metaLogLevel, plainjson.Quote(logLevel(c)))
 }
 
 // failure describes why a call failed. If the session ended under it, that is why.

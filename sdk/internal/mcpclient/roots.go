@@ -44,7 +44,7 @@ func newRootsDelivery() *rootsDelivery {
 }
 
 func (d *rootsDelivery) await(s *session) {
-	if len(s.config.Roots) == 0 {
+	if len(s.config.Roots) == 0 && s.client.capabilities.Get("roots") == nil {
 		return
 	}
 	d.once.Do(func() {

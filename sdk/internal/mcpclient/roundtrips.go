@@ -27,13 +27,14 @@ func (s *session) roundTrips(ctx context.Context, c *call, params rawjson.Object
 	var pause backoff
 	for next, rounds := params, 0; ; {
 		result, err := s.deliver(ctx, c, next)
-		if err != nil {
-			return nil, err
+		// A legacy server has no round trips, so it may well have run the call.
+		if err != nil || c.passesThrough || !s.peer.modern {
+			return result, err
 		}
 		switch kind := resultType(result); {
-		case kind == resultComplete || !s.peer.modern:
-			return result, nil // In an earlier revision the member means nothing, and the call has run.
 		case kind == resultInputRequired:
+		case kind == resultComplete:
+			return result, nil
 		case kind == resultTask && c.Method == methodCallTool:
 			return s.followTask(ctx, c, rawjson.View(result))
 		default:

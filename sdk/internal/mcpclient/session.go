@@ -6,9 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
@@ -19,6 +17,7 @@ var errClosedByHost = pb.Errorf(pb.Error_CLOSED, "the connection was closed")
 type session struct {
 	server *Server
 	config *pb.Connect
+	client declaration
 	target Target
 	host   *hostLink
 
@@ -41,6 +40,10 @@ type session struct {
 	asked    *openRequests
 	logs     legacyLogs
 	roots    *rootsDelivery
+	// listening ends once a client listens to all that the server says.
+	listening     context.Context
+	markListening context.CancelFunc
+	subscribing   sync.Mutex
 	// tracers counts the calls that are tracing, and the handshake if it is.
 	tracers atomic.Int32
 
@@ -53,6 +56,7 @@ func newSession(server *Server, config *pb.Connect, stream pb.Transport_OpenServ
 	s := &session{
 		server:   server,
 		config:   config,
+		client:   parseDeclaration(config.ClientJson),
 		host:     newHostLink(stream),
 		finished: make(chan struct{}),
 		ready:    make(chan struct{}),
@@ -60,6 +64,7 @@ func newSession(server *Server, config *pb.Connect, stream pb.Transport_OpenServ
 		roots:    newRootsDelivery(),
 	}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
+	s.listening, s.markListening = context.WithCancel(context.Background())
 	s.target = s.newTarget()
 	return s
 }
@@ -98,31 +103,10 @@ func (s *session) startListening() {
 		s.inFlight.RLock()
 		go func() {
 			defer s.inFlight.RUnlock()
-			s.subscribe()
+			s.subscribe(s.ctx, nil, s.changeFilter("tools"))
 		}()
 	case !s.peer.modern && link != nil:
 		link.listener.start()
-	}
-}
-
-// subscribe keeps a modern server's change notices coming, unless it refuses.
-func (s *session) subscribe() {
-	ctx := context.WithValue(s.ctx, noRenewal{}, true)
-	params := rawjson.Object{}.With("notifications", []byte(`{"toolsListChanged":true}`))
-	for delay := minListenDelay; ; delay = min(2*delay, maxListenDelay) {
-		began := time.Now()
-		_, err := s.peer.request(ctx, s.peer.newRequest(methodListen, params, nil))
-		if ctx.Err() != nil {
-			return
-		}
-		s.host.notify(methodToolsChanged, nil, 0) // A change may go unheard now.
-		if time.Since(began) > maxListenDelay/2 {
-			delay = minListenDelay
-		}
-		refused := err != nil && !mayPass(err) && !isUnauthorized(err)
-		if refused || !system.Sleep(ctx, delay) {
-			return
-		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/internal/base/mcpheader"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
@@ -19,7 +20,7 @@ const maxOwnPages = 1000
 
 // toolTraits are the parts of a tool's definition that change how it is called.
 type toolTraits struct {
-	headers   []paramHeader
+	headers   []mcpheader.Param
 	needsTask bool
 }
 
@@ -42,7 +43,7 @@ func (s *session) callTool(ctx context.Context, c *call, params rawjson.Object) 
 		s.listTools(ctx, c)
 	}
 	traits := s.tools.get(name)
-	if traits.needsTask {
+	if traits.needsTask && !c.passesThrough {
 		return s.startLegacyTask(ctx, c, params)
 	}
 
@@ -92,7 +93,7 @@ func (s *session) learnTools(page []byte) (excluded []string) {
 		var traits toolTraits
 		valid := true
 		if s.peer.modern {
-			traits.headers, valid = paramHeaders(tool.Get("inputSchema").Raw)
+			traits.headers, valid = mcpheader.Params(tool.Get("inputSchema").Raw)
 		} else {
 			traits.needsTask = tool.Get("execution.taskSupport").Str == "required"
 		}
