@@ -1,9 +1,12 @@
 package host
 
 import (
+	"slices"
+
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/listings"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/search"
 )
 
 // A Listing is the tools that a connection listed last, in any process, and that
@@ -58,4 +61,31 @@ func (h *Host) Revision() string {
 		revision += listings.Revision(project.Resolver)
 	}
 	return revision
+}
+
+// A StoredTool is a tool of a stored listing.
+type StoredTool struct {
+	Connection string
+	Tool       Tool
+	// ReadOnly is as for [Host.IsReadOnly].
+	ReadOnly bool
+}
+
+// SearchStored is [Host.SearchTools] for a caller that cannot wait. It starts
+// nothing, and leaves out the connections that have no stored listing.
+func (h *Host) SearchStored(query string, limit int) (found []StoredTool, err error) {
+	sources, err := h.searcher().Stored()
+	var scopes []search.Scope
+	policies := map[string]*resolve.Policy{}
+	for _, s := range sources {
+		if s.Listing != nil {
+			scopes = append(scopes, search.Scope{Connection: s.Target.ID, Listing: s.Listing, Policy: s.Target.Policy})
+			policies[s.Target.ID] = &s.Target.Policy
+		}
+	}
+	for _, match := range search.Rank(query, scopes, limit) {
+		tool := Tool(slices.Clone(match.Definition))
+		found = append(found, StoredTool{match.Connection, tool, policies[match.Connection].IsReadOnly(tool.Name(), match.Definition)})
+	}
+	return found, failure.Worded(err)
 }

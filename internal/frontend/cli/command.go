@@ -26,6 +26,8 @@ type command struct {
 	flags        []urfave.Flag
 	subcommands  []*command
 	hidden       bool
+	// group is the heading that the command is under in its parent's help.
+	group string
 	// prepare, if set, rewrites the words before flags are sorted from arguments.
 	prepare func(flags []urfave.Flag, words []string) []string
 	// anyProfile lets the command, and those below it, begin with a profile that cannot be used.

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/prime-mcp/prime/internal/base/program"
+import (
+	"slices"
+
+	"github.com/prime-mcp/prime/internal/base/program"
+)
 
 func rootCommand() *command {
 	return &command{
@@ -36,16 +40,24 @@ func mcpCommand() *command {
 			"prime mcp call linear list_issues team=Engineering",
 		},
 		run: runScreen,
-		subcommands: []*command{
-			addCommand(), setCommand(), importCommand(), exportCommand(), secretCommand(),
-			catalogCommand(), removeCommand(), enableCommand(), disableCommand(),
-			loginCommand(), logoutCommand(),
-			profileCommand(), approveCommand(), reviewCommand(), logCommand(),
-			listCommand(), getCommand(), verifyCommand(), doctorCommand(),
-			infoCommand(), searchCommand(), toolsCommand(), describeCommand(), callCommand(),
-			resourcesCommand(), readCommand(), promptsCommand(), promptCommand(), skillsCommand(), skillCommand(),
-			serveCommand(), sessionCommand(), bridgeCommand(),
-			pluginCommand(), completionCommand(),
-		},
+		subcommands: slices.Concat(
+			inGroup("Everyday commands", listCommand(), searchCommand(), toolsCommand(), describeCommand(), callCommand(), loginCommand(), doctorCommand()),
+			inGroup("Bring servers in",
+				importCommand(), addCommand(), catalogCommand(), secretCommand(),
+			),
+			inGroup("Stay in charge", logCommand(), approveCommand(), reviewCommand(), profileCommand()),
+			inGroup("Manage a connection",
+				getCommand(), setCommand(), verifyCommand(), enableCommand(), disableCommand(), logoutCommand(), removeCommand(),
+			),
+			inGroup("More of a server", infoCommand(), resourcesCommand(), readCommand(), promptsCommand(), promptCommand(), skillsCommand(), skillCommand()),
+			inGroup("Other programs", serveCommand(), sessionCommand(), exportCommand(), bridgeCommand(), pluginCommand(), completionCommand()),
+		),
 	}
+}
+
+func inGroup(heading string, commands ...*command) []*command {
+	for _, c := range commands {
+		c.group = heading
+	}
+	return commands
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,11 +26,16 @@ func printHelp(out *output, path commandPath) error {
 	if c.details != "" {
 		out.printf("\n%s\n", wrap(underOwnName(c.details), "", min(out.width(), proseWidth)))
 	}
-	var commands [][2]string
+	var headings []string
+	commands := map[string][][2]string{}
 	for _, sub := range c.visibleSubcommands() {
-		commands = append(commands, [2]string{sub.name, sub.summary})
+		heading := cmp.Or(sub.group, "Commands")
+		headings = append(headings, heading)
+		commands[heading] = append(commands[heading], [2]string{sub.name, sub.summary})
 	}
-	printHelpSection(out, "Commands", commands)
+	for _, heading := range slices.Compact(headings) {
+		printHelpSection(out, heading, commands[heading])
+	}
 	printHelpSection(out, "Flags", flagRows(slices.Concat(c.flags, globalFlags())))
 	out.printf("\n%s\n  %s\n", out.bold("Examples"), underOwnName(strings.Join(c.examples, "\n  ")))
 	return nil

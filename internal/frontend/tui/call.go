@@ -1,8 +1,10 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,53 +24,63 @@ const maxShownBytes = 64 << 10
 // readTool shows a tool's description and arguments, and offers to call it.
 func (s *screen) readTool(c host.Connection, tool host.Tool) {
 	schema := params.Parse(tool.InputSchema())
-	call := func(arguments json.RawMessage) { s.confirmCall(c, tool, arguments) }
+	readOnly := s.host.IsReadOnly(c.ID, tool)
+	call := func(arguments json.RawMessage) { s.confirmCall(c, tool, readOnly, arguments) }
 	next := action{"Call", func() { call(json.RawMessage("{}")) }}
 	if len(schema.Properties()) > 0 {
 		// The one form keeps what was typed while the user comes back to read.
 		f := s.schemaForm("Call "+tool.Name(), "call", schema, call)
 		next = action{"Fill in and call", func() { s.open(f) }}
 	}
-	s.show(c.Label+" · "+tool.Name(), func(out *sheet) {
-		if tool.ReadOnly() {
-			out.text(out.good, "The server says that this tool is read-only.")
-		} else {
-			out.text(out.warning, "This tool may change things.")
-		}
-		out.paragraph(out.plain, shorten(strings.TrimSpace(tool.Description())))
-		for _, property := range schema.Properties() {
-			out.paragraph(out.strong, property.Name+": "+kindOf(property))
-			out.text(out.muted, shorten(property.Get("description").Str))
-		}
-	}, next)
+	s.show(c.Label+" · "+tool.Name(), func(out *sheet) { out.tool(tool, readOnly) }, next)
+}
+
+func (s *sheet) tool(tool host.Tool, readOnly bool) {
+	if readOnly {
+		s.text(s.good, "This tool is read-only.")
+	} else {
+		s.text(s.warning, "This tool may change things.")
+	}
+	s.paragraph(s.plain, shorten(strings.TrimSpace(tool.Description())))
+	for _, property := range params.Parse(tool.InputSchema()).Properties() {
+		s.paragraph(s.strong, property.Name+": "+kindOf(property))
+		s.text(s.muted, shorten(property.Get("description").Str))
+	}
 }
 
 // confirmCall asks before it calls a tool that may change things.
-func (s *screen) confirmCall(c host.Connection, tool host.Tool, arguments json.RawMessage) {
-	if tool.ReadOnly() {
-		s.call(c, tool, arguments)
+func (s *screen) confirmCall(c host.Connection, tool host.Tool, readOnly bool, arguments json.RawMessage) {
+	if readOnly {
+		s.call(c, tool, arguments, false)
 		return
 	}
 	s.confirm("Call "+tool.Name()+" on "+c.Label+"?", func(out *sheet) {
-		out.text(out.warning, "The server does not mark this tool read-only, so it may change things.")
+		out.text(out.warning, "This tool is not read-only, so it may change things.")
 		if string(arguments) != "{}" {
 			out.paragraph(out.plain, indented(arguments))
 		}
 	}, action{"Call", func() {
 		s.back()
-		s.call(c, tool, arguments)
+		s.call(c, tool, arguments, true)
 	}})
 }
 
-func (s *screen) call(c host.Connection, tool host.Tool, arguments json.RawMessage) {
+// call makes a call. If the user has confirmed it, that is also its approval.
+func (s *screen) call(c host.Connection, tool host.Tool, arguments json.RawMessage, confirmed bool) {
 	began := time.Now()
 	call := card.Call{Connection: c.ID, Tool: tool.Name(), Arguments: arguments}
 	running := call
 	t := s.startHere(c.Label+" · "+tool.Name(), "", func(ctx context.Context, t *task) outcome {
 		options := &host.CallOptions{
-			// The user was not asked, so the call must fail if the stored listing is wrong.
-			ReadOnly: tool.ReadOnly(),
-			Elicit:   t.elicit,
+			// If the user was not asked, the call must fail if the stored listing is wrong.
+			ReadOnly: !confirmed,
+			Approve: func(ctx context.Context, call host.Approval) (bool, error) {
+				if confirmed {
+					return true, nil
+				}
+				return t.approve(ctx, call)
+			},
+			Elicit: t.elicit,
 			Progress: func(p host.Progress) {
 				s.send(event(func() { running.Progress, running.Total, running.Message = p.Progress, p.Total, p.Message }))
 			},
@@ -87,9 +99,7 @@ func (s *screen) call(c host.Connection, tool host.Tool, arguments json.RawMessa
 }
 
 func (s *screen) showResult(title string, call card.Call) {
-	whole := action{"Whole result", func() {
-		s.show(title, func(out *sheet) { out.text(out.plain, shorten(resultText(host.Result(call.Result)))) })
-	}}
+	whole := action{"Whole result", func() { s.read(title, resultText(host.Result(call.Result))) }}
 	s.show(title, func(out *sheet) {
 		for line := range strings.SplitSeq(card.New(call).Terminal(min(out.width, proseWidth), true), "\n") {
 			out.row(line)
@@ -97,17 +107,32 @@ func (s *screen) showResult(title string, call card.Call) {
 	}, whole)
 }
 
-// resultText is a result's text if it has nothing else, and otherwise its JSON.
+// resultText is all that a result says, as a person reads it.
 func resultText(result host.Result) string {
-	for _, block := range result.Blocks() {
-		if gjson.GetBytes(block, "type").Str != "text" {
-			return indented(json.RawMessage(result))
+	var parts []string
+	for _, raw := range result.Blocks() {
+		block := gjson.ParseBytes(raw)
+		text := cmp.Or(block.Get("text").Str, block.Get("resource.text").Str)
+		switch {
+		case block.Get("data").Exists(), block.Get("resource.blob").Exists():
+			parts = append(parts, "["+cmp.Or(block.Get("mimeType").Str, block.Get("resource.mimeType").Str, "binary")+" data, which the shell command saves]")
+		case text == "" && block.Get("type").Str != "text":
+			parts = append(parts, indented(raw))
+		case gjson.Valid(text) && gjson.Parse(text).Type == gjson.JSON:
+			parts = append(parts, indented(json.RawMessage(text)))
+		default:
+			parts = append(parts, text)
 		}
 	}
-	if result.Structured() != nil || result.Text() == "" {
-		return indented(json.RawMessage(result))
+	// Most servers say the same in both, or wrap the text as the one member of an object.
+	if structured := result.Structured(); structured != nil {
+		members := gjson.GetBytes(structured, "@values").Array()
+		wrapsText := len(members) == 1 && members[0].Type == gjson.String && members[0].Str == result.Text()
+		if !wrapsText && !slices.Contains(parts, indented(structured)) {
+			parts = append(parts, indented(structured))
+		}
 	}
-	return result.Text()
+	return strings.Join(parts, "\n\n")
 }
 
 func indented(value json.RawMessage) string {

@@ -37,7 +37,7 @@ func TestFromSearchThroughLoginToDisconnect(t *testing.T) {
 	address := term.Press(enter).address()
 	primetest.Eventually(t, "the browser to get the address shown", func() bool { return w.ReadFile(opened) == address+"\n" })
 	approve(t, address)
-	term.See("✓ Birch is connected, with 2 tools.", "● Connected", "▌ 2 tools", "enter disconnect")
+	term.See("✓ Birch is connected, with 2 tools.", "● Connected", "▌ Birch  2 tools", "enter disconnect")
 	w.WantStatus("birch", "connected")
 
 	// One Enter too many loses nothing.
@@ -137,7 +137,7 @@ func TestASecondAccount(t *testing.T) {
 
 	term.Press(tab).choose("Add account").See("Add an account to Birch?").Press(enter)
 	approve(t, term.address())
-	term.See("Birch (birch-2) is connected", "▌ 2 tools · 2 accounts", "enter accounts")
+	term.See("Birch (birch-2) is connected", "▌ Birch  2 accounts", "enter accounts")
 
 	term.Press(enter).choose("birch-2").choose("Disconnect").See("Disconnect Birch (birch-2)?").Press("y")
 	term.See("✓ Disconnected Birch (birch-2).", "enter disconnect")

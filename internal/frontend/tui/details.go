@@ -11,6 +11,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
 func (s *sheet) heading(name string, status host.Status) {
@@ -88,6 +89,7 @@ func (s *sheet) state(c host.Connection) {
 	}
 	s.gap()
 	s.field("Name", c.ID)
+	s.field("Project", tilde.Shorten(c.Project))
 	s.field("Account", c.Account)
 	if c.ToolCount != nil {
 		s.field("Offers", termtext.Count(*c.ToolCount, "tool"))

@@ -21,7 +21,7 @@ func TestTheScreenFollowsResizes(t *testing.T) {
 	term.Resize(20, 5)
 	term.See("Enlarge")
 	term.Resize(80, 24)
-	term.See("▌ Stripe", "┬", "↑↓ move")
+	term.See("▌ Stripe", "┬", "esc clear")
 }
 
 func TestNoColor(t *testing.T) {

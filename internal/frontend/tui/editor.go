@@ -125,3 +125,11 @@ func (e *editor) draw(t *theme, placeholder string, width, height int) (lines []
 	first := max(0, y-height+1)
 	return lines[first:min(len(lines), first+height)], ansi.StringWidth(upToCursor[y]) - 1, y - first
 }
+
+// searchLine draws the editor as the first line of a page.
+func (e *editor) searchLine(t *theme, label, placeholder, position string, width int) (string, *tea.Cursor) {
+	prompt := margin + label + " › "
+	position = termtext.Clip(position, width/3) + margin
+	text, x, _ := e.draw(t, placeholder, width-ansi.StringWidth(prompt+position)-1, 1)
+	return spread(t.selected.Styled(prompt)+text[0], t.muted.Styled(position), width), tea.NewCursor(ansi.StringWidth(prompt)+x, 0)
+}

@@ -20,6 +20,7 @@ import (
 
 // offline returns a screen over the bundled catalog. It cannot start a plugin.
 func offline(t testing.TB) *screen {
+	t.Setenv("HOME", t.TempDir()) // So that it finds no other client to import from.
 	h, err := host.New(&host.Options{AgentDir: t.TempDir(), Builtins: builtin.Infos(), Executable: "/dev/null"})
 	if err != nil {
 		t.Fatal(err)
@@ -54,7 +55,20 @@ func TestEveryPageFitsEverySize(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, open := range map[string]func(){
-		"list":     func() { s.list.items = []host.Service{service, slack}; s.list.query.set(long) },
+		"list":     func() { s.list.items = []row{{service: service}, {service: slack}}; s.list.query.set(long) },
+		"own tool": func() { s.list.items = []row{{StoredTool: host.StoredTool{Connection: long, Tool: tool}}} },
+		"reader": func() {
+			s.read(long, long)
+			s.top().draw(80, 20)
+			s.top().update(tea.KeyPressMsg{Code: '/', Text: "/"})
+			s.Update(tea.PasteMsg{Content: "名"})
+		},
+		"activity": func() {
+			a := &activity{screen: s, calls: []host.LogEntry{{Client: long, Dir: long, Connection: long, Tool: long}}}
+			a.items = a.findRows("")
+			s.open(a)
+		},
+		"approval": func() { s.askApproval(host.Approval{Tool: long, Arguments: json.RawMessage(tool)}) },
 		"no files": func() { s.list.items, s.list.err = nil, errors.New(long) },
 		"accounts": func() { s.inspect(service) },
 		"account":  func() { s.inspectAccount(service, account) },
@@ -68,7 +82,7 @@ func TestEveryPageFitsEverySize(t *testing.T) {
 		},
 		"tool":      func() { s.readTool(account, tool) },
 		"arguments": func() { s.readTool(account, tool); s.top().update(tea.KeyPressMsg{Code: tea.KeyEnter}) },
-		"consent":   func() { s.confirmCall(account, tool, json.RawMessage(tool)) },
+		"consent":   func() { s.confirmCall(account, tool, false, json.RawMessage(tool)) },
 		"result":    func() { s.showResult(long, card.Call{Tool: long, Result: result}) },
 		"asked":     func() { s.askUser(host.Elicitation{Connection: long, Message: long, URL: long}, nil) },
 		"key":       func() { s.storeKeys(account, []string{long, long}) },

@@ -3,8 +3,6 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
-
-	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 // A picker is a line to search with, and the items that match it. Like [editor],
@@ -70,12 +68,4 @@ func (p *picker[T]) marks(t *theme, row int) (edge string, name ansi.Style) {
 		return t.accent.Styled("▌ "), t.selected
 	}
 	return "  ", t.plain
-}
-
-// searchLine draws the first line of the page.
-func (p *picker[T]) searchLine(t *theme, label, placeholder, position string, width int) (string, *tea.Cursor) {
-	prompt := margin + label + " › "
-	position = termtext.Clip(position, width/3) + margin
-	text, x, _ := p.query.draw(t, placeholder, width-ansi.StringWidth(prompt+position)-1, 1)
-	return spread(t.selected.Styled(prompt)+text[0], t.muted.Styled(position), width), tea.NewCursor(ansi.StringWidth(prompt)+x, 0)
 }

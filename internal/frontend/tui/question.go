@@ -10,9 +10,25 @@ import (
 	"github.com/prime-mcp/prime/internal/base/params"
 )
 
-// elicit puts a server's question on a page above the task, and waits for the
-// answer. It runs on the call's goroutine.
 func (t *task) elicit(ctx context.Context, question host.Elicitation) (host.Answer, error) {
+	return t.awaitAnswer(ctx, func(reply func(host.Answer)) { t.askUser(question, reply) })
+}
+
+func (t *task) approve(ctx context.Context, call host.Approval) (bool, error) {
+	answer, err := t.awaitAnswer(ctx, func(reply func(host.Answer)) {
+		d := t.askApproval(call, action{"Allow", func() { reply(host.Answer{Action: host.Accept}) }})
+		d.leave().do = func() { reply(host.Answer{Action: host.Cancel}) }
+	})
+	return answer.Action == host.Accept, err
+}
+
+func (s *screen) askApproval(call host.Approval, actions ...action) *dialog {
+	return s.confirm("Allow this call?", func(out *sheet) { out.text(out.plain, call.Text()) }, actions...)
+}
+
+// awaitAnswer has ask put a question on a page above the task, and waits for the
+// answer. It runs on the call's goroutine.
+func (t *task) awaitAnswer(ctx context.Context, ask func(reply func(host.Answer))) (host.Answer, error) {
 	t.asking.Lock()
 	defer t.asking.Unlock()
 	answered := make(chan host.Answer, 1)
@@ -21,7 +37,7 @@ func (t *task) elicit(ctx context.Context, question host.Elicitation) (host.Answ
 			answered <- host.Answer{Action: host.Cancel} // The user has left the call.
 			return
 		}
-		t.askUser(question, func(answer host.Answer) {
+		ask(func(answer host.Answer) {
 			t.closeQuestion()
 			answered <- answer
 		})

@@ -69,17 +69,21 @@ type screen struct {
 	pages         []page
 	notice        notice
 
+	profile string
+	pending pending
+
 	warnings     *Messages
 	warningsSeen int
 }
 
 func newScreen(ctx context.Context, h *host.Host, warnings *Messages) *screen {
 	s := &screen{ctx: ctx, warnings: warnings, output: Messages{keep: outputLines}, theme: newTheme(nil)}
-	caller := host.Caller{Elicitation: true, Warn: warnings.Add, Observe: func(e host.Event) { s.output.Add(e.Text) }}
+	caller := host.Caller{Client: "screen", Elicitation: true, Warn: warnings.Add, Observe: func(e host.Event) { s.output.Add(e.Text) }}
 	s.host = h.For(caller)
 	s.servers = daemon.Named(h.AgentDir(), os.Getenv(daemon.NameVariable)).Client(h, caller)
+	s.profile = s.host.Identity().Profile
 	s.list = &list{screen: s}
-	s.list.find = s.list.findServices
+	s.list.find = s.list.findRows
 	s.pages = []page{s.list}
 	return s
 }
@@ -96,12 +100,16 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	defer s.showWarnings()
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
+		first := s.width == 0
 		s.width, s.height = msg.Width, msg.Height
-		s.list.reload()
+		s.refresh()
+		if first {
+			s.offerImport()
+		}
 	case tea.BackgroundColorMsg:
 		s.theme = newTheme(&msg)
 	case refreshMsg:
-		s.list.reload()
+		s.refresh()
 		return s, refreshAfter(refreshEvery)
 	case event:
 		msg()
@@ -120,6 +128,15 @@ func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return s, s.input(msg)
 	}
 	return s, nil
+}
+
+// refresh takes in what other programs have changed.
+func (s *screen) refresh() {
+	s.list.reload()
+	s.pending.reload(s.host)
+	if a, ok := s.top().(*activity); ok {
+		a.reload()
+	}
 }
 
 func (s *screen) input(msg tea.Msg) tea.Cmd {

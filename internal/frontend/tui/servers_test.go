@@ -29,7 +29,7 @@ func TestAddInspectAndRemoveAServer(t *testing.T) {
 	term.Press(primetest.CtrlN, primetest.Paste("prime mcp add yard "+termtext.ShellJoin(words...)+" 'two words' ~/logs"), enter)
 	term.See("Add yard?", "runs this command on your machine")
 	server.WantCount(testserver.Started, 0)
-	term.Press(enter).See("✓ yard is connected, with 2 tools.", "▌ 2 tools · your server")
+	term.Press(enter).See("✓ yard is connected, with 2 tools.", "▌ yard  2 tools")
 
 	w.Run(append(append([]string{"mcp", "add", "shell"}, words...), "two words", w.Home+"/logs")...).OK()
 	if saved := savedServers(t, w); !cmp.Equal(saved["shell"], saved["yard"]) {

@@ -65,6 +65,10 @@ func policySettings(server host.Server) []setting {
 			server, func(s *host.Server) *bool { return &s.ReadOnly }),
 		timeoutSetting("Startup timeout", server, func(s *host.Server) *int64 { return &s.StartupTimeoutMs }),
 		timeoutSetting("Call timeout", server, func(s *host.Server) *int64 { return &s.CallTimeoutMs }),
+		switchSetting("Ask before writes", "With yes, each call of a tool that is not read-only needs your approval.",
+			server, func(s *host.Server) *bool { return &s.AskWrites }),
+		switchSetting("Pinned", "With yes, a new or changed tool is held back until you have reviewed it.",
+			server, func(s *host.Server) *bool { return &s.Pinned }),
 	}
 }
 

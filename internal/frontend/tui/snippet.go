@@ -2,9 +2,12 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
 )
 
@@ -14,14 +17,34 @@ func (s *screen) reviewSnippet(text string) error {
 	if err != nil {
 		return err
 	}
-	withoutSecrets, err := pasted.Plan(s.ctx, s.host, importer.Options{})
+	return s.reviewImport(pasted, "Add what you pasted?", "")
+}
+
+// offerImport offers a user who has no connection yet the servers of their other clients.
+func (s *screen) offerImport() {
+	if all, err := s.host.AllConnections(); err != nil || len(all) > 0 {
+		return
+	}
+	found := importer.Find()
+	plan, err := found.Plan(s.ctx, s.host, importer.Options{StoreSecrets: true})
+	if err != nil || len(plan.Entries(importer.New)) == 0 {
+		return
+	}
+	intro := fmt.Sprintf(`Your other clients have %s. This copies them, and changes no client. To have the clients call through prime as well, run "%s".`,
+		termtext.Count(len(plan.Entries(importer.New)), "server"), program.Command("adopt"))
+	_ = s.reviewImport(found, "Bring in your servers?", intro) // The plan has just been made without an error.
+}
+
+// reviewImport shows what an import would add, and asks.
+func (s *screen) reviewImport(input *importer.Input, title, intro string) error {
+	withoutSecrets, err := input.Plan(s.ctx, s.host, importer.Options{})
 	if err != nil {
 		return err
 	}
 	plan, secrets := withoutSecrets, withoutSecrets.Secrets()
 	var actions []action
 	if len(secrets) > 0 {
-		plan, err = pasted.Plan(s.ctx, s.host, importer.Options{StoreSecrets: true})
+		plan, err = input.Plan(s.ctx, s.host, importer.Options{StoreSecrets: true})
 		if err != nil {
 			return err
 		}
@@ -36,6 +59,7 @@ func (s *screen) reviewSnippet(text string) error {
 	}
 
 	write := func(out *sheet) {
+		out.paragraph(out.plain, intro)
 		out.plan(plan)
 		if len(secrets) > 0 {
 			out.paragraph(out.warning, "It holds secrets: "+strings.Join(secrets, ", ")+".")
@@ -48,12 +72,13 @@ func (s *screen) reviewSnippet(text string) error {
 		s.show("Nothing to add", write)
 		return nil
 	}
-	s.confirm("Add what you pasted?", write, actions...) // The user did not write its commands.
+	s.confirm(title, write, actions...) // The user did not write its commands.
 	return nil
 }
 
 func (s *sheet) plan(plan *importer.Plan) {
 	for _, file := range plan.Files {
+		s.paragraph(s.muted, tilde.Shorten(file.Path))
 		s.paragraph(s.bad, file.Error)
 		s.paragraph(s.plain, file.Note)
 		for _, entry := range file.Entries {
@@ -69,7 +94,7 @@ func (s *sheet) plan(plan *importer.Plan) {
 }
 
 func (s *screen) savePlan(plan *importer.Plan) {
-	s.start("Add what you pasted", "Saving", func(ctx context.Context, _ *task) outcome {
+	s.start("Add servers", "Saving", func(ctx context.Context, _ *task) outcome {
 		if err := plan.Save(ctx, s.host); err != nil {
 			return outcome{err: err, retry: func() { s.savePlan(plan) }}
 		}

@@ -54,3 +54,11 @@ func (t *theme) badge(status host.Status) string {
 	}
 	return style.Styled(mark + status.Label())
 }
+
+// effect marks a tool that writes.
+func (t *theme) effect(readOnly bool) string {
+	if readOnly {
+		return t.muted.Styled("reads")
+	}
+	return t.warning.Styled("✎ writes")
+}

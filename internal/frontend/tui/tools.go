@@ -93,7 +93,7 @@ func (l *toolList) update(msg tea.Msg) tea.Cmd {
 func (l *toolList) draw(width, height int) frame {
 	position := fmt.Sprintf("%d of %s", len(l.items), termtext.Count(len(l.tools), "tool"))
 	label := termtext.Clip(termtext.Line(l.connection.Label), width/4)
-	header, cursor := l.searchLine(l.theme, label, "filter its tools", position, width)
+	header, cursor := l.query.searchLine(l.theme, label, "filter its tools", position, width)
 
 	body := l.sheet(width)
 	l.writeRows(body, l.window(height-2))
@@ -113,7 +113,7 @@ func (l *toolList) writeRows(out *sheet, tools []host.Tool) {
 	for i, tool := range tools {
 		edge, style := l.marks(out.theme, i)
 		name := style.Styled(pad(termtext.Line(tool.Name()), nameWidth))
-		about := termtext.Clip(termtext.Line(tool.Description()), out.width-nameWidth-4)
-		out.lines = append(out.lines, edge+name+"  "+out.muted.Styled(about))
+		about := out.muted.Styled(termtext.Line(termtext.FirstSentence(tool.Description())))
+		out.lines = append(out.lines, edge+spread(name+"  "+about, out.effect(l.host.IsReadOnly(l.connection.ID, tool)), out.width-1))
 	}
 }
