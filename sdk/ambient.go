@@ -16,7 +16,7 @@ func Ambient(environ []string) []string {
 	ambient := make([]string, 0, len(environ))
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		switch {
+		switch name = system.VariableName(name); {
 		case isMirror(name):
 			ambient = append(ambient, name+"="+withoutUserInfo(value))
 		case system.IsAccountVariable(name), isNetwork(name), isDesktop(name), isContainers(name), isToolchain(name):

@@ -85,7 +85,7 @@ func makeDirectory(path string, isOwner bool) (*os.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	dir, err := os.Open(path)
+	dir, err := system.OpenWithoutWaiting(path)
 	if time.Since(start) > heartbeat {
 		// We were suspended, so what is there now may be a successor's.
 		dir.Close()

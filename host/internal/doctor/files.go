@@ -82,7 +82,7 @@ func (d *doctor) checkModes() (faults []Check) {
 		if err != nil {
 			continue
 		}
-		fault, command := system.Exposure(info, file.secret)
+		fault, command := system.Exposure(file.path, info, file.secret)
 		if fault == "" {
 			continue
 		}
@@ -94,7 +94,7 @@ func (d *doctor) checkModes() (faults []Check) {
 			Step:    modesStep,
 			Verdict: Broken,
 			Detail:  fmt.Sprintf("%s %s, so %s", file.path, fault, risk),
-			Fix:     fmt.Sprintf(`Run "%s %s".`, command, shellPath(file.path)),
+			Fix:     fmt.Sprintf(`Run "`+command+`".`, shellPath(file.path)),
 		})
 	}
 	if err := system.CheckWritable(d.view.Store.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {

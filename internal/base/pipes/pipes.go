@@ -28,11 +28,11 @@ type Conn struct {
 
 // New returns both ends of a new link.
 func New() (host, plugin *Conn, err error) {
-	pluginIn, hostOut, err := os.Pipe()
+	hostOut, pluginIn, err := system.PipeToChild()
 	if err != nil {
 		return nil, nil, err
 	}
-	hostIn, pluginOut, err := os.Pipe()
+	hostIn, pluginOut, err := system.PipeFromChild()
 	if err != nil {
 		return nil, nil, errors.Join(err, pluginIn.Close(), hostOut.Close())
 	}

@@ -14,7 +14,7 @@ func OpenBrowser(browser, url string, environ []string) error {
 		args = strings.Fields(args[0])
 	}
 	if len(args) == 0 {
-		args = []string{urlOpener}
+		args = strings.Fields(urlOpener)
 	}
 	if i := slices.Index(args, "%s"); i > 0 {
 		args[i] = url

@@ -3,5 +3,5 @@
 // the terminal. No other package makes a system call of its own.
 //
 // Portable logic is in the plain files. To add a system, write what the files
-// that end in _unix.go and _linux.go hold.
+// that end in _windows.go hold.
 package system

@@ -15,16 +15,34 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const openNoFollow, openDirectory = unix.O_NOFOLLOW, unix.O_DIRECTORY
-
-// lockFile takes a lock without waiting. It lasts until every copy of file is closed.
-func lockFile(file *os.File) error {
-	err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return ErrLocked
+// openLocked takes a lock without waiting. It lasts until every copy of the file is closed.
+func openLocked(path string, isDir bool) (*os.File, error) {
+	flag := os.O_RDWR | os.O_CREATE
+	if isDir {
+		flag = unix.O_DIRECTORY
 	}
-	return err
+	file, err := os.OpenFile(path, flag|unix.O_NOFOLLOW, Private)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		file.Close()
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			err = ErrLocked
+		}
+		return nil, err
+	}
+	return file, nil
 }
+
+// MakePrivateDir makes a directory, and its missing parents, for this user alone.
+func MakePrivateDir(path string) error { return os.MkdirAll(path, PrivateProgram) }
+
+func createPrivate(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, Private)
+}
+
+func replaceFile(draft, path string) error { return os.Rename(draft, path) }
 
 // OpenWithoutWaiting opens path for reading. A plain open of a FIFO would wait for a writer.
 func OpenWithoutWaiting(path string) (*os.File, error) {
@@ -54,12 +72,12 @@ func checkPrivate(dir string, user int) error {
 }
 
 // Exposure says how other users can change a file, or get at a secret one, and
-// gives the command that stops them. Both are empty if they cannot.
-func Exposure(info fs.FileInfo, secret bool) (fault, command string) {
+// gives the command that stops them, with %s for the path. Both are empty if they cannot.
+func Exposure(_ string, info fs.FileInfo, secret bool) (fault, command string) {
 	// The group may have write access, since many systems give each user a group.
-	forbidden, command := fs.FileMode(0o002), "chmod o-w"
+	forbidden, command := fs.FileMode(0o002), "chmod o-w %s"
 	if secret {
-		forbidden, command = 0o077, "chmod 600"
+		forbidden, command = 0o077, "chmod 600 %s"
 	}
 	if info.Mode()&forbidden == 0 {
 		return "", ""

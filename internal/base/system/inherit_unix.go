@@ -14,6 +14,15 @@ import (
 // The descriptors of a command's first two ExtraFiles.
 const firstFD, secondFD = 3, 4
 
+// PipeToChild returns a pipe that we write to, and a child reads. Our end has deadlines.
+func PipeToChild() (ours, theirs *os.File, err error) {
+	theirs, ours, err = os.Pipe()
+	return ours, theirs, err
+}
+
+// PipeFromChild is like [PipeToChild] for the other direction.
+func PipeFromChild() (ours, theirs *os.File, err error) { return os.Pipe() }
+
 // PassPipes gives cmd two pipes beside its standard ones. It returns the text by
 // which [InheritedPipes] finds them there.
 func PassPipes(cmd *exec.Cmd, in, out *os.File) string {

@@ -14,25 +14,21 @@ type Lock struct{ file *os.File }
 
 // TryLock locks the file at path, which it creates if need be, or returns [ErrLocked].
 func TryLock(path string) (*Lock, error) {
-	lock, err := tryLock(path, os.O_RDWR|os.O_CREATE)
+	lock, err := tryLock(path, false)
 	if err == nil {
 		lock.nameHolder(os.Getpid())
 	}
 	return lock, err
 }
 
-func tryLock(path string, flag int) (*Lock, error) {
-	file, err := os.OpenFile(path, flag|openNoFollow, Private)
+func tryLock(path string, isDir bool) (*Lock, error) {
+	file, err := openLocked(path, isDir)
 	if err != nil {
 		return nil, err
 	}
-	err = lockFile(file)
-	if err == nil && !IsInPlace(file) {
-		err = ErrLocked // The last holder removed the file after we opened it.
-	}
-	if err != nil {
+	if !IsInPlace(file) {
 		file.Close()
-		return nil, err
+		return nil, ErrLocked // The last holder removed the file after we opened it.
 	}
 	return &Lock{file}, nil
 }

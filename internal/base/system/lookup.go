@@ -14,7 +14,7 @@ import (
 // A Path with no slash is looked up there.
 func ResolveCommand(cmd *exec.Cmd) error {
 	if !IsPath(cmd.Path) {
-		path, err := lookUp(cmd.Path, searchPath(cmd.Environ()))
+		path, err := lookUp(cmd.Path, cmd.Environ())
 		if err != nil {
 			return err
 		}
@@ -29,8 +29,9 @@ func IsPath(command string) bool { return strings.Contains(filepath.ToSlash(comm
 
 // lookUp finds a command in a PATH, or failing that in our own: an entry that
 // sets PATH for its server's sake need not list the server's own directory.
-func lookUp(name, path string) (string, error) {
-	found := cmp.Or(find(name, path), find(name, os.Getenv("PATH")))
+func lookUp(name string, environ []string) (string, error) {
+	path := searchPath(environ)
+	found := cmp.Or(FindProgram(name, environ), find(name, os.Getenv("PATH"), environ))
 	if found != "" {
 		return found, nil
 	}
@@ -43,9 +44,9 @@ func lookUp(name, path string) (string, error) {
 }
 
 // find returns the program of that name in a PATH, or "".
-func find(name, path string) string {
+func find(name, path string, environ []string) string {
 	for _, dir := range absoluteDirs(path) {
-		if file := filepath.Join(dir, name); isProgram(file) {
+		if file := programAt(filepath.Join(dir, name), environ); file != "" {
 			return file
 		}
 	}
@@ -59,15 +60,21 @@ func absoluteDirs(path string) []string {
 }
 
 // FindProgram returns the program of that name in the PATH of environ, or "".
-func FindProgram(name string, environ []string) string { return find(name, searchPath(environ)) }
+func FindProgram(name string, environ []string) string {
+	return find(name, searchPath(environ), environ)
+}
 
-func searchPath(environ []string) string {
+func searchPath(environ []string) string { return cmp.Or(Getenv(environ, "PATH"), defaultPath) }
+
+// Getenv returns the value that a process with environ would find for a variable.
+func Getenv(environ []string, name string) string {
+	name = VariableName(name)
 	for _, entry := range slices.Backward(environ) {
-		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			return cmp.Or(path, defaultPath)
+		if key, value, _ := strings.Cut(entry, "="); VariableName(key) == name {
+			return value
 		}
 	}
-	return defaultPath
+	return ""
 }
 
 // programFile returns the path at which this process finds cmd's program.
@@ -84,5 +91,3 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
-
-func isProgram(path string) bool { return isFile(path) && canExecute(path) }

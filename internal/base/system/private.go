@@ -13,9 +13,6 @@ const (
 	PrivateProgram fs.FileMode = 0o700
 )
 
-// MakePrivateDir makes a directory, and its missing parents, for this user alone.
-func MakePrivateDir(path string) error { return os.MkdirAll(path, PrivateProgram) }
-
 const tempPrefix = "prime-plugin-"
 
 // A TempDir is a private directory with a path short enough to hold a socket. Its
@@ -59,7 +56,7 @@ func newTempDirIn(root string) (*TempDir, error) {
 }
 
 func claim(path string) (*TempDir, error) {
-	lock, err := tryLock(path, openDirectory)
+	lock, err := tryLock(path, true)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ type Process struct {
 	Stdin, Stdout *os.File
 
 	cmd     *exec.Cmd
+	tree    *tree
 	exited  chan struct{}
 	gone    chan struct{}
 	endTime time.Duration
@@ -39,10 +40,8 @@ const (
 	// Die kills it.
 	Die Fate = iota
 	// Resume wakes it if it was stopped. It is for a program that cleans up and
-	// exits when its input ends.
+	// exits when its input ends. Windows kills this one too.
 	Resume
-	// outlive leaves it alone.
-	outlive
 )
 
 // Start runs cmd. Once the program exits, the rest of its tree is ended too.
@@ -54,8 +53,8 @@ func Start(cmd *exec.Cmd, opts StartOptions) (*Process, error) {
 	}
 	defer theirs.close()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs.stdin, theirs.stdout, theirs.stderr
-	cmd.SysProcAttr = ownTree(opts.Orphaned)
-	if err := cmd.Start(); err != nil {
+	tree := &tree{cmd: cmd}
+	if err := tree.start(opts.Orphaned); err != nil {
 		ours.close()
 		return nil, startError(cmd, err)
 	}
@@ -64,6 +63,7 @@ func Start(cmd *exec.Cmd, opts StartOptions) (*Process, error) {
 		Stdin:   ours.stdin,
 		Stdout:  ours.stdout,
 		cmd:     cmd,
+		tree:    tree,
 		exited:  make(chan struct{}),
 		gone:    make(chan struct{}),
 		endTime: opts.EndTime,
@@ -78,7 +78,8 @@ func Start(cmd *exec.Cmd, opts StartOptions) (*Process, error) {
 		defer close(p.gone)
 		_ = cmd.Wait() // The status stays in cmd.ProcessState.
 		close(p.exited)
-		endTree(p.ID(), p.endTime)
+		tree.end(p.endTime)
+		tree.release()
 		_ = ours.stdin.Close()
 		_ = ours.stdout.SetReadDeadline(time.Now().Add(DrainTime))
 		_ = ours.stderr.SetReadDeadline(time.Now().Add(DrainTime))
@@ -114,34 +115,39 @@ func (p *Process) Stop(grace time.Duration) {
 	select {
 	case <-p.exited:
 	case <-time.After(grace):
-		endTree(p.ID(), p.endTime)
+		p.tree.end(p.endTime)
 	}
 	<-p.gone
 }
 
 // Kill ends the tree at once.
-func (p *Process) Kill() { p.unlessGone(KillTree) }
+func (p *Process) Kill() { p.unlessGone(p.tree.kill) }
 
 // Resume continues a tree that was suspended.
-func (p *Process) Resume() { p.unlessGone(resumeTree) }
+func (p *Process) Resume() { p.unlessGone(p.tree.resume) }
 
-func (p *Process) unlessGone(act func(id int)) {
+func (p *Process) unlessGone(act func()) {
 	select {
 	case <-p.gone: // The id may belong to someone else by now.
 	default:
-		act(p.ID())
+		act()
 	}
 }
 
 // RunTree runs a command that has a context. If that ends, or this process dies, so do the
 // command's children. Unlike [Start], it spares those that remain when the command exits.
 func RunTree(cmd *exec.Cmd) error {
-	cmd.SysProcAttr, cmd.WaitDelay = ownTree(Die), DrainTime
+	tree := &tree{cmd: cmd}
+	cmd.WaitDelay = DrainTime
 	cmd.Cancel = func() error {
-		KillTree(cmd.Process.Pid)
+		tree.kill()
 		return nil
 	}
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+	if err := tree.start(Die); err != nil {
+		return err
+	}
+	defer tree.release()
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
 	return nil
@@ -149,8 +155,7 @@ func RunTree(cmd *exec.Cmd) error {
 
 // Detach starts a program that outlives this process and its terminal.
 func Detach(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = ownTree(outlive)
-	if err := cmd.Start(); err != nil {
+	if err := startDetached(cmd); err != nil {
 		return err
 	}
 	go func() { _ = cmd.Wait() }() // If we outlive it, it must not stay a zombie.
@@ -161,12 +166,12 @@ func Detach(cmd *exec.Cmd) error {
 type streams struct{ stdin, stdout, stderr *os.File }
 
 func newStreams() (ours, theirs streams, err error) {
-	theirs.stdin, ours.stdin, err = os.Pipe()
+	ours.stdin, theirs.stdin, err = PipeToChild()
 	if err == nil {
-		ours.stdout, theirs.stdout, err = os.Pipe()
+		ours.stdout, theirs.stdout, err = PipeFromChild()
 	}
 	if err == nil {
-		ours.stderr, theirs.stderr, err = os.Pipe()
+		ours.stderr, theirs.stderr, err = PipeFromChild()
 	}
 	if err != nil {
 		ours.close()

@@ -3,23 +3,30 @@
 package system
 
 import (
+	"os/exec"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// ownTree gives a program a session, and so a process group, of its own. That also
+// A tree is a program with a session, and so a process group, of its own. That also
 // parts it from the terminal: Ctrl-C misses it, and a prompt on /dev/tty fails at
 // once instead of stopping it for ever.
-func ownTree(orphaned Fate) *syscall.SysProcAttr {
-	attr := &syscall.SysProcAttr{Setsid: true}
-	switch orphaned {
-	case Die:
-		signalWhenOrphaned(attr, syscall.SIGKILL)
-	case Resume:
-		signalWhenOrphaned(attr, syscall.SIGCONT)
+type tree struct{ cmd *exec.Cmd }
+
+func (t *tree) start(orphaned Fate) error {
+	signal := syscall.SIGKILL
+	if orphaned == Resume {
+		signal = syscall.SIGCONT
 	}
-	return attr
+	t.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	signalWhenOrphaned(t.cmd.SysProcAttr, signal)
+	return t.cmd.Start()
+}
+
+func startDetached(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd.Start()
 }
 
 // IsRunning reports whether a process of this user has that id.
@@ -33,8 +40,9 @@ func KillTree(id int) {
 	}
 }
 
-// endTree sends a group SIGTERM, and SIGKILL if it outlasts the grace period.
-func endTree(id int, grace time.Duration) {
+// end sends the group SIGTERM, and SIGKILL if it outlasts the grace period.
+func (t *tree) end(grace time.Duration) {
+	id := t.cmd.Process.Pid
 	if grace > 0 && syscall.Kill(-id, syscall.SIGTERM) != nil {
 		return
 	}
@@ -47,7 +55,12 @@ func endTree(id int, grace time.Duration) {
 	KillTree(id)
 }
 
-func resumeTree(id int) { _ = syscall.Kill(-id, syscall.SIGCONT) } // It may just have ended.
+func (t *tree) kill()   { KillTree(t.cmd.Process.Pid) }
+func (t *tree) resume() { _ = syscall.Kill(-t.cmd.Process.Pid, syscall.SIGCONT) } // It may just have ended.
+func (*tree) release()  {}
+
+// VariableName returns the one spelling of a name that the system takes for the same variable.
+func VariableName(name string) string { return name }
 
 // IsAccountVariable reports whether a variable describes the user's account, and so is one that any program may need.
 func IsAccountVariable(name string) bool {

@@ -16,12 +16,22 @@ import (
 )
 
 const (
+	// ProgramSuffix ends the name of a program's file.
+	ProgramSuffix = ""
 	// defaultPath is where a shell looks when PATH is unset.
 	defaultPath = "/usr/local/bin:/usr/bin:/bin"
 	// headBytes is more than any system reads of a #! line.
 	headBytes     = 512
 	byteOrderMark = "\ufeff"
 )
+
+// programAt returns path if a program is there, or "".
+func programAt(path string, _ []string) string {
+	if isFile(path) && canExecute(path) {
+		return path
+	}
+	return ""
+}
 
 // A shebang is a script's #! line. It is zero for any other file.
 type shebang struct {
@@ -66,7 +76,7 @@ func adaptToScript(cmd *exec.Cmd) {
 	// A version manager keeps node beside npx, and both off PATH until a shell
 	// profile has run.
 	name := parseShebang(head).viaEnv
-	if name != "" && find(name, searchPath(cmd.Environ())) == "" {
+	if name != "" && FindProgram(name, cmd.Environ()) == "" {
 		if dir := dirBeside(file, name); dir != "" {
 			cmd.Env = append(cmd.Environ(), "PATH="+searchPath(cmd.Environ())+":"+dir)
 		}
@@ -81,7 +91,7 @@ func dirBeside(file, name string) string {
 		if err != nil {
 			return ""
 		}
-		if isProgram(filepath.Join(dir, name)) {
+		if programAt(filepath.Join(dir, name), nil) != "" {
 			return dir
 		}
 		target, err := os.Readlink(file)
@@ -130,7 +140,7 @@ func checkScript(cmd *exec.Cmd) error {
 		return fmt.Errorf("its #! line names the interpreter %s, which does not exist", s.interpreter)
 	case s.interpreter != "" && !canExecute(from(cmd.Dir, s.interpreter)):
 		return fmt.Errorf("its #! line names the interpreter %s, which is not executable", s.interpreter)
-	case s.viaEnv != "" && find(s.viaEnv, searchPath(cmd.Environ())) == "":
+	case s.viaEnv != "" && FindProgram(s.viaEnv, cmd.Environ()) == "":
 		return fmt.Errorf("its #! line names the interpreter %s, which is not in PATH (%s)", s.viaEnv, searchPath(cmd.Environ()))
 	}
 	return nil

@@ -39,6 +39,9 @@ func CatchSignals() (interrupts, ends <-chan os.Signal) {
 	return interrupted, ended
 }
 
+// PrepareTerminal makes the terminal act on escape sequences, as it always does here.
+func PrepareTerminal() {}
+
 // InBackground reports whether stdin is a terminal that another job has.
 func InBackground() bool {
 	group, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP)

@@ -23,9 +23,12 @@ const draftDigits = 15
 
 // NewDraft begins a draft beside path. Call [Draft.Discard] in every case.
 func NewDraft(path string) (*Draft, error) {
-	name := fmt.Sprintf("%s%0*d", draftPrefix(path), draftDigits, rand.Int64())
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, Private)
+	file, err := createPrivate(draftName(path))
 	return &Draft{file}, err
+}
+
+func draftName(path string) string {
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf("%s%0*d", draftPrefix(path), draftDigits, rand.Int64()))
 }
 
 // draftPrefix shortens a long name, so that the number still fits.
@@ -36,7 +39,7 @@ func draftPrefix(path string) string { return fmt.Sprintf(".%.50s", filepath.Bas
 func (d *Draft) Finish() error { return cmp.Or(d.Sync(), d.Close()) }
 
 // Commit puts a finished draft at path.
-func (d *Draft) Commit(path string) error { return os.Rename(d.Name(), path) }
+func (d *Draft) Commit(path string) error { return replaceFile(d.Name(), path) }
 
 // Discard removes the draft, unless it was committed.
 func (d *Draft) Discard() {

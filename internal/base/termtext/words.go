@@ -1,9 +1,10 @@
 package termtext
 
 import (
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // Count gives "1 line" or "12,345 lines".
@@ -19,17 +20,7 @@ func Count(n int, noun string) string {
 }
 
 // ShellJoin writes words as a command line that is safe to paste into a shell.
-func ShellJoin(words ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=@,+"
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		// zsh expands a leading =.
-		if word == "" || word[0] == '=' || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+func ShellJoin(words ...string) string { return system.ShellJoin(words) }
 
 // WholeCommand writes a command for a person to agree to. It hides nothing: a
 // word that cannot be shown as it is, is spelled out.

@@ -25,6 +25,8 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // Tests may change both, and the go command needs the originals.
@@ -79,7 +81,7 @@ func Root(t testing.TB) string {
 }
 
 func build(root, pkg string) (string, error) {
-	path := filepath.Join(root, "bin", "test", pkg, filepath.Base(pkg))
+	path := filepath.Join(root, "bin", "test", pkg, filepath.Base(pkg)+system.ProgramSuffix)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), visitSources(root)); err != nil {
 		return "", err
 	}

@@ -3,7 +3,6 @@ package primetest
 import (
 	"os"
 	"strings"
-	"syscall"
 )
 
 // A Running describes a live process.
@@ -22,7 +21,7 @@ func (w *World) Processes() []Running {
 	Check(w.t, err)
 	var ours []Running
 	for _, p := range all {
-		if p.PID != os.Getpid() && strings.Contains(p.Command+p.Env, w.root+"/") {
+		if p.PID != os.Getpid() && strings.Contains(p.Command+p.Env, w.root+string(os.PathSeparator)) {
 			ours = append(ours, p)
 		}
 	}
@@ -39,6 +38,8 @@ func (w *World) WantNoProcesses() {
 	}
 	for _, p := range left {
 		w.t.Errorf("process %d is still running: %s", p.PID, excerpt(p.Command))
-		_ = syscall.Kill(p.PID, syscall.SIGKILL) // it may have just ended
+		if process, err := os.FindProcess(p.PID); err == nil {
+			_ = process.Kill() // it may have just ended
+		}
 	}
 }

@@ -70,7 +70,7 @@ func (w *World) StartCommand(cmd *exec.Cmd) *Process {
 		cmd.Stderr = &p.stderr
 	}
 	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		cmd.SysProcAttr = apart()
 	}
 	cmd.WaitDelay = Patience / 3
 	Check(w.t, cmd.Start())
@@ -113,14 +113,6 @@ func (p *Process) Kill() {
 func (p *Process) Signal(signal syscall.Signal) {
 	p.t.Helper()
 	if err := p.cmd.Process.Signal(signal); err != nil {
-		p.t.Fatalf("sending %v: %v\nstderr: %s", signal, err, p.Stderr())
-	}
-}
-
-// SignalGroup signals the process's whole group, as a terminal does.
-func (p *Process) SignalGroup(signal syscall.Signal) {
-	p.t.Helper()
-	if err := syscall.Kill(-p.PID, signal); err != nil {
 		p.t.Fatalf("sending %v: %v\nstderr: %s", signal, err, p.Stderr())
 	}
 }

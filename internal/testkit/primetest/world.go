@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/google/renameio/v2"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // A World is a scratch user account.
@@ -48,13 +48,12 @@ func New(t testing.TB) *World {
 		root:     root,
 	}
 	w.Env = map[string]string{
-		"HOME":                         w.Home,
 		"PRIME_AGENT_CODING_AGENT_DIR": w.AgentDir,
-		"TMPDIR":                       w.TempDir,
 		"PATH":                         os.Getenv("PATH"),
 		"LANG":                         "C.UTF-8",
 		"BROWSER":                      "false",
 	}
+	maps.Copy(w.Env, w.accountVariables())
 	t.Cleanup(func() {
 		w.WantNoProcesses()
 		Check(w.t, os.RemoveAll(root))
@@ -83,7 +82,7 @@ func (w *World) WriteFile(path, content string) string {
 	w.t.Helper()
 	path = w.resolve(path)
 	Check(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	Check(w.t, renameio.WriteFile(path, []byte(content), 0o600))
+	Check(w.t, system.Replace(path, []byte(content), 0o600))
 	return path
 }
 

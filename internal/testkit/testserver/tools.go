@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -200,7 +199,7 @@ func (s *Server) addTool(c *call) {
 
 func report(c *call) {
 	r := Report{
-		PID: os.Getpid(), ParentPID: os.Getppid(), Group: syscall.Getpgrp(), Args: os.Args[1:],
+		PID: os.Getpid(), ParentPID: os.Getppid(), Group: processGroup(), Args: os.Args[1:],
 		Session: c.session.id, RequestID: json.RawMessage(c.id),
 	}
 	r.Cwd, _ = os.Getwd()

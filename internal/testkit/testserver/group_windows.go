@@ -1,0 +1,3 @@
+package testserver
+
+func processGroup() int { return 0 }
