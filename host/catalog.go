@@ -2,6 +2,9 @@ package host
 
 import (
 	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
 	"github.com/prime-mcp/prime/host/internal/failure"
@@ -59,6 +62,28 @@ func (h *Host) ServerFromService(id string, values map[string]string) (Server, e
 		return Server{}, failure.Worded(e)
 	}
 	return Server{KeepAlive: service.KeepAlive}.WithPlan(resolve.PlanOf(filled)), nil
+}
+
+// NeedsKeepAlive reports whether s starts a package that the catalog knows to have
+// state, such as a browser, in whichever version.
+func (h *Host) NeedsKeepAlive(s Server) bool {
+	line := strings.Join(append([]string{s.Command}, s.Args...), " ")
+	for _, service := range h.view().Catalog().Entries() {
+		if !service.KeepAlive {
+			continue
+		}
+		for _, arg := range gjson.GetBytes(service.Transport.Options, "args").Array() {
+			if len(arg.Str) < 2 || arg.Str[0] == '-' {
+				continue
+			}
+			name, _, _ := strings.Cut(arg.Str[1:], "@") // A scope begins with @ too.
+			if strings.Contains(line, arg.Str[:1]+name) {
+				return true
+			}
+			break
+		}
+	}
+	return false
 }
 
 // AddCatalog checks a catalog file and lists it in the settings. It returns the

@@ -17,6 +17,9 @@ type AddOptions struct {
 	Force bool
 	// DryRun checks everything and saves nothing.
 	DryRun bool
+	// KeepRelative leaves relative paths as they are, for each caller's directory
+	// to complete. Otherwise they mean this caller's, for good.
+	KeepRelative bool
 }
 
 // A NamedServer is one server for [Host.AddServers].
@@ -62,7 +65,9 @@ func (h *Host) AddServers(ctx context.Context, servers []NamedServer, opts *AddO
 	for i, s := range servers {
 		additions[i] = &edit.Addition{Name: s.Name, Entry: s.Server.Clone()}
 	}
-	if err := h.editor().Add(h.noticing(ctx), additions, opts.Force, opts.DryRun); err != nil {
+	editor := h.editor()
+	editor.KeepRelative = opts.KeepRelative
+	if err := editor.Add(h.noticing(ctx), additions, opts.Force, opts.DryRun); err != nil {
 		return nil, failure.Worded(err)
 	}
 	results := make([]AddResult, len(servers))

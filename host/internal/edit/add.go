@@ -25,6 +25,8 @@ type Editor struct {
 	*resolve.View
 	// Close closes the open connections of an id.
 	Close func(id string)
+	// KeepRelative saves a relative cwd or argument without the caller's directory.
+	KeepRelative bool
 }
 
 // An Addition is one server to add, and what came of it.

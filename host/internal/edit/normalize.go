@@ -63,6 +63,7 @@ func (e Editor) settle(entry, before *resolve.Entry) (notes []string) {
 	dir := e.WorkingDir()
 	newCommand := entry.Command != before.Command || !slices.Equal(entry.Args, before.Args)
 	switch {
+	case e.KeepRelative:
 	case entry.Cwd != "":
 		if entry.Cwd != before.Cwd {
 			entry.Cwd = e.Abs(entry.Cwd)

@@ -20,7 +20,7 @@ func importCommand() *command {
 		name:    "import",
 		args:    "[FILE]",
 		summary: "Copy servers from other MCP clients",
-		details: "Reads the user-level files of " + strings.Join(clients.IDs(), ", ") + ". Name a project's file to read that. " +
+		details: "Reads the user-level files of " + strings.Join(clients.IDs(), ", ") + ". Name a project's file to give that project its servers. " +
 			`With -, reads a snippet or a "claude mcp add" line from stdin.` + "\n\n" +
 			"It shows what it would save and asks. Without a terminal it saves only with --yes. " +
 			"It starts nothing and replaces nothing, and it copies a secret only with your consent.",
@@ -33,6 +33,7 @@ func importCommand() *command {
 		flags: []urfave.Flag{
 			argv.Switch("yes", "save without asking", "y"),
 			argv.Switch("store-secrets", "copy the servers' secrets too"),
+			argv.Text("scope", "the servers' `SCOPE`: user or project (default: as the file is)"),
 			argv.Switch("keep-alive", "let commands share one running copy of each local server"),
 		},
 		run: runImport,
@@ -49,6 +50,14 @@ func runImport(inv *invocation) error {
 		return err
 	}
 	opts := importer.Options{StoreSecrets: inv.flags.Bool("store-secrets"), KeepAlive: inv.flags.Bool("keep-alive")}
+	switch scope := inv.flags.String("scope"); scope {
+	case "", "user", "project":
+		opts.Scope = importer.Scope(scope)
+	case "local":
+		opts.Scope = importer.ProjectScope
+	default:
+		return usagef("--scope is user or project")
+	}
 	plan, err := input.Plan(inv.ctx, inv.host, opts)
 	if err != nil {
 		return err
@@ -56,7 +65,7 @@ func runImport(inv *invocation) error {
 	yes := inv.flags.Bool("yes")
 	if inv.out.json {
 		if yes {
-			err = plan.Save(inv.ctx, inv.host)
+			err = plan.Save(inv.ctx)
 		}
 		return cmp.Or(inv.out.printJSON(plan), err)
 	}
@@ -89,7 +98,7 @@ func runImport(inv *invocation) error {
 				return err
 			}
 		}
-		if err := plan.Save(inv.ctx, inv.host); err != nil {
+		if err := plan.Save(inv.ctx); err != nil {
 			return err
 		}
 		printImported(inv.out, inv.notes, plan, ready)

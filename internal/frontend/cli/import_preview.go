@@ -10,6 +10,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
 )
 
@@ -79,8 +80,19 @@ func importRemark(out *output, indent, sgr, text string) {
 func describeImported(e *importer.Entry) (lines []string) {
 	var given, stored []string
 	if s := e.Server; s != nil {
-		if s.Cwd != "" {
+		if e.Project != "" {
+			lines = append(lines, "It belongs to the project "+tilde.Shorten(e.Project)+".")
+		}
+		if s.Cwd == "." {
+			lines = append(lines, "It runs in its caller's project.")
+		} else if s.Cwd != "" && s.Cwd != e.Project {
 			lines = append(lines, "It runs in "+s.Cwd+".")
+		}
+		if len(s.DisabledTools) > 0 {
+			lines = append(lines, "It leaves out "+strings.Join(s.DisabledTools, ", ")+".")
+		}
+		if len(s.AskTools) > 0 {
+			lines = append(lines, "It asks before "+strings.Join(s.AskTools, ", ")+".")
 		}
 		for _, key := range slices.Sorted(maps.Keys(s.Env)) {
 			if ref := s.Env[key]; ref.Env == "" {

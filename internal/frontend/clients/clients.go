@@ -7,17 +7,23 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 )
 
 // The clients' names, as people know them.
 const (
 	ClaudeCode = "Claude Code"
+	Cline      = "Cline"
 	Codex      = "Codex"
 	Gemini     = "Gemini CLI"
+	Goose      = "Goose"
 	OpenCode   = "OpenCode"
 	Zed        = "Zed"
 )
+
+// GeminiEnablement is the file in which "gemini mcp disable" records its work.
+const GeminiEnablement = "mcp-server-enablement.json"
 
 // A Client is a program that uses MCP servers.
 type Client struct {
@@ -27,6 +33,9 @@ type Client struct {
 	Files []string
 	// ProjectNames are the names of its files and folders at the top of a project.
 	ProjectNames []string
+	// RuleFiles may restrict its servers from outside their entries. So may
+	// ProjectRuleFiles, which are relative to a project.
+	RuleFiles, ProjectRuleFiles []string
 	Shape
 	Environment Environment
 	// MaxTools is how many tools it takes. Zero is any number.
@@ -54,15 +63,41 @@ const (
 func All() []Client {
 	home, _ := os.UserHomeDir()
 	config, _ := os.UserConfigDir()
-	xdg := variableOr("XDG_CONFIG_HOME", home, ".config") // Some clients use it on macOS too.
+	return table(runtime.GOOS, home, config)
+}
+
+// Find returns the client with that ID or name.
+func Find(name string) (Client, bool) {
+	for _, c := range All() {
+		if c.ID == name || c.Name == name {
+			return c, true
+		}
+	}
+	return Client{}, false
+}
+
+// table takes the system's folder for settings: ~/.config, ~/Library/Application Support or %APPDATA%.
+func table(system, home, config string) []Client {
+	xdg := variableOr("XDG_CONFIG_HOME", home, ".config") // Some clients use it on every system.
+	zed, goose, devin := filepath.Join(xdg, "zed"), filepath.Join(xdg, "goose"), filepath.Join(xdg, "devin")
+	desktop := in(config, "Claude/claude_desktop_config.json")
+	if system == "windows" {
+		zed, goose, devin = filepath.Join(config, "Zed"), filepath.Join(config, "Block", "goose", "config"), filepath.Join(config, "devin")
+		// Windows gives the packaged app a private copy of %APPDATA%.
+		desktop = append(matching(os.Getenv("LOCALAPPDATA"), "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json"), desktop...)
+	}
+	gemini := filepath.Join(variableOr("GEMINI_CLI_HOME", home), ".gemini")
+	openCode := slices.Concat(matching(xdg, "opencode/opencode.jsonc"), in(xdg, "opencode/opencode.json"))
 	return []Client{{
 		ID: "claude-code", Name: ClaudeCode, RefusesCombinedSchemas: true,
-		Files:        in(variableOr("CLAUDE_CONFIG_DIR", home), ".claude.json"),
-		ProjectNames: []string{".mcp.json"},
-		Shape:        Shape{Section: "mcpServers", StdioType: "stdio", HTTPType: "http", URLField: "url", Reference: "${%s}"},
+		Files:            in(variableOr("CLAUDE_CONFIG_DIR", home), ".claude.json"),
+		ProjectNames:     []string{".mcp.json"},
+		RuleFiles:        in(variableOr("CLAUDE_CONFIG_DIR", home, ".claude"), "settings.json"),
+		ProjectRuleFiles: []string{".claude/settings.json", ".claude/settings.local.json"},
+		Shape:            Shape{Section: "mcpServers", StdioType: "stdio", HTTPType: "http", URLField: "url", Reference: "${%s}"},
 	}, {
 		ID: "claude-desktop", Name: "Claude Desktop", Environment: Desktop, RefusesCombinedSchemas: true,
-		Files: in(config, "Claude/claude_desktop_config.json"),
+		Files: desktop,
 		Shape: Shape{Section: "mcpServers"},
 	}, {
 		ID: "cursor", Name: "Cursor", Environment: Desktop, MaxTools: 40,
@@ -81,28 +116,48 @@ func All() []Client {
 		Shape:        Shape{Section: "mcp_servers", URLField: "url"},
 	}, {
 		ID: "gemini", Name: Gemini, Environment: WithoutSecrets, MaxTools: 512,
-		Files:        in(GeminiDir(), "settings.json"),
+		Files:        in(gemini, "settings.json"),
+		RuleFiles:    slices.Concat(in(gemini, "settings.json", GeminiEnablement), matching(gemini, "policies/*.toml")),
 		ProjectNames: []string{".gemini"},
 		Shape:        Shape{Section: "mcpServers", URLField: "httpUrl", Reference: "${%s}"},
 	}, {
 		ID: "windsurf", Name: "Windsurf", Environment: Desktop, MaxTools: 100,
-		Files: in(home, ".codeium/windsurf/mcp_config.json", ".codeium/mcp_config.json"),
+		Files: slices.Concat(matching(devin, "mcp_config.json"), in(home, ".codeium/windsurf/mcp_config.json", ".codeium/mcp_config.json")),
 		Shape: Shape{Section: "mcpServers", URLField: "serverUrl", Reference: "${env:%s}"},
 	}, {
 		ID: "copilot", Name: "Copilot CLI", Environment: NamedOnly,
 		Files:        in(variableOr("COPILOT_HOME", home, ".copilot"), "mcp-config.json"),
 		ProjectNames: []string{".copilot", ".github"},
+		Shape:        Shape{Section: "mcpServers", StdioType: "local", HTTPType: "http", URLField: "url", Reference: "${%s}"},
 	}, {
 		ID: "opencode", Name: OpenCode,
-		Files:        slices.Concat(matching(xdg, "opencode/opencode.jsonc"), in(xdg, "opencode/opencode.json")),
+		Files:        openCode,
+		RuleFiles:    openCode,
 		ProjectNames: []string{".opencode", "opencode.json", "opencode.jsonc"},
 		Shape:        Shape{Section: "mcp", StdioType: "local", HTTPType: "remote", URLField: "url", Reference: "{env:%s}"},
 	}, {
 		ID: "zed", Name: Zed, Environment: Desktop,
-		Files:        in(xdg, "zed/settings.json"),
+		Files:        in(zed, "settings.json"),
+		RuleFiles:    in(zed, "settings.json"),
 		ProjectNames: []string{".zed"},
 		// Zed expands no variables in its settings.
 		Shape: Shape{Section: "context_servers", URLField: "url", Reference: "<paste the value of %s here>"},
+	}, {
+		ID: "kiro", Name: "Kiro", Environment: Desktop,
+		Files:        in(home, ".kiro/settings/mcp.json"),
+		ProjectNames: []string{".kiro"},
+		Shape:        Shape{Section: "mcpServers", URLField: "url", Reference: "${%s}"},
+	}, {
+		ID: "cline", Name: Cline, Environment: Desktop,
+		Files: slices.Concat(
+			matching(home, ".cline/data/settings/cline_mcp_settings.json"),
+			in(config, "Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json")),
+		Shape: Shape{Section: "mcpServers", HTTPType: "streamableHttp", URLField: "url", Reference: "${env:%s}"},
+	}, {
+		ID: "goose", Name: Goose, Environment: Desktop,
+		Files:     in(goose, "config.yaml"),
+		RuleFiles: in(goose, "permission.yaml"),
+		Shape:     Shape{Section: "extensions", StdioType: "stdio"},
 	}}
 }
 
@@ -112,12 +167,6 @@ func IDs() (ids []string) {
 		ids = append(ids, c.ID)
 	}
 	return ids
-}
-
-// GeminiDir is Gemini CLI's own folder. Its variable replaces the home directory.
-func GeminiDir() string {
-	home, _ := os.UserHomeDir()
-	return filepath.Join(variableOr("GEMINI_CLI_HOME", home), ".gemini")
 }
 
 func vsCodeFiles(config string) (files []string) {

@@ -34,6 +34,8 @@ func (c Client) StdioEntry(l Launch) rawjson.Object {
 	switch c.Name {
 	case Codex:
 		return entry("command", l.Words[0], "args", l.Words[1:], "env_vars", l.Forward, "env", l.Env)
+	case Goose:
+		return entry("type", c.StdioType, "cmd", l.Words[0], "args", l.Words[1:], "envs", l.Env)
 	case OpenCode:
 		return entry("type", c.StdioType, "command", l.Words, "environment", l.Env, "enabled", true)
 	}

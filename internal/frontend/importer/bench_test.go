@@ -39,7 +39,7 @@ func importWithSecrets(b *testing.B, h *host.Host, text string) {
 	}
 	plan, err := input.Plan(b.Context(), h, importer.Options{StoreSecrets: true})
 	if err == nil {
-		err = plan.Save(b.Context(), h)
+		err = plan.Save(b.Context())
 	}
 	if err != nil {
 		b.Fatal(err)

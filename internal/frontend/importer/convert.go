@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ type draft struct {
 	notes   []string
 	// reason, unless empty, is why the entry cannot be converted.
 	reason, hint string
+	// isPrime is set if the entry starts prime, or reaches it.
+	isPrime bool
 	// exposed is set if the URL or command line holds a secret.
 	exposed bool
 	// fromEnvironment is set if the URL holds the value of a variable.
@@ -60,9 +63,19 @@ func convert(e rawEntry) *draft {
 		d.refuse("the entry is not an object", "")
 		return d
 	}
-	f := fields{left: members(e.fields), refuse: d.refuse}
+	if filepath.Base(e.path) == geminiExtension {
+		d.fields = withExtensionPaths(e.fields, filepath.Dir(e.path))
+	}
+	f := fields{left: members(d.fields), refuse: d.refuse}
+	if d.client == clients.Goose {
+		d.respellGoose(f)
+	}
 	d.convertOwnFields(f)
 	d.convertTransport(f)
+	if d.isPrime = d.pointsAtPrime(); d.isPrime {
+		d.reason, d.hint = "it is prime itself, serving the connections that it already has", ""
+	}
+	d.followWorkspace()
 	d.convertPolicy(f)
 	d.convertTimeouts(f)
 	d.refuseUnsupported(f)
@@ -85,6 +98,8 @@ func (d *draft) noteUnused(f fields) {
 func (d *draft) convertOwnFields(f fields) {
 	s := &d.server
 	s.KeepAlive, s.ReadOnly = f.is("keepAlive", true), f.is("readOnly", true)
+	s.AskWrites, s.Pinned, s.LogArguments = f.is("askWrites", true), f.is("pinned", true), f.is("logArguments", true)
+	s.AskTools, s.ReadOnlyTools = f.list("askTools"), f.list("readOnlyTools")
 	s.ProtocolVersion = f.text("protocolVersion")
 	for _, root := range f.list("roots") {
 		s.Roots = append(s.Roots, d.expandPath(root, "roots"))
@@ -172,19 +187,38 @@ func (d *draft) convertPolicy(f fields) {
 	for _, name := range []string{"disabled_tools", "excludeTools", "disabledTools", "blockedTools"} {
 		s.DisabledTools = append(s.DisabledTools, toolList(f, name)...)
 	}
-	s.DisabledTools = append(s.DisabledTools, d.deniedTools...)
-	if tools := f.left["tools"]; tools.IsObject() {
-		// Codex keeps approval modes here, which the preview names as not carried over.
-		for name, rule := range tools.ForEach {
-			if rule.Type == gjson.False || rule.Get("enabled").Type == gjson.False {
-				s.DisabledTools = append(s.DisabledTools, name.Str)
-			}
-		}
+	if f.left["tools"].IsObject() {
+		d.convertToolTable(f.object("tools"))
 	} else if s.EnabledTools == nil {
 		s.EnabledTools = toolList(f, "tools")
 	}
+	d.convertApprovalMode(f.text("default_tools_approval_mode"), "*")
 	if slices.Contains(s.EnabledTools, "*") {
 		s.EnabledTools = nil
+	}
+	if len(d.only) > 0 { // With none it is switched off, which is easier to undo.
+		s.EnabledTools = allowedByBoth(s.EnabledTools, d.only)
+	}
+	s.DisabledTools, s.AskTools = append(s.DisabledTools, d.denied...), append(s.AskTools, d.asked...)
+}
+
+// convertToolTable reads Codex's settings for single tools.
+func (d *draft) convertToolTable(tools fields) {
+	for _, name := range tools.names() {
+		rule := tools.left[name]
+		if rule.Type == gjson.False || rule.Get("enabled").Type == gjson.False {
+			d.denied = append(d.denied, name)
+		}
+		d.convertApprovalMode(rule.Get("approval_mode").Str, name)
+	}
+}
+
+func (d *draft) convertApprovalMode(mode, tool string) {
+	switch {
+	case mode == "writes" && tool == "*":
+		d.server.AskWrites = true
+	case mode == "writes" || mode == "prompt":
+		d.asked = append(d.asked, tool)
 	}
 }
 
@@ -202,13 +236,17 @@ func (d *draft) convertTimeouts(f fields) {
 	s := &d.server
 	s.StartupTimeoutMs = milliseconds(cmp.Or(second*f.number("startup_timeout_sec"), f.number("startup_timeout_ms", "startupTimeoutMs")))
 	s.CallTimeoutMs = milliseconds(cmp.Or(second*f.number("tool_timeout_sec"), f.number("callTimeoutMs")))
-	if f.left["timeout"].IsObject() {
+	if f.left["timeout"].IsObject() { // OpenCode 2's form.
+		limits := f.object("timeout")
+		s.StartupTimeoutMs = milliseconds(max(limits.number("startup"), limits.number("catalog")))
+		s.CallTimeoutMs = milliseconds(limits.number("execution"))
+		d.noteUnused(limits)
 		return
 	}
 	timeout := f.number("timeout")
 	switch {
 	case timeout <= 0:
-	case timeout < second && d.client == clients.Zed:
+	case d.timeoutIsInSeconds(timeout):
 		s.CallTimeoutMs = milliseconds(second * timeout)
 	case timeout < second:
 		d.notef("Not carried over: timeout, which is too small to be in milliseconds.")

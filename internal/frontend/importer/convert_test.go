@@ -29,7 +29,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"plain values in env": {
 			cursorFile, `{"command": "srv", "env": {"A": "info", "b": 8080, "C": "${userHome}/db", "H": "$HOME/db", "I": "$LEVEL", "D": "${workspaceFolder}/db", "E": "a-${UNSET:-b}", "F": "", "G": null}}`,
-			`{"type": "stdio", "command": "srv", "env": {"A": "info", "b": "8080", "C": "~/db", "H": "~/db", "I": {"env": "LEVEL"}, "D": "./db", "E": "a-b", "F": ""}}`, ``,
+			`{"type": "stdio", "command": "srv", "cwd": ".", "env": {"A": "info", "b": "8080", "C": "~/db", "H": "~/db", "I": {"env": "LEVEL"}, "D": "./db", "E": "a-b", "F": ""}}`, ``,
 		},
 		"secrets in env": {
 			cursorFile, `{"command": "srv", "env": {"API_KEY": "hunter2", "DB": "postgres://me:hunter2@db/x", "C": "hunter-${X}", "D": "${input:key}", "PASSWORD": "$HUNTER2", "TOKEN": "${T:-hunter2}"}}`,
@@ -41,7 +41,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"the open project, in a user-level file": {
 			cursorFile, `{"command": "srv", "cwd": "${workspaceFolder}"}`,
-			`{"type": "stdio", "command": "srv"}`, ``,
+			`{"type": "stdio", "command": "srv", "cwd": "."}`, ``,
 		},
 		"a project's server": {
 			"app/.cursor/mcp.json", `{"command": "srv", "env": {"ROOT": "${workspaceFolder}"}}`,
@@ -174,6 +174,7 @@ func TestEntriesAreConverted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)
+			a.opts.Scope = importer.UserScope
 			t.Setenv("APP_ID", "app")
 			entry := a.importEntry(c.file, c.entry)
 			a.wantIn(entry, `"outcome":"added"`, c.told)
@@ -237,7 +238,7 @@ func TestAVariableInAURLIsSavedWithConsent(t *testing.T) {
 func TestAnEnvFileIsReadLikeEnv(t *testing.T) {
 	const entry = `{"command": "srv", "envFile": "${workspaceFolder}/.env", "env": {"A": "mine"}}`
 	a := newAccount(t)
-	a.opts.StoreSecrets = true
+	a.opts.StoreSecrets, a.opts.Scope = true, importer.UserScope
 	a.write("app/.env", "\ufeff# Settings\r\nA=theirs\r\nexport B = b c # note\n\nC='#1' # note\nD=\"x\\ny\"\nE=\nAPI_KEY=hunter2#$x")
 	a.importEntry("app/.vscode/mcp.json", entry)
 	a.wantServers(`{"s": {"type": "stdio", "command": "srv", "cwd": "~/app",

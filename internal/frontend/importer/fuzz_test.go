@@ -15,8 +15,9 @@ func FuzzImport(f *testing.F) {
 	f.Add(".json", "claude mcp add -e A=1 B=$C a \\\n -- run 'x y'\nclaude mcp add-json b '{\"url\": \"https://a.example\"}'")
 	f.Add(".json", `"a": {"command": "cmd", "args": ["/c", "env A=b run", "--key=${K}", "${input:x}"]}`)
 	f.Add(".json", "cursor://anysphere.cursor-deeplink/mcp/install?name=a&config=eyJjb21tYW5kIjoicnVuIn0=")
+	f.Add(".yaml", "extensions:\n  a:\n    type: stdio\n    cmd: run\n    envs: {A: 1.10}\n")
 	f.Fuzz(func(t *testing.T, extension, text string) {
-		if extension != ".toml" {
+		if extension != ".toml" && extension != ".yaml" {
 			extension = ".json"
 		}
 		a := newAccount(t)

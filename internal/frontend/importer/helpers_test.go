@@ -93,7 +93,7 @@ func (a *account) take(input *importer.Input) *importer.Plan {
 	if a.settings() != before {
 		a.Error("the preview changed the settings")
 	}
-	if err := plan.Save(a.Context(), a.host); err != nil {
+	if err := plan.Save(a.Context()); err != nil {
 		a.Fatal(err)
 	}
 	if stored := plan.ToStore(); len(stored) > 0 && !a.opts.StoreSecrets {

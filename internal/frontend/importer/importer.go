@@ -7,12 +7,14 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 )
 
 // An Outcome is what becomes of an entry.
@@ -38,11 +40,17 @@ type Options struct {
 	StoreSecrets bool
 	// KeepAlive sets keepAlive on each local server.
 	KeepAlive bool
+	Scope     Scope
+	// Adopting is set if each client is to reach its own server through prime. An
+	// entry then gets a new name unless prime has that very server under its own.
+	Adopting bool
 }
 
 // A Plan is the files that were found, and what becomes of their entries.
 type Plan struct {
 	Files []*File `json:"files"`
+
+	parts []*part
 }
 
 // A File is one client's file.
@@ -62,6 +70,8 @@ type Entry struct {
 	// OriginalName is set if the file calls it something else.
 	OriginalName string  `json:"originalName,omitempty"`
 	Outcome      Outcome `json:"outcome"`
+	// Project is the directory that the server belongs to, if it is not the user's.
+	Project string `json:"project,omitempty"`
 	// Endpoint is the URL or command line, with any secret redacted.
 	Endpoint string `json:"endpoint,omitempty"`
 	// Reason is why the entry is not saved, and Hint what to do about it.
@@ -74,6 +84,12 @@ type Entry struct {
 	Notes     []string     `json:"notes,omitempty"`
 
 	draft *draft
+	// host is the one whose settings the entry goes into.
+	host *host.Host
+	// holder is the entry that a Duplicate is the same as.
+	holder *Entry
+	// isSaved is set if prime is known to have this very server already.
+	isSaved bool
 	// server is what to save, and secrets what to store.
 	server  host.Server
 	secrets map[string]string
@@ -93,25 +109,54 @@ func (in *Input) Plan(ctx context.Context, h *host.Host, opts Options) (*Plan, e
 			file.Error = f.err.Error()
 		} else {
 			for _, raw := range f.entries {
-				file.Entries = append(file.Entries, newEntry(raw, opts))
+				file.Entries = append(file.Entries, newEntry(h, raw, opts))
 			}
 		}
 		p.Files = append(p.Files, file)
 	}
-	if err := p.skipRefused(ctx, h); err != nil {
+	if err := p.divide(h, opts.Scope); err != nil {
 		return nil, err
 	}
-	p.assignNames()
-	if err := p.bindVariables(ctx, h, opts); err != nil {
-		return nil, err
+	for i, part := range p.parts {
+		if err := part.prepare(ctx, opts, p.parts[:i]); err != nil {
+			return nil, err
+		}
 	}
-	return p, add(ctx, h, p.Entries(New), &host.AddOptions{DryRun: true})
+	return p, nil
 }
 
-func newEntry(raw rawEntry, opts Options) *Entry {
+func (p *part) prepare(ctx context.Context, opts Options, earlier []*part) error {
+	if err := p.skipRefused(ctx, p.host); err != nil {
+		return err
+	}
+	taken, findSaved := map[string]int{}, func(*Entry) string { return "" }
+	if opts.Adopting {
+		saved, err := p.host.Servers()
+		if err != nil {
+			return err
+		}
+		if taken, err = p.namesInUse(earlier); err != nil {
+			return err
+		}
+		findSaved = func(e *Entry) string { return p.findSaved(ctx, e, saved) }
+	}
+	p.assignNames(taken, findSaved)
+	if err := p.bindVariables(ctx, p.host, opts); err != nil {
+		return err
+	}
+	preview := p.addOptions
+	preview.DryRun = true
+	return add(ctx, p.host, p.Entries(New), &preview)
+}
+
+func newEntry(h *host.Host, raw rawEntry, opts Options) *Entry {
 	d := convert(raw)
-	if opts.KeepAlive && d.server.Command != "" {
+	if d.server.Command != "" && (opts.KeepAlive || h.NeedsKeepAlive(d.server)) {
 		d.server.KeepAlive = true
+	}
+	// A client that goes on using the server goes on asking, and may be unable to ask for prime.
+	if d.asksByHabit && !opts.Adopting {
+		d.server.AskTools = []string{"*"}
 	}
 	e := &Entry{Name: raw.name, Outcome: New, draft: d}
 	if d.exposed {
@@ -127,6 +172,27 @@ func newEntry(raw rawEntry, opts Options) *Entry {
 func (e *Entry) skip(reason, hint string) {
 	e.Outcome, e.Reason, e.Hint = Skipped, reason, hint
 	e.Server, e.Variables, e.Notes, e.secrets, e.needsConsent = nil, nil, nil, nil, false
+}
+
+// Origin returns the file that e was read from, and e's path in it.
+func (e *Entry) Origin() (*clientfile.File, []string) { return e.draft.file, e.draft.at }
+
+// IsPrime reports whether e starts prime, or reaches it.
+func (e *Entry) IsPrime() bool { return e.draft.isPrime }
+
+// Host returns a host on which e's name means e's server, once the plan is saved.
+// If none will, it returns nil and the reason.
+func (e *Entry) Host() (h *host.Host, reason string) {
+	holder := cmp.Or(e.holder, e)
+	switch {
+	case holder.draft.reason != "":
+		return nil, holder.draft.reason
+	case holder.draft.server.Disabled():
+		return nil, "it is switched off"
+	case holder.Outcome == New || holder.Outcome == Added || holder.isSaved:
+		return holder.host, ""
+	}
+	return nil, holder.Reason
 }
 
 // Entries returns the entries that have one of the outcomes, in order.
@@ -168,9 +234,19 @@ func (p *Plan) secrets() map[string]string {
 	return all
 }
 
-// Save stores the secrets that the user agreed to, and then adds the entries
-// that are [New], in one write. After an error, importing again does the rest.
-func (p *Plan) Save(ctx context.Context, h *host.Host) error {
+// Save stores the secrets that the user agreed to, and then adds the entries that
+// are [New], in one write for each project. After an error, importing again does the rest.
+func (p *Plan) Save(ctx context.Context) error {
+	for _, part := range p.parts {
+		if err := part.save(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *part) save(ctx context.Context) error {
+	h := p.host
 	if secrets := p.secrets(); len(secrets) > 0 {
 		if err := h.AddSecrets(ctx, secrets); err != nil {
 			return err
@@ -181,5 +257,5 @@ func (p *Plan) Save(ctx context.Context, h *host.Host) error {
 			e.Variables[i].Set = v.Set || v.Stored
 		}
 	}
-	return add(ctx, h, p.Entries(New), &host.AddOptions{})
+	return add(ctx, h, p.Entries(New), &p.addOptions)
 }

@@ -63,7 +63,7 @@ func TestEveryClientIsFoundAndNoProject(t *testing.T) {
 	a.wantIn(plan.Files[0].Note, here, "prime mcp import ~/.claude.json")
 
 	t.Chdir(filepath.Join(here, ".cursor"))
-	a.wantAdded(a.run("~/.claude.json"), map[string]string{"local": "x"})
+	a.wantIn(a.run("~/.claude.json").Entries(importer.Added), `"name":"local"`, `"project":"`+here)
 }
 
 func TestAClientsOwnDirectoryIsFollowedUnlessRelative(t *testing.T) {

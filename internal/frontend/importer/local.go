@@ -1,10 +1,7 @@
 package importer
 
 import (
-	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -48,9 +45,6 @@ func (d *draft) convertCommand(words []string, f fields) {
 		s.Cwd = filepath.Join(d.project, s.Cwd)
 	case d.userLevel && s.Cwd == ".":
 		s.Cwd = ""
-	}
-	if servesPrime(append([]string{s.Command}, s.Args...)) {
-		d.reason, d.hint = "it is prime itself, serving the connections that it already has", ""
 	}
 }
 
@@ -115,18 +109,6 @@ func (d *draft) convertContainerVariable(assignment string) string {
 		d.want(s, value)
 	}
 	return name
-}
-
-// servesPrime recognises "prime mcp serve", also behind a launcher or a shell.
-func servesPrime(words []string) bool {
-	self, _ := os.Executable()
-	words = strings.Fields(strings.Join(words, " "))
-	program := slices.IndexFunc(words, func(word string) bool {
-		name := path.Base(strings.Trim(word, `"'`))
-		return name == "prime" || name == path.Base(self)
-	})
-	mcp := slices.Index(words[program+1:], "mcp")
-	return program >= 0 && mcp >= 0 && slices.Contains(words[program+1+mcp:], "serve")
 }
 
 // convertEnv takes the variables from envFile, from env and from the assignments

@@ -18,7 +18,9 @@ import (
 // expands reports whether the entry's client would fill in p, and not take it for plain text.
 func (d *draft) expands(p placeholder.Placeholder) bool {
 	if p.Bare {
-		return !d.literal && (d.client == clients.Gemini || d.fromShell) && p.Name == strings.ToUpper(p.Name)
+		// The $word of pa$word is more likely a part of a password than a variable.
+		isLikely := p.Name == strings.ToUpper(p.Name) || strings.Contains(p.Name, "_") || os.Getenv(p.Name) != ""
+		return !d.literal && (d.client == clients.Gemini || d.fromShell) && isLikely
 	}
 	return !d.literal || p.Name == "userHome"
 }
@@ -79,6 +81,9 @@ func (d *draft) reference(value, key string) (p placeholder.Placeholder, ok bool
 	}
 	// A password can begin with a dollar sign, and must not be shown as a name.
 	mayBePassword := key == "" || secret.IsName(key) || p.Name != strings.ToUpper(p.Name)
+	if d.client == clients.Gemini && strings.Trim(p.Name, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return p, true // It expands any $name.
+	}
 	return p, !p.Bare || d.expands(p) || !mayBePassword || p.Name == key || isConventional(p.Name) || os.Getenv(p.Name) != ""
 }
 

@@ -53,8 +53,7 @@ func (e *Entry) refuse(err error) {
 
 // assignNames gives each entry its name in prime, and finds the duplicates.
 // An entry that lacks consent takes part, so that consent changes no name.
-func (p *Plan) assignNames() {
-	taken := map[string]int{}
+func (p *Plan) assignNames(taken map[string]int, findSaved func(*Entry) string) {
 	var good, mended []*Entry // A name that needs mending must not take another's.
 	for _, e := range p.Entries(New) {
 		if e.reserved {
@@ -71,6 +70,9 @@ func (p *Plan) assignNames() {
 		key := [2]string{mend(e.Name), e.draft.identity()}
 		if holder := holders[key]; holder != nil {
 			e.Name, e.Outcome, e.Reason = holder.Name, Duplicate, "the same as in "+tilde.Shorten(holder.draft.path)
+			e.holder = holder
+		} else if name := findSaved(e); name != "" {
+			e.Name, e.isSaved, holders[key] = name, true, e
 		} else {
 			e.Name, holders[key] = freeName(key[0], e.draft.client, taken), e
 		}

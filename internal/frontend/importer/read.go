@@ -15,8 +15,10 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
 
@@ -32,28 +34,39 @@ type inputFile struct {
 	err error
 }
 
+func (f *inputFile) notef(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !strings.Contains(f.note, note) {
+		f.note = strings.TrimSpace(f.note + " " + note)
+	}
+}
+
 // A rawEntry is one server as its client has it.
 type rawEntry struct {
 	source
 	name   string
 	fields gjson.Result
+	// at is the path of the entry in its file.
+	at []string
 	// inputs are the defaults of VS Code's prompts, by id.
 	inputs map[string]string
 	// fromShell is set for a command line, in which a shell would expand $NAME.
 	// literal is set if the client expands nothing.
 	fromShell, literal bool
-	// switchedOff and deniedTools come from settings outside the entry.
-	switchedOff bool
-	deniedTools []string
+	restrictions
 }
 
 // Find reads every client's user-level file. The plan reports one that cannot be read.
-func Find() *Input {
+func Find() *Input { return find(clients.All(), false) }
+
+// FindAll is [Find] for some clients, with the servers that their files keep for single projects.
+func FindAll(known []clients.Client) *Input { return find(known, true) }
+
+func find(known []clients.Client, everyProject bool) *Input {
 	in := &Input{}
-	for _, c := range clients.All() {
+	for _, c := range known {
 		for _, path := range c.Files {
 			if _, err := os.Stat(path); !system.IsMissing(err) {
-				in.files = append(in.files, source{client: c.Name, path: path, userLevel: true}.read())
+				in.files = append(in.files, source{client: c.Name, path: path, userLevel: true, everyProject: everyProject}.read())
 			}
 		}
 	}
@@ -94,11 +107,11 @@ func onlyFile(file inputFile, label string) (*Input, error) {
 }
 
 func (s source) read() inputFile {
-	text, err := readText(s.path)
-	if err != nil {
+	var err error
+	if s.file, err = clientfile.Read(s.path); err != nil {
 		return inputFile{source: s, err: err}
 	}
-	return s.parse(text)
+	return s.parse(s.file.Text)
 }
 
 func (s source) parse(text []byte) inputFile {
@@ -122,9 +135,11 @@ func (s source) parse(text []byte) inputFile {
 		return file
 	case s.path == "-" && isLauncher(firstWord):
 		file.err = errors.New(`it is a server's own command; save it with "` + program.Command("add", "NAME", "--", "COMMAND") + `"`)
-	case s.isTOML() || hasCodexTable(text):
+	case clientfile.FormatOf(s.path) == clientfile.TOML || hasCodexTable(text):
 		file.client = clients.Codex
-		root, file.err = parseTOML(text)
+		root, file.err = clientfile.TOML.Parse(text)
+	case clientfile.FormatOf(s.path) == clientfile.YAML || isYAML(text):
+		root, file.err = clientfile.YAML.Parse(text)
 	default:
 		root, file.err = parseJSON(text)
 	}
@@ -139,11 +154,11 @@ func isLauncher(word string) bool {
 	return slices.Contains([]string{"npx", "bunx", "uvx", "uv", "pipx", "docker", "node", "python", "python3"}, word)
 }
 
-// sections are where clients keep their servers, as gjson paths. Editors
-// allow a setting's dotted name in place of nested objects.
-var sections = []string{
-	"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers",
-	`mcp\.servers`, `amp\.mcpServers`, "customizations.vscode.mcp.servers",
+// sections are where clients keep their servers. Editors allow a setting's dotted
+// name in place of nested objects.
+var sections = [][]string{
+	{"mcpServers"}, {"servers"}, {"mcp", "servers"}, {"mcp_servers"}, {"context_servers"}, {"powers", "mcpServers"},
+	{"mcp.servers"}, {"amp.mcpServers"}, {"customizations", "vscode", "mcp", "servers"},
 }
 
 // findEntries looks in every place where some client keeps its servers.
@@ -151,21 +166,26 @@ func (f *inputFile) findEntries(root gjson.Result) error {
 	// A project's own servers come first, as they do in Claude Code.
 	f.findProjectEntries(root.Get("projects"))
 	found := len(f.entries) > 0 || f.note != ""
-	for _, key := range sections {
-		servers := root.Get(key)
+	for _, path := range sections {
+		servers := rawjson.View(clientfile.Get(root, path...))
 		if servers.Type != gjson.Null && !servers.IsObject() {
-			return fmt.Errorf("%s must be an object with a member for each server", strings.ReplaceAll(key, `\`, ""))
+			return fmt.Errorf("%s must be an object with a member for each server", strings.Join(path, "."))
 		}
-		if key == "context_servers" && servers.Exists() {
+		if path[0] == "context_servers" && servers.Exists() {
 			f.client = cmp.Or(f.client, clients.Zed)
 		}
 		found = found || servers.Exists()
-		f.entries = append(f.entries, f.source.entries(members(servers))...)
+		f.entries = append(f.entries, f.source.entries(members(servers), path...)...)
+	}
+	// Other clients have other things under this name.
+	if extensions := root.Get("extensions"); f.client == clients.Goose || extensions.Get("@values.#(type)").Exists() {
+		f.client = clients.Goose
+		f.entries = append(f.entries, f.source.entries(members(extensions), "extensions")...)
 	}
 	// OpenCode keeps its servers under mcp, where other clients keep settings.
 	if servers := serverMembers(root.Get("mcp")); len(servers) > 0 && !isServer(root.Get("mcp")) {
 		f.client = cmp.Or(f.client, clients.OpenCode)
-		f.entries = append(f.entries, f.source.entries(servers)...)
+		f.entries = append(f.entries, f.source.entries(servers, "mcp")...)
 	}
 	found = found || len(f.entries) > 0 || f.client == clients.OpenCode && root.Get("mcp").Exists()
 	if !found && f.named {
@@ -207,40 +227,47 @@ func serverMembers(object gjson.Result) map[string]gjson.Result {
 	return servers
 }
 
-func (s source) entries(servers map[string]gjson.Result) (entries []rawEntry) {
+// entries takes the servers of the section at that path.
+func (s source) entries(servers map[string]gjson.Result, section ...string) (entries []rawEntry) {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		entries = append(entries, rawEntry{source: s, name: name, fields: servers[name]})
+		entries = append(entries, rawEntry{source: s, name: name, fields: servers[name], at: append(slices.Clip(section), name)})
 	}
 	return entries
 }
 
-// findProjectEntries takes the servers that Claude Code keeps for the current
-// project, but only if the file was named. It notes those left behind.
+// findProjectEntries takes the servers that Claude Code keeps for single projects:
+// all, or if the file was named those of the current one. It notes those left behind.
 func (f *inputFile) findProjectEntries(projects gjson.Result) {
 	byDir := members(projects)
 	maps.DeleteFunc(byDir, func(_ string, project gjson.Result) bool { return len(members(project.Get("mcpServers"))) == 0 })
-	for dir, _ := os.Getwd(); f.named && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		project, ok := byDir[dir]
-		if !ok {
-			continue
-		}
-		inProject := f.source
-		inProject.project = dir
-		disabled := nameSet(project.Get("disabledMcpServers"))
-		for _, e := range inProject.entries(members(project.Get("mcpServers"))) {
-			e.switchedOff = disabled[foldName(e.name)]
-			f.entries = append(f.entries, e)
-		}
-		delete(byDir, dir)
-		break
+	current, _ := os.Getwd()
+	for !byDir[filepath.ToSlash(current)].Exists() && current != filepath.Dir(current) {
+		current = filepath.Dir(current)
 	}
-	var dirs []string
+	var left, gone []string
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
-		dirs = append(dirs, tilde.Shorten(dir))
+		_, err := os.Stat(dir)
+		switch {
+		case f.everyProject && (err != nil || !filepath.IsAbs(dir)):
+			gone = append(gone, tilde.Shorten(dir))
+		case f.everyProject || (f.named && dir == filepath.ToSlash(current)):
+			inProject := f.source
+			inProject.project = filepath.FromSlash(dir)
+			disabled := nameSet(byDir[dir].Get("disabledMcpServers"))
+			for _, e := range inProject.entries(members(byDir[dir].Get("mcpServers")), "projects", dir, "mcpServers") {
+				e.switchedOff = disabled[foldName(e.name)]
+				f.entries = append(f.entries, e)
+			}
+		default:
+			left = append(left, tilde.Shorten(dir))
+		}
 	}
-	if len(dirs) > 0 {
-		f.note = fmt.Sprintf(`It also has servers meant for one project only (%s). To take those, run "%s %s" in that project.`,
-			strings.Join(dirs, ", "), program.Command("import"), tilde.Shorten(f.path))
+	if len(left) > 0 {
+		f.notef(`It also has servers meant for one project only (%s). To take those, run "%s %s" in that project.`,
+			strings.Join(left, ", "), program.Command("import"), tilde.Shorten(f.path))
+	}
+	if len(gone) > 0 {
+		f.notef("It also has servers for projects that are gone: %s.", strings.Join(gone, ", "))
 	}
 }
 

@@ -3,10 +3,12 @@ package importer
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 )
+
+const geminiExtension = "gemini-extension.json"
 
 // A source is where entries come from, and what that says about them.
 type source struct {
@@ -18,6 +20,10 @@ type source struct {
 	userLevel bool
 	// named is set if the user asked for this file.
 	named bool
+	// everyProject takes the servers that the file keeps for single projects.
+	everyProject bool
+	// file is nil for pasted text.
+	file *clientfile.File
 }
 
 // namedFile tells from an absolute path whose file it is.
@@ -27,13 +33,17 @@ func namedFile(path string) source {
 		if slices.Contains(c.Files, path) {
 			return source{client: c.Name, path: path, userLevel: true, named: true}
 		}
-		for _, top := range []string{path, filepath.Dir(path)} {
-			if slices.Contains(c.ProjectNames, filepath.Base(top)) {
+		for _, top := range []string{path, filepath.Dir(path), filepath.Dir(filepath.Dir(path))} {
+			if slices.Contains(c.ProjectNames, filepath.Base(top)) && len(filepath.Dir(top)) > len(s.project) {
 				s.client, s.project = c.Name, filepath.Dir(top)
 			}
 		}
 	}
+	switch filepath.Base(path) {
+	case geminiExtension:
+		return source{client: clients.Gemini, path: path, userLevel: true, named: true}
+	case "cline_mcp_settings.json":
+		s.client = clients.Cline
+	}
 	return s
 }
-
-func (s source) isTOML() bool { return strings.EqualFold(filepath.Ext(s.path), ".toml") }

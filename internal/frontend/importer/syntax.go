@@ -2,38 +2,26 @@ package importer
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/jsonc"
-	"github.com/prime-mcp/prime/internal/base/textfile"
+	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 )
 
-// maxSize is above the limit for settings, as Claude Code keeps history in its file.
-const maxSize = 64 << 20
-
 func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, textfile.WithoutPath(err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), maxSize+1))
-	return text, textfile.WithoutPath(err)
+	file, err := clientfile.Read(path)
+	return file.Text, err
 }
 
 func checkText(text []byte) error {
-	if len(text) > maxSize {
-		return fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
+	if len(text) > clientfile.MaxSize {
+		return fmt.Errorf("it is larger than the limit of %d MiB", clientfile.MaxSize>>20)
 	}
 	for line, content := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
@@ -76,51 +64,20 @@ func hasCodexTable(text []byte) bool {
 	return false
 }
 
+// isYAML recognises pasted text by the section that it begins with.
+func isYAML(text []byte) bool {
+	return slices.Contains([]string{"extensions:", "mcpServers:", "mcp_servers:"}, string(firstLine(text)))
+}
+
 // parseJSON also reads members that were copied without the braces around them.
 func parseJSON(text []byte) (gjson.Result, error) {
 	addedLines := 0
 	if bytes.HasPrefix(firstLine(text), []byte(`"`)) {
 		text, addedLines = fmt.Appendf(nil, "{\n%s\n}", text), 1
 	}
-	root, err := jsonc.Parse("", text, true)
+	root, err := clientfile.JSON.Parse(text)
 	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
 		return gjson.Result{}, fmt.Errorf("line %d, column %d: %s", syntax.Line-addedLines, syntax.Column, syntax.Reason)
 	}
-	if root == nil {
-		return gjson.Result{}, err
-	}
-	root.Minimize()
-	return gjson.ParseBytes(root.Pack()), nil
-}
-
-// parseTOML returns the servers of a Codex file, as JSON.
-func parseTOML(text []byte) (gjson.Result, error) {
-	var file struct {
-		Servers any `toml:"mcp_servers" json:"mcp_servers,omitempty"`
-	}
-	if err := toml.Unmarshal(text, &file); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := syntax.Position()
-			return gjson.Result{}, fmt.Errorf("line %d, column %d: not valid TOML%s", line, column, invisibleAt(text, line, column))
-		}
-		return gjson.Result{}, errors.New("not valid TOML")
-	}
-	asJSON, err := json.Marshal(file)
-	if err != nil {
-		return gjson.Result{}, errors.New("mcp_servers holds inf or nan, which no setting can be")
-	}
-	return gjson.ParseBytes(asJSON), nil
-}
-
-// invisibleAt names the character at a position if an editor would not show it.
-func invisibleAt(text []byte, line, column int) string {
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
-		return ""
-	}
-	rest := lines[line-1][column-1:]
-	if r, _ := utf8.DecodeRune(rest); !strconv.IsPrint(r) && r != '\t' && r != '\n' && !bytes.HasPrefix(rest, []byte("\r\n")) {
-		return fmt.Sprintf(", because of the invisible character %U", r)
-	}
-	return ""
+	return root, err
 }

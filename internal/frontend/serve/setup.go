@@ -54,7 +54,7 @@ func (s *Setup) notef(format string, args ...any) {
 // files. To count the tools, it lists the connections that have no stored listing.
 func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 	known := clients.All()
-	index := slices.IndexFunc(known, func(c clients.Client) bool { return c.ID == opts.Client && c.Section != "" })
+	index := slices.IndexFunc(known, func(c clients.Client) bool { return c.ID == opts.Client })
 	if index < 0 {
 		return nil, refusef(host.CodeUsage, "there is no client %q; choose from %s", opts.Client, strings.Join(clients.IDs(), ", "))
 	}

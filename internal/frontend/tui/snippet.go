@@ -95,7 +95,7 @@ func (s *sheet) plan(plan *importer.Plan) {
 
 func (s *screen) savePlan(plan *importer.Plan) {
 	s.start("Add servers", "Saving", func(ctx context.Context, _ *task) outcome {
-		if err := plan.Save(ctx, s.host); err != nil {
+		if err := plan.Save(ctx); err != nil {
 			return outcome{err: err, retry: func() { s.savePlan(plan) }}
 		}
 		added := plan.Entries(importer.Added)

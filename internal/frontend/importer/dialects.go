@@ -1,0 +1,90 @@
+package importer
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/frontend/clients"
+)
+
+// respellGoose gives Goose's fields the names that other clients use.
+func (d *draft) respellGoose(f fields) {
+	for own, common := range map[string]string{"cmd": "command", "envs": "env", "uri": "url", "available_tools": "enabledTools"} {
+		// An empty list of tools means all of them there.
+		if _, value := f.take(own); value.Exists() && value.Raw != "[]" {
+			f.left[common] = value
+		}
+	}
+	f.take("bundled", "display_name")
+	if slices.Contains([]string{"builtin", "platform", "frontend", "inline_python"}, f.left["type"].Str) {
+		d.refuse("it is a part of Goose, and no server of its own", "")
+	}
+	for _, name := range f.list("env_keys") {
+		d.notef("Goose keeps the value of %s in its keyring, which import does not read.", name)
+		if f.left["command"].Exists() {
+			d.refer(slot{kind: envSlot, key: name, origin: "env_keys"}, name)
+		}
+	}
+}
+
+// withExtensionPaths fills in the placeholders that only a Gemini extension has.
+func withExtensionPaths(entry gjson.Result, dir string) gjson.Result {
+	quoted := plainjson.Quote(dir)
+	paths := strings.NewReplacer("${extensionPath}", string(quoted[1:len(quoted)-1]), "${workspacePath}", "${workspaceFolder}")
+	return gjson.Parse(paths.Replace(entry.Raw))
+}
+
+// timeoutIsInSeconds says how to read "timeout", which most clients give in milliseconds.
+func (d *draft) timeoutIsInSeconds(timeout float64) bool {
+	if d.client != "" {
+		return slices.Contains([]string{clients.Zed, clients.Cline, clients.Goose}, d.client)
+	}
+	// These fields mark an entry of Cline or Roo Code, whose longest timeout is an hour.
+	const hour = 3600
+	return timeout <= hour && (d.fields.Get("autoApprove").Exists() || d.fields.Get("alwaysAllow").Exists())
+}
+
+// followWorkspace makes a user-wide server that names the open project run in its
+// caller's. The placeholder has become ".", which then means the same.
+func (d *draft) followWorkspace() {
+	namesWorkspace := func(value gjson.Result) bool {
+		return slices.ContainsFunc([]string{"workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR"}, func(name string) bool {
+			return strings.Contains(value.Raw, "{"+name)
+		})
+	}
+	if !d.userLevel || d.project != "" || d.literal || d.server.Command == "" || !namesWorkspace(d.fields) {
+		return
+	}
+	if d.server.Cwd == "" {
+		d.server.Cwd = "."
+	}
+	for name, value := range d.fields.ForEach {
+		if name.Str != "cwd" && namesWorkspace(value) && d.server.Cwd != "." {
+			d.refuse("it names the open project, and runs in another directory", addByHand())
+		}
+	}
+}
+
+// pointsAtPrime recognises "prime mcp serve", also behind a launcher or a shell
+// or under another name, and the HTTP entry that "serve --setup" writes.
+func (d *draft) pointsAtPrime() bool {
+	if address, err := url.Parse(d.server.URL); err == nil && d.name == "prime" && address.Path == "/mcp" {
+		return slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, address.Hostname())
+	}
+	self, _ := os.Executable()
+	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(d.endpoint()))
+	mcp := slices.Index(words, "mcp")
+	if mcp < 0 || !slices.Contains(words[mcp:], "serve") {
+		return false
+	}
+	return slices.Contains(words[mcp:], "--bare") || slices.ContainsFunc(words[:mcp], func(word string) bool {
+		name := filepath.Base(word)
+		return name == filepath.Base(self) || slices.Contains([]string{"prime", "prime-mcp"}, strings.TrimSuffix(name, ".exe"))
+	})
+}
