@@ -3,6 +3,10 @@ package params
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
 // How much of a schema's choices is written out. One long list may stand behind
@@ -25,12 +29,24 @@ func (s Schema) Signature() string {
 	var required, optional []string
 	for _, property := range s.Properties() {
 		if property.Required {
-			required = append(required, property.Name+": "+property.ShortTypeName())
+			required = append(required, Name(property.Name)+": "+property.ShortTypeName())
 		} else {
-			optional = append(optional, property.Name+"?: "+property.ShortTypeName())
+			optional = append(optional, Name(property.Name)+"?: "+property.ShortTypeName())
 		}
 	}
 	return "(" + strings.Join(append(required, optional...), ", ") + ")"
+}
+
+// Name returns the name of a tool or a member, as a JSON string unless it is one
+// plain word. So no name can pass for the text around it.
+func Name(name string) string {
+	isOdd := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("_-./$@", r)
+	}
+	if name != "" && !strings.ContainsFunc(name, isOdd) {
+		return name
+	}
+	return string(termtext.JSON(plainjson.Quote(name)))
 }
 
 // ShortTypeName is [Schema.TypeName] as a signature has it: without null, and with few choices.

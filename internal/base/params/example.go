@@ -50,7 +50,7 @@ func (m *exampleMaker) object(s Schema) json.RawMessage {
 	atTop := len(m.enclosing) == 0
 	m.enclosing = append(m.enclosing, s.find("properties"))
 	for _, property := range s.Properties() {
-		wanted := property.Required || m.budget > 0 && (!atTop || property.holdsObjects()) && !m.repeats(property.Schema)
+		wanted := property.Required || (m.budget > 0 && (!atTop || property.holdsObjects()) && !m.repeats(property.Schema))
 		// Required members may overdraw the budget, but only once over.
 		if wanted && m.budget > -exampleMembers {
 			m.budget--
@@ -88,10 +88,7 @@ func (m *exampleMaker) value(s Schema, fillArray bool) json.RawMessage {
 		}
 		return slices.Concat([]byte("["), m.value(s.Items(), false), []byte("]"))
 	case "integer", "number":
-		if minimum := s.Get("minimum"); minimum.Type == gjson.Number && isShortJSON(minimum) {
-			return json.RawMessage(minimum.Raw)
-		}
-		return json.RawMessage("0")
+		return s.exampleNumber(types[0] == "integer")
 	case "boolean":
 		return json.RawMessage("false")
 	}

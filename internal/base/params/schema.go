@@ -69,21 +69,23 @@ func (s Schema) Properties() []Property {
 		for _, name := range members.names {
 			if !seen[name] {
 				seen[name] = true
-				properties = append(properties, Property{name, required[name], Schema{members.children[name]}})
+				member, _ := s.Property(name)
+				properties = append(properties, Property{name, required[name], member})
 			}
 		}
 	}
 	return properties
 }
 
-// Property returns the schema of a member that an object declares.
+// Property returns the schema of a member that an object declares, in any of its branches.
 func (s Schema) Property(name string) (member Schema, declared bool) {
-	for _, branch := range s.branches() {
-		if members := branch.child("properties"); members.isObject() && members.child(name) != nil {
-			return Schema{members.child(name)}, true
+	found := s.node.gather(func(branch *node) *node {
+		if members := branch.child("properties"); members.isObject() {
+			return members.child(name)
 		}
-	}
-	return Schema{}, false
+		return nil
+	})
+	return Schema{found}, found != nil
 }
 
 // Member returns the schema of an object's member, declared or not.
@@ -95,7 +97,9 @@ func (s Schema) Member(name string) Schema {
 }
 
 // Items returns the schema of an array's elements.
-func (s Schema) Items() Schema { return Schema{s.find("items")} }
+func (s Schema) Items() Schema {
+	return Schema{s.node.gather(func(branch *node) *node { return branch.child("items") })}
+}
 
 // A Choice is one of the values that a schema lists. Its Title may be empty.
 type Choice struct {

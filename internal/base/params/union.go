@@ -1,5 +1,7 @@
 package params
 
+import "slices"
+
 // maxLinks is how many references and branches are followed from one schema. It
 // bounds the work on a schema whose references loop or multiply.
 const maxLinks = 512
@@ -54,6 +56,44 @@ func (n *node) follow(withOptions bool) *union {
 		}
 	}
 	return u
+}
+
+// gather returns one schema for a part that several branches of n may declare, such
+// as the member that tells them apart. It is nil if none does.
+func (n *node) gather(partOf func(branch *node) *node) *node {
+	var owners []*node
+	for _, branch := range n.merged().branches {
+		if partOf(branch) != nil {
+			owners = append(owners, branch)
+		}
+	}
+	if len(owners) == 0 {
+		return nil
+	}
+	first := partOf(owners[0])
+	if len(owners) == 1 {
+		return first
+	}
+
+	var links keywords
+	certain := n.follow(false).branches
+	for _, owner := range owners {
+		if slices.Contains(certain, owner) {
+			links.all = append(links.all, partOf(owner))
+		}
+	}
+	for _, owner := range owners {
+		// An option that names no type only narrows what is certain.
+		if part := partOf(owner); !slices.Contains(certain, owner) && (links.all == nil || part.merged().constrains()) {
+			links.options = append(links.options, part)
+		}
+	}
+	// The first declaration gives the description and the like.
+	first.index()
+	joined := &node{value: first.value, root: first.root, depth: first.depth}
+	joined.indexOnce.Do(func() { joined.names, joined.children = first.names, first.children })
+	joined.keywordsOnce.Do(func() { joined.keywords = &links })
+	return joined
 }
 
 // constrains reports whether the union is known to rule out some values.

@@ -124,16 +124,3 @@ func finalByte(s string, start int, lastParameter byte) int {
 	}
 	return start
 }
-
-// FirstSentence shortens a description to one clean line.
-func FirstSentence(text string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(Clean(text)), "\n\n")
-	line := Line(paragraph)
-	for i := 1; i+2 < len(line); i++ {
-		// A capital tells the end of a sentence from "e.g. this".
-		if line[i] == '.' && line[i+1] == ' ' && 'A' <= line[i+2] && line[i+2] <= 'Z' {
-			return line[:i+1]
-		}
-	}
-	return line
-}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 const (
@@ -74,18 +76,34 @@ func (o *output) addResult(res result) {
 	}
 }
 
-// wrapsText recognizes {"result": "…"} around a copy of the only text block,
-// which is how server frameworks return a plain string.
+// WrapsText reports whether a result's structured content only wraps a copy of its
+// text, as {"result": "…"} does. That is how server frameworks return a plain string.
+func WrapsText(raw []byte) bool { return wrapsText(parseResult(rawjson.View(raw))) }
+
 func wrapsText(res result) bool {
-	if len(res.content) != 1 || !res.structured.IsObject() {
+	fields := rawjson.ParseObject(rawjson.Bytes(res.structured))
+	if len(fields) != 1 || res.moreBlocks > 0 {
 		return false
 	}
-	var fields []gjson.Result
-	res.structured.ForEach(func(_, value gjson.Result) bool {
-		fields = append(fields, value)
-		return len(fields) < 2
-	})
-	return len(fields) == 1 && fields[0].Str != "" && fields[0].Str == res.content[0].Get("text").Str
+	text, hasText := textOf(res.content)
+	wrapped := rawjson.View(fields[0].Value)
+	if fields[0].Name == "content" && wrapped.IsArray() {
+		// Some servers repeat the blocks themselves.
+		blocks := wrapped.Array()
+		repeated, _ := textOf(blocks)
+		return hasText && len(blocks) == len(res.content) && repeated == text
+	}
+	return hasText && wrapped.Type == gjson.String && wrapped.Str == text
+}
+
+func textOf(blocks []gjson.Result) (text string, found bool) {
+	var texts []string
+	for _, block := range blocks {
+		if block.Get("type").Str == "text" {
+			texts = append(texts, block.Get("text").Str)
+		}
+	}
+	return strings.Join(texts, "\n"), texts != nil
 }
 
 func (o *output) addAttachment(kind string, item gjson.Result) {

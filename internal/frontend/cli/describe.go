@@ -91,7 +91,7 @@ func printProperties(out *output, properties []params.Property, indent string, b
 		if p.Required {
 			facts = append(facts, "required")
 		}
-		for _, keyword := range []string{"default", "format", "minimum", "maximum", "pattern"} {
+		for _, keyword := range []string{"default", "format", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf", "pattern"} {
 			if value := p.Get(keyword); value.Type != gjson.Null {
 				facts = append(facts, keyword+" "+value.Raw)
 			}

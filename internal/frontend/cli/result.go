@@ -77,7 +77,7 @@ func (d *delivery) payload(result host.Result, f format) error {
 	hasText := len(others) < len(blocks)
 	structured := result.Structured()
 	// Where there is no text, structured content is better than nothing.
-	if f == formatContent && hasText {
+	if hasText && structured != nil && (f == formatContent || card.WrapsText(result)) {
 		structured = nil
 	}
 
