@@ -10,6 +10,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
+	"github.com/prime-mcp/prime/internal/frontend/kept"
 )
 
 func searchCommand() *command {
@@ -87,9 +88,26 @@ func noteCoverage(notes *notes, found *host.ToolSearch) {
 		notes.notef("Nothing was searched, because no connection is ready to use.\n%s", runHint(program.Command("list"), "see their states"))
 	case len(found.Tools) == 0 && len(found.Searched) > 8:
 		notes.notef("No tool of %d connections matches.", len(found.Searched))
+	case len(found.Tools) == 0 && len(found.Searched) == 1:
+		notes.notef("No tool of %s matches.\n%s", found.Searched[0], runHint(program.Command("tools", found.Searched[0]), "list them all"))
 	case len(found.Tools) == 0 && len(found.Searched) > 0:
 		notes.notef("No tool of %s matches.", strings.Join(found.Searched, ", "))
 	case found.Truncated:
 		notes.notef("There may be more: raise --limit (up to 50), add a word, or name one connection with --connection.")
 	}
+}
+
+// maxResultFlag reads the limit on a result of serve --search.
+func maxResultFlag(flags *urfave.Context) (int, error) {
+	if !flags.IsSet("max-result") {
+		return kept.DefaultLimit, nil
+	}
+	if !flags.Bool("search") {
+		return 0, usagef("--max-result needs --search, whose read_result tool gives the rest of a result")
+	}
+	limit, err := kept.ParseLimit(flags.String("max-result"))
+	if err != nil {
+		return 0, usagef("--max-result: %v", err)
+	}
+	return limit, nil
 }

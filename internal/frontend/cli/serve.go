@@ -35,7 +35,8 @@ func serveCommand() *command {
 		},
 		flags: []urfave.Flag{
 			argv.Switch("bare", "serve one connection as itself, under its own names"),
-			argv.Switch("search", "list four tools that find and call the others"),
+			argv.Switch("search", "list five tools that find and call the others"),
+			argv.Text("max-result", "with --search, give a preview of a result over `SIZE` (48KiB; 0 is no limit)"),
 			argv.Switch("read-only", "serve only the tools that their servers mark read-only"),
 			argv.Text("listen", "serve HTTP at /mcp on this loopback `ADDRESS`"),
 			argv.Text("token-env-var", "the `VARIABLE` that holds the token for --listen"),
@@ -52,6 +53,10 @@ func runServe(inv *invocation) error {
 	}
 	if inv.flags.Bool("bare") && (len(inv.args) != 1 || inv.flags.Bool("search")) {
 		return usagef("--bare takes the name of one connection, and no --search")
+	}
+	maxResult, err := maxResultFlag(inv.flags)
+	if err != nil {
+		return err
 	}
 	var server *serve.Server
 	h, err := inv.hosts.open(host.Options{
@@ -71,6 +76,7 @@ func runServe(inv *invocation) error {
 		Connections: inv.args,
 		Bare:        inv.flags.Bool("bare"),
 		Search:      inv.flags.Bool("search"),
+		MaxResult:   maxResult,
 		ReadOnly:    inv.flags.Bool("read-only"),
 		Caller:      inv.connector.caller(),
 	})

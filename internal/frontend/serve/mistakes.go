@@ -23,13 +23,15 @@ import (
 
 // checkedCall calls a tool, and adds its signature if the arguments were at fault.
 func (c *caller) checkedCall(ctx context.Context, opts host.CallOptions, args searchArguments) (json.RawMessage, error) {
-	if err := c.admitNamed(ctx, args.connection); err != nil {
+	err := c.admitNamed(ctx, args.connection)
+	if err == nil {
+		err = c.checkRequired(ctx, opts, args)
+	}
+	if err != nil {
+		c.logUnsent(args, err)
 		return nil, err
 	}
-	if err := c.checkRequired(ctx, opts, args); err != nil {
-		return nil, err
-	}
-	result, err := c.call(ctx, opts, args.connection, args.tool, args.arguments)
+	result, err := c.shortened(c.call(ctx, opts, args.connection, args.tool, args.arguments))
 	if err == nil && !host.Result(result).IsError() {
 		return result, nil
 	}
@@ -45,13 +47,18 @@ func (c *caller) checkedCall(ctx context.Context, opts host.CallOptions, args se
 	switch e := hostError(err); {
 	case e.Code == host.CodeNotFound && listing != nil:
 		// The host's message may suggest a tool that --read-only hides.
-		return nil, advised{refusef(e.Code, "%s offers no tool %q", args.connection, args.tool), similarTools(listing, args.tool)}
-	case e.Code == host.CodeExcluded && tool != nil && !tool.ReadOnly():
+		return nil, advised{refusef(e.Code, "%s offers no tool %q", args.connection, args.tool), c.similarTools(listing, args.tool)}
+	case e.Code == host.CodeExcluded && tool != nil && opts.ReadOnly && !c.host.IsReadOnly(args.connection, tool):
 		return nil, advised{err, "This tool is not read-only. Call it with call_tool."}
 	case e.RPCCode == jsonrpc.CodeInvalidParams && tool != nil:
 		return nil, advised{err, signatureAdvice(tool)}
 	}
 	return nil, err
+}
+
+// logUnsent logs a call that was refused here, and so never came to the host.
+func (c *caller) logUnsent(args searchArguments, cause error) {
+	c.host.LogUnsent(args.connection, args.tool, args.arguments, hostError(cause))
 }
 
 // checkRequired refuses a call that lacks a required argument. A stored listing
@@ -68,11 +75,14 @@ func (c *caller) checkRequired(ctx context.Context, opts host.CallOptions, args 
 		}
 		return unsent{err}
 	}
-	if (opts.ReadOnly || c.opts.ReadOnly) && !tool.ReadOnly() {
+	if (opts.ReadOnly || c.opts.ReadOnly) && !c.host.IsReadOnly(args.connection, tool) {
 		return nil // Likewise, and the signature is not this caller's to see.
 	}
 	if missing := missingArguments(tool, args.arguments); len(missing) > 0 {
-		return advised{refusef(host.CodeUsage, "%s needs %s", args.tool, strings.Join(missing, ", ")), signatureAdvice(tool)}
+		for i, name := range missing {
+			missing[i] = params.Name(name)
+		}
+		return advised{refusef(host.CodeUsage, "%s needs %s", params.Name(args.tool), strings.Join(missing, ", ")), signatureAdvice(tool)}
 	}
 	return nil
 }
@@ -90,7 +100,7 @@ func strays(tool host.Tool, arguments json.RawMessage) bool {
 	schema := params.Parse(tool.InputSchema())
 	for name, value := range rawjson.View(arguments).ForEach {
 		member, declared := schema.Property(name.Str)
-		if declared && !fits(member, value) || !declared && len(schema.Properties()) > 0 {
+		if (declared && !fits(member, value)) || (!declared && len(schema.Properties()) > 0) {
 			return true
 		}
 	}
@@ -126,7 +136,7 @@ func hasType(value gjson.Result, jsonType string) bool {
 	return value.Type == gjson.Null
 }
 
-// ownMistake says what is wrong with the arguments of one of the four tools, if
+// ownMistake says what is wrong with the arguments of one of our own tools, if
 // anything. It is strict, or a misplaced argument would be dropped in silence.
 func ownMistake(definition host.Tool, arguments json.RawMessage) string {
 	given := rawjson.View(arguments)
@@ -155,10 +165,10 @@ func ownMistake(definition host.Tool, arguments json.RawMessage) string {
 	return ""
 }
 
-// usage gives the signature of one of the four tools, and of the tool that its arguments name.
+// usage gives the signature of one of our own tools, and of the tool that its arguments name.
 func (c *caller) usage(definition host.Tool, args searchArguments) string {
 	usage := "Usage: " + definition.Name() + definition.Signature()
-	if _, takesArguments := params.Parse(definition.InputSchema()).Property("arguments"); !takesArguments {
+	if !isCall(definition) {
 		return usage
 	}
 	usage += `. The tool's own arguments go inside "arguments", as an object.`
@@ -168,18 +178,21 @@ func (c *caller) usage(definition host.Tool, args searchArguments) string {
 	return usage
 }
 
+// isCall reports whether one of search mode's own tools calls another.
+func isCall(definition host.Tool) bool { return strings.HasPrefix(definition.Name(), "call_") }
+
 func signatureAdvice(tool host.Tool) string {
-	return "The signature is " + tool.Name() + tool.Signature() + ". describe_tool gives the whole schema."
+	return "The signature is " + signature(tool) + ". describe_tool gives the whole schema."
 }
 
 // similarTools suggests what a model may have meant by a name that a connection lacks.
-func similarTools(listing *host.Listing, name string) string {
+func (c *caller) similarTools(listing *host.Listing, name string) string {
 	names := make([]string, len(listing.Tools))
 	for i, tool := range listing.Tools {
 		names[i] = tool.Name()
 	}
 	if near := rank.Nearest(name, names); near != "" {
-		return "Did you mean this? " + matchLine(listing.Connection, findTool(listing, near))
+		return "Did you mean this? " + c.matchLine(listing.Connection, findTool(listing, near))
 	}
 	return "Find the tool with search_tools."
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -21,8 +22,8 @@ const (
 	maxMatches     = 50
 	// maxNamed is how many connections a message names before it counts the rest.
 	maxNamed = 50
-	// maxSummaryWidth bounds a first sentence.
-	maxSummaryWidth = 200
+	// maxSummaryWidth bounds a first sentence, and maxSignatureWidth a signature.
+	maxSummaryWidth, maxSignatureWidth = 200, 2000
 )
 
 const (
@@ -32,12 +33,11 @@ const (
 		"required":["connection","tool"]}`
 
 	searchTools = `{"name":"search_tools",
-		"description":"Find tools in the user's connected services. Say what you want to do in a few keywords. Returns the best matches, each with its connection, signature and summary.",
+		"description":"Find tools in the user's connected services. Say what you want to do in a few keywords. Returns the best matches, each with its connection, signature and summary. Give a connection and no query to list all of its tools.",
 		"inputSchema":{"type":"object","properties":{
 			"query":{"type":"string"},
 			"connection":{"type":"string","description":"Search only this connection"},
-			"limit":{"type":"integer","description":"How many matches: 5 by default, at most 50"}},
-			"required":["query"]},
+			"limit":{"type":"integer","description":"How many matches: 5 by default, at most 50"}}},
 		"annotations":{"readOnlyHint":true}}`
 	describeTool = `{"name":"describe_tool",
 		"description":"Get a tool's whole definition, with its input schema, and its server's instructions. Use it when the signature is not enough.",
@@ -50,10 +50,19 @@ const (
 		"description":"Call a tool that search_tools marked read-only, and return its result. Refuses any other tool.",
 		"inputSchema":` + callSchema + `,
 		"annotations":{"readOnlyHint":true}}`
+	readResultTool = `{"name":"read_result",
+		"description":"Read a result that was too large to show, without calling its tool again. Returns a page of it, the lines that hold some text, or a part of its JSON.",
+		"inputSchema":{"type":"object","properties":{
+			"resultId":{"type":"string"},
+			"offset":{"type":"integer","description":"The byte to start at: 0 by default"},
+			"find":{"type":"string","description":"Return only the lines that hold this text"},
+			"path":{"type":"string","description":"Read only this part of the JSON, such as items.0.name"}},
+			"required":["resultId"]},
+		"annotations":{"readOnlyHint":true}}`
 )
 
 func searchToolDefinitions() []json.RawMessage {
-	return []json.RawMessage{[]byte(searchTools), []byte(describeTool), []byte(callTool), []byte(callReadOnlyTool)}
+	return []json.RawMessage{[]byte(searchTools), []byte(describeTool), []byte(callTool), []byte(callReadOnlyTool), []byte(readResultTool)}
 }
 
 func searchInstructions(current *snapshot) string {
@@ -76,7 +85,7 @@ func connectionList(current *snapshot) string {
 	return "The connections are: " + strings.Join(ids, ", ") + "."
 }
 
-// searchArguments are the arguments of all four tools.
+// searchArguments are the arguments of the tools that find, describe and call.
 type searchArguments struct {
 	query, connection, tool string
 	limit                   int
@@ -93,7 +102,7 @@ func (c *caller) callSearchTool(ctx context.Context, opts host.CallOptions, name
 
 	given := rawjson.View(raw)
 	args := searchArguments{
-		query:      given.Get("query").Str,
+		query:      strings.TrimSpace(given.Get("query").Str),
 		connection: given.Get("connection").Str,
 		tool:       given.Get("tool").Str,
 		limit:      int(given.Get("limit").Int()),
@@ -102,14 +111,20 @@ func (c *caller) callSearchTool(ctx context.Context, opts host.CallOptions, name
 		args.arguments = rawjson.Bytes(inner)
 	}
 	if mistake := ownMistake(definition, raw); mistake != "" {
-		return nil, advised{refusef(host.CodeUsage, "%s: %s", name, mistake), c.usage(definition, args)}
+		err := advised{refusef(host.CodeUsage, "%s: %s", name, mistake), c.usage(definition, args)}
+		if isCall(definition) && args.connection != "" && args.tool != "" {
+			c.logUnsent(args, err)
+		}
+		return nil, err
 	}
 
 	switch name {
 	case "search_tools":
-		return c.search(ctx, args)
+		return c.shortened(c.search(ctx, args))
 	case "describe_tool":
-		return c.describeTool(ctx, args)
+		return c.shortened(c.describeTool(ctx, args))
+	case "read_result":
+		return c.readResult(given)
 	case "call_read_only_tool":
 		opts.ReadOnly = true
 	}
@@ -117,6 +132,9 @@ func (c *caller) callSearchTool(ctx context.Context, opts host.CallOptions, name
 }
 
 func (c *caller) search(ctx context.Context, args searchArguments) (json.RawMessage, error) {
+	if args.query == "" {
+		return c.listConnection(ctx, args)
+	}
 	current := c.directory.settled(ctx)
 	if current.err != nil {
 		return nil, unsent{current.err}
@@ -135,10 +153,14 @@ func (c *caller) search(ctx context.Context, args searchArguments) (json.RawMess
 
 	var lines []string
 	for _, match := range host.SearchListings(args.query, current.listings, limit) {
-		lines = append(lines, matchLine(match.Connection, current.tool(match.Connection, match.Name)))
+		lines = append(lines, c.matchLine(match.Connection, current.tool(match.Connection, match.Name)))
 	}
-	if len(lines) == 0 {
-		lines = append(lines, "No tool matches. Try other words. "+connectionList(current))
+	switch {
+	case len(lines) > 0:
+	case args.connection != "":
+		lines = append(lines, fmt.Sprintf("No tool of %s matches. To list all of its tools, call search_tools with that connection and no query.", args.connection))
+	default:
+		lines = append(lines, "No tool matches. Try other words, or give a connection and no query to list its tools. "+connectionList(current))
 	}
 	if args.connection == "" {
 		lines = append(lines, c.unsearched(current)...)
@@ -146,15 +168,46 @@ func (c *caller) search(ctx context.Context, args searchArguments) (json.RawMess
 	return textResult(strings.Join(lines, "\n")), nil
 }
 
-func matchLine(connection string, tool host.Tool) string {
-	line := fmt.Sprintf("connection: %s, tool: %s%s", connection, tool.Name(), tool.Signature())
-	if tool.ReadOnly() {
+// listConnection answers a search that has no query.
+func (c *caller) listConnection(ctx context.Context, args searchArguments) (json.RawMessage, error) {
+	if args.connection == "" {
+		return nil, advised{refusef(host.CodeUsage, `search_tools needs a "query", or a "connection" to list`), connectionList(c.directory.recent())}
+	}
+	listing, err := c.listing(ctx, args.connection)
+	if err != nil {
+		return nil, err
+	}
+	tools := listing.Tools
+	if len(tools) == 0 {
+		return textResult(args.connection + " offers no tools."), nil
+	}
+	if args.limit > 0 {
+		tools = tools[:min(args.limit, len(tools))]
+	}
+	var lines []string
+	for _, tool := range tools {
+		lines = append(lines, c.matchLine(args.connection, tool))
+	}
+	if rest := len(listing.Tools) - len(tools); rest > 0 {
+		lines = append(lines, fmt.Sprintf("It has %d more. Leave out the limit to list them all.", rest))
+	}
+	return textResult(strings.Join(lines, "\n")), nil
+}
+
+// matchLine gives a tool exactly one line, whatever its server wrote.
+func (c *caller) matchLine(connection string, tool host.Tool) string {
+	line := fmt.Sprintf("connection: %s, tool: %s", connection, signature(tool))
+	if c.host.IsReadOnly(connection, tool) {
 		line += " [read-only]"
 	}
 	if summary := termtext.Clip(termtext.FirstSentence(tool.Description()), maxSummaryWidth); summary != "" {
 		line += " - " + summary
 	}
 	return line
+}
+
+func signature(tool host.Tool) string {
+	return params.Name(tool.Name()) + termtext.Clip(termtext.Line(tool.Signature()), maxSignatureWidth)
 }
 
 // unsearched names the connections that a search left out, so that a model does
@@ -215,7 +268,7 @@ func (c *caller) describeTool(ctx context.Context, args searchArguments) (json.R
 	}
 	tool := findTool(listing, args.tool)
 	if tool == nil {
-		return nil, advised{refusef(host.CodeNotFound, "%s offers no tool %q", args.connection, args.tool), similarTools(listing, args.tool)}
+		return nil, advised{refusef(host.CodeNotFound, "%s offers no tool %q", args.connection, args.tool), c.similarTools(listing, args.tool)}
 	}
 
 	description := struct {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
+	"github.com/prime-mcp/prime/internal/frontend/kept"
 )
 
 // serverName is what prime calls itself in a handshake, and what setup names its entry.
@@ -27,8 +28,10 @@ type Options struct {
 	Connections []string
 	// Bare serves the one connection as itself.
 	Bare bool
-	// Search lists four tools that find and call the others.
+	// Search lists five tools that find and call the others.
 	Search bool
+	// MaxResult is the size above which Search gives a preview of a result. 0 is no limit.
+	MaxResult int
 	// ReadOnly offers only the tools that their servers mark readOnlyHint.
 	ReadOnly bool
 	// Caller is who the server is to the host. Its Warn must be set, and is also
@@ -53,6 +56,7 @@ type Server struct {
 	offers    *offers
 	links     links
 	parked    parkedCalls
+	results   kept.Store
 
 	session *daemon.Session
 	mu      sync.Mutex

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
+	"github.com/prime-mcp/prime/internal/frontend/kept"
 )
 
 // countingPeriod is how long Setup waits for a server that has no stored listing.
@@ -82,6 +84,9 @@ func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 	args := append([]string{opts.Program, "mcp", "serve"}, s.opts.Connections...)
 	if s.opts.Search || needsSearch(c, current, setup) {
 		args = append(args, "--search")
+		if s.opts.MaxResult != kept.DefaultLimit {
+			args = append(args, "--max-result", strconv.Itoa(s.opts.MaxResult))
+		}
 	}
 	if s.opts.ReadOnly {
 		args = append(args, "--read-only")
