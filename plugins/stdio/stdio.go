@@ -41,6 +41,7 @@ func (Plugin) Dial(_ context.Context, target *sdk.Target) (mcp.Transport, error)
 		Args    []string
 		Cwd     string
 		Env     map[string]string
+		Sandbox *sandbox
 	}
 	if err := target.Options.Decode(&options); err != nil {
 		return nil, err
@@ -57,6 +58,11 @@ func (Plugin) Dial(_ context.Context, target *sdk.Target) (mcp.Transport, error)
 	}
 	for name, source := range options.Env {
 		cmd.Env = append(cmd.Env, name+"="+target.Env[source])
+	}
+	if options.Sandbox != nil {
+		if err := options.Sandbox.confine(cmd); err != nil {
+			return nil, err
+		}
 	}
 	return &mcp.CommandTransport{Command: cmd}, nil
 }

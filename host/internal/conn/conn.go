@@ -119,7 +119,7 @@ func (c *Conn) startPlugins(ctx context.Context, plugins *Plugins) error {
 func (c *Conn) connectRequest(values resolve.Values) launch.Connect {
 	t := c.target
 	connect := launch.Connect{
-		Options:         t.FilledPlan(values).Transport.Options,
+		Options:         t.Grants.AddTo(t.FilledPlan(values).Transport.Options),
 		Env:             values.For(t.Transport),
 		ChildEnv:        t.ChildEnv(values),
 		ProtocolVersion: t.Entry.ProtocolVersion,

@@ -29,6 +29,9 @@ func clearDeadNpxLocks(ctx context.Context, t *resolve.Target, env map[string]st
 		getenv("npm_config_cache"), getenv("NPM_CONFIG_CACHE"),
 		filepath.Join(getenv("HOME"), ".npm"), filepath.Join(getenv("LOCALAPPDATA"), "npm-cache"),
 	}
+	if t.Grants != nil {
+		caches = []string{filepath.Join(t.Grants.Private, "home", ".npm")}
+	}
 	for _, cache := range caches {
 		if !filepath.IsAbs(cache) {
 			continue

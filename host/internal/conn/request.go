@@ -60,6 +60,7 @@ func (op *Operation) Call(ctx context.Context, tool string, arguments json.RawMe
 	result, err := op.send(ctx, "tools/call", params, opts)
 	if IsError(result) {
 		result = op.conn.secrets.JSON(result)
+		op.notifyOfSandbox(opts, result)
 	}
 	return result, err
 }

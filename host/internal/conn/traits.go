@@ -36,6 +36,9 @@ func traitsOf(t *resolve.Target, elicitation bool) traits {
 	for name, variable := range t.Variables {
 		all["$"+name] = variable.Identity()
 	}
+	if t.Grants != nil {
+		all["what its sandbox grants"] = string(resolve.Marshal(t.Grants))
+	}
 	if dir := t.OwnDir(); dir != "" {
 		all[dirTrait] = dir
 	}

@@ -22,6 +22,7 @@ import (
 const (
 	variablesStep = "variables"
 	commandStep   = "command"
+	sandboxStep   = "sandbox"
 	urlStep       = "url"
 	signInStep    = "sign-in"
 	handshakeStep = "handshake"
@@ -73,6 +74,9 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 		return stop(signInStep, obstacle, "") // Nothing is sent, so there is no word on the URL.
 	}
 
+	if t.Grants != nil {
+		checks = append(checks, passed(sandboxStep, "may "+t.Grants.String()))
+	}
 	err := d.client.Verify(ctx, t)
 	var cause failure.Error
 	if err != nil {

@@ -44,10 +44,9 @@ func (e Editor) settle(entry, before *resolve.Entry) (notes []string) {
 	if entry.URL != before.URL {
 		entry.URL = normalizeURL(entry.URL)
 	}
-	for i, root := range entry.Roots {
-		if root != resolve.Here {
-			entry.Roots[i] = e.Abs(root)
-		}
+	entry.Roots = e.wholePaths(entry.Roots)
+	if sandbox := entry.Sandbox; sandbox != nil {
+		sandbox.Read, sandbox.Write = e.wholePaths(sandbox.Read), e.wholePaths(sandbox.Write)
 	}
 	if entry.TLS != nil && *entry.TLS == (resolve.TLS{}) {
 		entry.TLS = nil
@@ -76,6 +75,16 @@ func (e Editor) settle(entry, before *resolve.Entry) (notes []string) {
 		notes = append(notes, "Commands will share one copy of the server in each project, and one outside any.")
 	}
 	return notes
+}
+
+// wholePaths makes paths absolute, in place, but for ".".
+func (e Editor) wholePaths(paths []string) []string {
+	for i, path := range paths {
+		if path != resolve.Here {
+			paths[i] = e.Abs(path)
+		}
+	}
+	return paths
 }
 
 func oauthFields(e *resolve.Entry) [4]string {

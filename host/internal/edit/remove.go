@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -51,7 +52,11 @@ func (e Editor) Remove(ctx context.Context, id string) error {
 	for _, id := range ids {
 		_ = os.Remove(e.Store.ReviewPath(id)) // Most accounts have one, but not all.
 	}
-	return e.forget(ctx, ids...)
+	err = e.forget(ctx, ids...)
+	for _, id := range ids {
+		err = cmp.Or(err, e.Store.RemoveSandboxDir(id))
+	}
+	return err
 }
 
 // forget drops what is stored for connections, and closes them.

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Here stands, in roots, for the caller's project or else its directory.
+// Here stands, in roots and in a sandbox, for the caller's project or else its directory.
 const Here = "."
 
 // IsLocal reports whether the server is a program that the host runs.

@@ -258,6 +258,6 @@ func (t *Target) narrow(id string, by *parsedEntry) {
 	if by != nil {
 		t.Entry.narrow(by.Entry)
 		t.Policy.narrow(by.Entry)
-		t.blameEntry(id, by.err)
+		t.blameEntry(id, cmp.Or(by.err, by.validateSandbox()))
 	}
 }

@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// callersPlace stands for the caller's project, or else its directory.
-const callersPlace = "."
-
 // A Sandbox confines a local server to the system's directories, its own program,
 // a private home, and what is granted here.
 type Sandbox struct {
@@ -53,7 +50,7 @@ func (e *Entry) validateSandbox() error {
 	}
 	for _, path := range slices.Concat(e.Sandbox.Read, e.Sandbox.Write) {
 		isWhole := filepath.IsAbs(expandHome(path)) && !strings.ContainsRune(path, 0)
-		if !isWhole && path != callersPlace {
+		if !isWhole && path != Here {
 			return errors.New(`each path in sandbox must be absolute, begin with ~/, or be "."`)
 		}
 	}

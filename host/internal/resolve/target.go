@@ -36,6 +36,8 @@ type Target struct {
 	Wiring
 	// Variables are all that the connection names, by name.
 	Variables map[string]Variable
+	// Grants is nil without a sandbox.
+	Grants *Grants
 	// Vault is nil without an auth plugin.
 	Vault *credential.Vault
 	// storedGrant is what is stored under the id. It may belong to another endpoint.
@@ -148,6 +150,7 @@ func (t *Target) complete() {
 		file, _ := t.View.reviews.LoadOrStore(t.ID, &review.File{Path: t.View.Store.ReviewPath(t.ID)})
 		t.Policy.Reviewed, t.Policy.accepted = file.(*review.File), new(atomic.Pointer[review.Baseline])
 	}
+	t.grant()
 	if t.problem != nil || t.Transport == nil {
 		return
 	}

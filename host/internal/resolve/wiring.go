@@ -60,7 +60,7 @@ func (v *View) Check(e *Entry) (Wiring, error) {
 			return w, valueForVariable("a setting that names a variable", "NAME")
 		}
 	}
-	return w, nil
+	return w, v.checkSandbox(e.Sandbox)
 }
 
 // wireEntry checks options against their schemas only if the entry spells some
@@ -123,6 +123,9 @@ func (w *Wiring) fingerprint(e *Entry) string {
 	}
 	if e.Expands() {
 		parts = append(parts, string(Marshal(e.Expand)))
+	}
+	if e.Sandbox != nil {
+		parts = append(parts, string(Marshal(e.Sandbox)))
 	}
 	return fingerprint.Of(parts...)
 }

@@ -1,0 +1,2 @@
+// Package sandbox tests what a sandboxed server can reach, through the real binary.
+package sandbox
