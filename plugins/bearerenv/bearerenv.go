@@ -40,6 +40,10 @@ func (Plugin) Resolve(_ context.Context, req *sdk.AuthRequest) (*sdk.Credential,
 		_ = json.Unmarshal(req.State, &stored) // Any other entry holds no token.
 		token, source = stored.Bearer, "auth.json"
 	}
+	// People copy the header's whole value as often as the token alone.
+	if words := strings.Fields(token); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
+		token = words[1]
+	}
 	if token = strings.TrimSpace(token); token == "" {
 		return nil, sdk.Errorf(sdk.AuthRequired, "there is no bearer token in %s", source)
 	}

@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"net/url"
 	"slices"
@@ -20,7 +19,7 @@ func (f *flow) browserLogin(ctx context.Context, p *provider, user sdk.Prompter)
 	if err != nil {
 		return nil, err
 	}
-	cb, err := listen(f.options, rand.Text()+rand.Text(), f.mustRegister(p))
+	cb, err := listen(f.options, f.mustRegister(p))
 	if err != nil {
 		return nil, err
 	}
@@ -33,19 +32,28 @@ func (f *flow) browserLogin(ctx context.Context, p *provider, user sdk.Prompter)
 		g.RedirectURI = cb.uri
 	}
 
-	verifier := oauth2.GenerateVerifier()
-	f.secrets.Keep(verifier)
-	page.RawQuery = f.authorizationQuery(page.Query(), p, g, cb, verifier).Encode()
-	code, err := f.authorize(ctx, p, page, cb, user)
-	if err != nil {
-		return nil, err
+	err = f.codeGrant(ctx, p, g, c, *page, cb, user)
+	if f.dropsOfflineAccess(g, err, user) {
+		err = f.codeGrant(ctx, p, g, c, *page, cb, user)
 	}
-	form := url.Values{"grant_type": {grantCode}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {cb.uri}}
-	if err := f.redeem(ctx, g, c, "the authorization code", form); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	// This comes before the page says that all is done, after which a person may well leave.
 	return f.finishLogin(ctx, p, g, user)
+}
+
+// codeGrant makes one attempt to get g its token.
+func (f *flow) codeGrant(ctx context.Context, p *provider, g *grant, c *client, page url.URL, cb *callback, user sdk.Prompter) error {
+	verifier := oauth2.GenerateVerifier()
+	f.secrets.Keep(verifier)
+	page.RawQuery = f.authorizationQuery(page.Query(), p, g, cb, verifier).Encode()
+	code, err := f.authorize(ctx, p, &page, cb, user)
+	if err != nil {
+		return err
+	}
+	form := url.Values{"grant_type": {grantCode}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {cb.uri}}
+	return f.redeem(ctx, g, c, "the authorization code", form)
 }
 
 // authorizationEndpoint vets the provider before a person spends time on it.
@@ -63,7 +71,7 @@ func (f *flow) authorizationEndpoint(p *provider) (*url.URL, error) {
 func (f *flow) authorizationQuery(query url.Values, p *provider, g *grant, cb *callback, verifier string) url.Values {
 	config := oauth2.Config{ClientID: g.ClientID, RedirectURL: cb.uri, Scopes: g.notes.Requested}
 	// With no endpoint in config, this is a query alone.
-	standard, _ := url.Parse(config.AuthCodeURL(cb.state, oauth2.S256ChallengeOption(verifier)))
+	standard, _ := url.Parse(config.AuthCodeURL(cb.newState(), oauth2.S256ChallengeOption(verifier)))
 	maps.Copy(query, standard.Query())
 	setIfAny(query, "resource", f.resourceFor(p))
 	if slices.Contains(g.notes.Requested, offlineAccess) {
@@ -81,8 +89,10 @@ func (f *flow) authorize(ctx context.Context, p *provider, page *url.URL, cb *ca
 			return "", err
 		}
 	}
-	if err := user.OpenURL(page.String()); err != nil {
-		return "", err
+	if !cb.redirect(page.String()) {
+		if err := user.OpenURL(page.String()); err != nil {
+			return "", err
+		}
 	}
 	ctx, cancel := system.WithTimeout(ctx, f.options.loginTimeout())
 	defer cancel()
@@ -109,11 +119,12 @@ func (f *flow) checkAnswer(p *provider, asked, answer url.Values) error {
 	case !answer.Has("error"):
 		return nil
 	}
-	err := f.rejection(answer.Get("error"), answer.Get("error_description")).asError("the login")
+	said := f.rejection(answer.Get("error"), answer.Get("error_description"))
+	err := said.asError("the login")
 	if advice := adviseOnQuery(asked); advice != "" && err.Kind == sdk.AuthRequired {
-		return refused("Log in again."+advice, "%s", err.Message)
+		err = refused("Log in again."+advice, "%s", err.Message)
 	}
-	return err
+	return rejected{err, said}
 }
 
 // adviseOnQuery adds a line to a hint if the authorization request was one that some providers refuse.

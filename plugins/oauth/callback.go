@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	"fmt"
 	"io"
@@ -25,28 +26,30 @@ const (
 
 // A callback waits on loopback for the provider's answer to one login.
 type callback struct {
-	uri, path, state string
+	uri, path string
+	server    *http.Server
+	// state belongs to the request whose answer is awaited. It is nil once that has come.
+	state   atomic.Pointer[string]
+	answers chan url.Values
+	// visitor is the browser that brought the last answer, until it is given a page.
+	visitor atomic.Pointer[visitor]
+}
 
-	server   *http.Server
-	answered atomic.Bool
-	answers  chan url.Values
-	outcome  chan bool     // whether the login succeeded, for the page to say
-	shown    chan struct{} // closed once the page has been sent
+type visitor struct {
+	page  chan http.Handler
+	shown chan struct{}
 }
 
 // listen binds the port. anyPort says that the redirect URI is yet to be
 // registered, so that a port outside the usual ten will do.
-func listen(o *options, state string, anyPort bool) (*callback, error) {
+func listen(o *options, anyPort bool) (*callback, error) {
 	listener, err := bind(o, anyPort)
 	if err != nil {
 		return nil, err
 	}
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	uri := url.URL{Scheme: "http", Host: net.JoinHostPort(o.CallbackHost, port), Path: o.CallbackPath}
-	cb := &callback{
-		uri: uri.String(), path: uri.Path, state: state,
-		answers: make(chan url.Values, 1), outcome: make(chan bool, 1), shown: make(chan struct{}),
-	}
+	cb := &callback{uri: uri.String(), path: uri.Path, answers: make(chan url.Values, 1)}
 	cb.server = &http.Server{Handler: cb, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = cb.server.Serve(listener) }() // It ends when finish closes it.
 	return cb, nil
@@ -77,28 +80,40 @@ func bind(o *options, anyPort bool) (listener net.Listener, err error) {
 	return listener, nil
 }
 
-// isAnswer reports whether a query answers this login and no other.
-func (cb *callback) isAnswer(query url.Values) bool {
-	ours := subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(cb.state)) == 1
-	return ours && (query.Get("code") != "" || query.Has("error"))
+// newState begins a request, and returns the state that its answer must have.
+func (cb *callback) newState() string {
+	state := rand.Text() + rand.Text()
+	cb.state.Store(&state)
+	return state
+}
+
+// claim reports whether a query is the first answer to this request, and to no other.
+func (cb *callback) claim(query url.Values) bool {
+	state := cb.state.Load()
+	ours := state != nil && subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(*state)) == 1
+	isAnswer := query.Get("code") != "" || query.Has("error")
+	return ours && isAnswer && cb.state.CompareAndSwap(state, nil)
 }
 
 func (cb *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	switch {
 	case r.Method != http.MethodGet || r.URL.Path != cb.path:
-		page(w, http.StatusNotFound, "Not found", "There is nothing at this address.")
+		page{http.StatusNotFound, "Not found", "There is nothing at this address."}.ServeHTTP(w, r)
 		return
-	case !cb.isAnswer(query) || cb.answered.Swap(true): // Only the first answer counts.
-		page(w, http.StatusBadRequest, "Not this login", "This is not the answer that prime is waiting for. Use the link in your terminal.")
+	case !cb.claim(query):
+		page{http.StatusBadRequest, "Not this login", "This is not the answer that prime is waiting for. Use the link in your terminal."}.ServeHTTP(w, r)
 		return
 	}
-	defer close(cb.shown)
+	v := &visitor{make(chan http.Handler, 1), make(chan struct{})}
+	defer close(v.shown)
+	cb.visitor.Store(v)
 	cb.answers <- query
-	if <-cb.outcome {
-		page(w, http.StatusOK, "Signed in", "You can close this tab and return to your terminal.")
-	} else {
-		page(w, http.StatusBadRequest, "Not signed in", "Your terminal has the reason.")
+	select {
+	case page := <-v.page:
+		page.ServeHTTP(w, r)
+	case <-r.Context().Done():
+		cb.visitor.CompareAndSwap(v, nil)
 	}
 }
 
@@ -119,7 +134,7 @@ func (cb *callback) wait(ctx context.Context, user sdk.Prompter) (url.Values, er
 			if line == "" {
 				continue
 			}
-			if answer := pastedQuery(line); cb.isAnswer(answer) {
+			if answer := pastedQuery(line); cb.claim(answer) {
 				return answer, nil
 			}
 			if err := user.Notify("That is not the answer to this login. Paste the whole address that starts with " + cb.uri); err != nil {
@@ -141,30 +156,52 @@ func pastedQuery(line string) url.Values {
 	return values
 }
 
+// show gives a page to the browser that waits for one, and reports whether one did.
+func (cb *callback) show(page http.Handler) bool {
+	v := cb.visitor.Swap(nil)
+	if v == nil {
+		return false
+	}
+	v.page <- page
+	select {
+	case <-v.shown:
+	case <-time.After(pageTimeout):
+	}
+	return true
+}
+
+// redirect sends a waiting browser on to address, and reports whether there was one.
+func (cb *callback) redirect(address string) bool {
+	return cb.show(http.RedirectHandler(address, http.StatusSeeOther))
+}
+
 // finish tells a waiting browser how the login ended, and frees the port.
 func (cb *callback) finish(succeeded bool) {
-	cb.outcome <- succeeded
-	if cb.answered.Swap(true) {
-		select {
-		case <-cb.shown:
-		case <-time.After(pageTimeout):
-		}
+	if succeeded {
+		cb.show(page{http.StatusOK, "Signed in", "You can close this tab and return to your terminal."})
+	} else {
+		cb.show(page{http.StatusBadRequest, "Not signed in", "Your terminal has the reason."})
 	}
 	cb.server.Close()
 }
 
-// page sends fixed text: nothing from the request or the provider is in it.
-func page(w http.ResponseWriter, status int, title, text string) {
+// A page is fixed text: nothing from the request or the provider is in it.
+type page struct {
+	status      int
+	title, text string
+}
+
+func (p page) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	body := `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">` +
-		`<meta name="color-scheme" content="light dark"><title>` + title + ` · prime</title>` +
-		`<body style="font:1rem/1.5 system-ui;max-width:30rem;margin:20vh auto;padding:0 1rem"><h1>` + title + `</h1><p>` + text + `</p></html>`
+		`<meta name="color-scheme" content="light dark"><title>` + p.title + ` · prime</title>` +
+		`<body style="font:1rem/1.5 system-ui;max-width:30rem;margin:20vh auto;padding:0 1rem"><h1>` + p.title + `</h1><p>` + p.text + `</p></html>`
 	header := w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
 	header.Set("Cache-Control", "no-store")
 	header.Set("Referrer-Policy", "no-referrer")
-	w.WriteHeader(status)
+	w.WriteHeader(p.status)
 	_, _ = io.WriteString(w, body)
 	http.NewResponseController(w).Flush()
 }

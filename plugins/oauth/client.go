@@ -36,6 +36,8 @@ type client struct {
 	secretExpires int64
 	// audience is whom the assertions made with a private key are for.
 	audience string
+	// unencoded leaves out the form encoding that RFC 6749, section 2.3.1, wants in Basic authentication.
+	unencoded bool
 }
 
 // mustRegister reports whether the options name no client that p would know.
@@ -47,7 +49,7 @@ func (f *flow) mustRegister(p *provider) bool {
 func (f *flow) configuredClient(issuer string, offered []string) (*client, error) {
 	o := f.options
 	secret, err := f.variable(cmp.Or(o.ClientSecretVariable, o.PrivateKeyVariable))
-	c := &client{id: o.ClientID, registration: registeredByUser, method: methodNone, secret: secret, audience: issuer}
+	c := &client{id: o.ClientID, registration: registeredByUser, method: methodNone, secret: secret, audience: issuer, unencoded: f.stored.notes.UnencodedSecret}
 	switch {
 	case o.PrivateKeyVariable != "":
 		c.method = methodPrivateKey
@@ -68,7 +70,8 @@ func (f *flow) storedClient() (*client, error) {
 	case g.ClientSecret == "":
 		return &client{id: g.ClientID, method: methodNone}, nil
 	}
-	return &client{id: g.ClientID, secret: g.ClientSecret, method: cmp.Or(f.options.TokenAuthMethod, g.ClientAuthMethod, methodBasic)}, nil
+	method := cmp.Or(f.options.TokenAuthMethod, g.ClientAuthMethod, methodBasic)
+	return &client{id: g.ClientID, secret: g.ClientSecret, method: method, unencoded: g.notes.UnencodedSecret}, nil
 }
 
 // firstOffered returns the first of methods that is offered, or else the first of all.
@@ -81,21 +84,52 @@ func firstOffered(offered []string, methods ...string) string {
 	return methods[0]
 }
 
-// post sends a form to one of the provider's endpoints as c. It tries one way
-// of identifying the client, as a code or a refresh token may not survive a
-// second try. header may be nil.
+// post sends a form to one of the provider's endpoints as c. A code or a refresh
+// token may not survive a second try, so the form goes again only after a refusal
+// of how the client was named, which spends nothing. header may be nil.
 func (f *flow) post(ctx context.Context, address string, c *client, form url.Values, header http.Header) (*reply, error) {
 	form = maps.Clone(form)
 	if header == nil {
 		header = http.Header{}
 	}
 	header.Set("Content-Type", "application/x-www-form-urlencoded")
+	mayRespell := c.method == methodBasic && url.QueryEscape(c.id+c.secret) != c.id+c.secret
+	for {
+		if err := f.identify(c, form, header); err != nil {
+			return nil, err
+		}
+		r, err := f.web.send(ctx, http.MethodPost, address, header, form.Encode())
+		if err != nil || !r.refuses() {
+			return r, err
+		}
+		switch said := f.rejectionIn(r); {
+		case said.code == "invalid_grant":
+			return r, nil
+		case !form.Has("client_id") && c.id != "" && said.mentions("client_id"):
+			// RFC 6749, section 4.1.3, requires it only of a client that does not authenticate.
+			form.Set("client_id", c.id)
+		case !form.Has("client_secret") && c.method != methodPrivateKey && said.code == "invalid_request" && said.mentions("client_secret"):
+			// The Python SDK 1.30 revokes nothing without this field, even for a client that has no secret.
+			form.Set("client_secret", c.secret)
+		case mayRespell && (said.blamesClient() || r.status == http.StatusUnauthorized):
+			c.unencoded, mayRespell = !c.unencoded, false
+		default:
+			return r, nil
+		}
+	}
+}
+
+// identify names c in a request, by its one method.
+func (f *flow) identify(c *client, form url.Values, header http.Header) error {
 	if c.method != methodBasic {
 		setIfAny(form, "client_id", c.id)
 	}
 	switch c.method {
 	case methodBasic:
 		pair := url.QueryEscape(c.id) + ":" + url.QueryEscape(c.secret)
+		if c.unencoded {
+			pair = c.id + ":" + c.secret
+		}
 		f.secrets.Keep(pair)
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
 	case methodPost:
@@ -103,26 +137,13 @@ func (f *flow) post(ctx context.Context, address string, c *client, form url.Val
 	case methodPrivateKey:
 		assertion, err := f.clientAssertion(c)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		f.secrets.Keep(assertion)
 		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
 		form.Set("client_assertion", assertion)
 	}
-	r, err := f.web.send(ctx, http.MethodPost, address, header, form.Encode())
-	if err != nil || form.Has("client_id") || c.method != methodBasic || !f.missesClientID(r) {
-		return r, err
-	}
-	form.Set("client_id", c.id)
-	return f.web.send(ctx, http.MethodPost, address, header, form.Encode())
-}
-
-// missesClientID reports whether a provider refused a form for want of client_id,
-// which spends nothing. RFC 6749, section 4.1.3, requires it only of a client that
-// does not authenticate, so beside Basic it is sent only on request.
-func (f *flow) missesClientID(r *reply) bool {
-	said := f.rejectionIn(r)
-	return r.refuses() && said.code != "invalid_grant" && said.mentions("client_id")
+	return nil
 }
 
 func setIfAny(form url.Values, name, value string) {

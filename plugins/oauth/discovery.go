@@ -119,8 +119,8 @@ func (f *flow) findIssuer(ctx context.Context, p *provider) error {
 		candidates = metadataURLs(f.options.Issuer)
 	}
 	doc, err := f.firstDocument(ctx, candidates, &p.misses, func(doc document) bool {
-		signsIn := doc.text("authorization_endpoint") != "" || doc.text("device_authorization_endpoint") != ""
-		return doc.text("token_endpoint") != "" && (signsIn || f.options.unattended())
+		forMachines := f.options.unattended() || slices.Contains(doc.words("grant_types_supported"), grantClientCredentials)
+		return doc.text("token_endpoint") != "" && (signsPeopleIn(doc) || forMachines)
 	})
 	switch {
 	case err != nil:
@@ -138,6 +138,10 @@ func (f *flow) findIssuer(ctx context.Context, p *provider) error {
 	}
 	p.metadata, p.issuer, p.tokenEndpoint = doc, doc.text("issuer"), doc.text("token_endpoint")
 	return f.checkIssuer(p.issuer, expected)
+}
+
+func signsPeopleIn(metadata document) bool {
+	return metadata.text("authorization_endpoint") != "" || metadata.text("device_authorization_endpoint") != ""
 }
 
 // metadataURLs lists where the metadata of each issuer may be. It passes over what is not a URL.

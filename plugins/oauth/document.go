@@ -40,6 +40,13 @@ func documentOf(form url.Values) document {
 
 func (d document) exists() bool { return d.root.IsObject() }
 
+// has reports whether a member came in just this type. No member of a form does.
+func (d document) has(name string, kind gjson.Type) bool { return d.root.Get(name).Type == kind }
+
+func (d document) hasOrLacks(name string, kind gjson.Type) bool {
+	return d.has(name, kind) || !d.root.Get(name).Exists()
+}
+
 // values returns a member's strings, numbers and booleans, be there one or an array.
 func (d document) values(name string) []string {
 	var values []string

@@ -22,11 +22,14 @@ const (
 	never = 253402214400000
 )
 
-// The types of entry. Prime Agent cannot prove that it holds a key, so a grant
-// with one has a type that it ignores, and no "access" that it could send.
+// The types of entry. Prime Agent refreshes only the first.
 const (
 	typeOAuth = "oauth"
-	typeDPoP  = "mcp_dpop"
+	// typeIrregular is from a provider whose reply Prime Agent would throw away,
+	// after it had spent the refresh token.
+	typeIrregular = "mcp_oauth"
+	// typeDPoP has no "access" either, as Prime Agent cannot prove that it holds the key.
+	typeDPoP = "mcp_dpop"
 )
 
 // A grant is an entry of auth.json. But for DPoP, it is field for field as Prime Agent writes it.
@@ -67,6 +70,8 @@ type notes struct {
 	Requested []string `json:"requested,omitempty"`
 	// RefreshWithScope is set once the provider has refused a refresh that named no scope.
 	RefreshWithScope bool `json:"refreshWithScope,omitempty"`
+	// UnencodedSecret is set if the provider takes Basic authentication only without form encoding.
+	UnencodedSecret bool `json:"unencodedSecret,omitempty"`
 	// SteppedUp are the scopes that the server asked for after the first login.
 	SteppedUp []string `json:"steppedUp,omitempty"`
 	// Renewable tells the host that an expired token needs no person.
@@ -119,7 +124,7 @@ func (f *flow) newGrant(p *provider, c *client, scopes []string) (*grant, error)
 // readGrant returns an empty grant if the stored entry is not one.
 func readGrant(req *sdk.AuthRequest) *grant {
 	g := &grant{raw: req.State}
-	if json.Unmarshal(req.State, g) != nil || (g.Type != typeOAuth && g.Type != typeDPoP) {
+	if json.Unmarshal(req.State, g) != nil || !slices.Contains([]string{typeOAuth, typeIrregular, typeDPoP}, g.Type) {
 		return &grant{}
 	}
 	if g.DPoP != nil {
@@ -172,6 +177,9 @@ func (g *grant) accept(t token) {
 	g.Access, g.Refresh = t.access, cmp.Or(t.refresh, g.Refresh)
 	if g.DPoP != nil {
 		g.DPoP = &binding{Key: g.DPoP.Key, Bound: t.bound}
+	}
+	if t.irregular && g.Type == typeOAuth && g.Refresh != "" {
+		g.Type = typeIrregular
 	}
 	if len(t.scopes) > 0 {
 		g.notes.Scopes = t.scopes

@@ -49,6 +49,11 @@ func (Plugin) Login(ctx context.Context, req *sdk.AuthRequest, user sdk.Prompter
 	if err != nil {
 		return nil, err
 	}
+	if !signsPeopleIn(p.metadata) {
+		const options = "grant=client_credentials --auth-option clientId=ID --auth-option clientSecretVariable=VAR"
+		return nil, invalid(advise("Get a client and its secret from the provider. Then", options),
+			"%s has no sign-in for a person, and gives tokens only for client credentials", p.issuer)
+	}
 	if req.Device {
 		return f.deviceLogin(ctx, p, user)
 	}

@@ -42,10 +42,13 @@ func (f *flow) refresh(ctx context.Context) (*sdk.Credential, error) {
 	if err != nil {
 		return nil, err
 	}
+	if said := f.rejectionIn(r); r.refuses() && said.blamesClient() && f.options.ClientID == "" {
+		return nil, sdk.Errorf(sdk.AuthRequired, "the provider no longer accepts the client that was registered for this login (%s)", said.text)
+	}
 	g.notes.Home = f.clientHome()
 	if issued := readToken(r); issued.access == "" && issued.refresh != "" {
 		// Half a reply, but the old refresh token is spent and this is its successor.
-		g.accept(token{access: g.Access, refresh: issued.refresh, lifetime: retryAfter, bound: g.bound()})
+		g.accept(token{access: g.Access, refresh: issued.refresh, lifetime: retryAfter, bound: g.bound(), irregular: true})
 	} else if err := f.takeToken(&g, r, "to refresh the login"); err != nil {
 		return nil, err
 	}
@@ -59,11 +62,12 @@ func (f *flow) refresh(ctx context.Context) (*sdk.Credential, error) {
 func (f *flow) spendRefreshToken(ctx context.Context, g *grant, c *client) (*reply, error) {
 	form := url.Values{"grant_type": {grantRefresh}, "refresh_token": {g.Refresh}}
 	setIfAny(form, "redirect_uri", g.RedirectURI)
+	spending := context.WithValue(ctx, irreplaceable{}, true)
 	if g.notes.RefreshWithScope || quirksOf(g.issuer()).scopeNamesResource {
 		setIfAny(form, "scope", f.refreshScope(ctx, g))
-		return f.requestToken(ctx, g, c, form)
+		return f.requestToken(spending, g, c, form)
 	}
-	r, err := f.requestToken(ctx, g, c, form)
+	r, err := f.requestToken(spending, g, c, form)
 	if err != nil || r.outage() != nil || !f.rejectionIn(r).wantsScope() {
 		return r, err
 	}
@@ -73,7 +77,7 @@ func (f *flow) spendRefreshToken(ctx context.Context, g *grant, c *client) (*rep
 	}
 	g.notes.RefreshWithScope = true
 	form.Set("scope", scope)
-	return f.requestToken(ctx, g, c, form)
+	return f.requestToken(spending, g, c, form)
 }
 
 // wantsScope reports whether a refresh was refused for naming no scope.

@@ -32,6 +32,10 @@ func (r rejection) mentions(word string) bool {
 	return strings.Contains(strings.ToLower(r.text), word)
 }
 
+func (r rejection) blamesClient() bool {
+	return r.code == "invalid_client" || r.code == "unauthorized_client"
+}
+
 func (r rejection) temporary() bool {
 	return r.code == "server_error" || r.code == "temporarily_unavailable" || r.code == "slow_down"
 }
@@ -70,6 +74,14 @@ func (r rejection) message(what string) string {
 	return fmt.Sprintf("the provider refused %s (%s)", what, r.text)
 }
 
+// A rejected is an error that came of a rejection.
+type rejected struct {
+	error
+	said rejection
+}
+
+func (r rejected) Unwrap() error { return r.error }
+
 func (r rejection) asError(what string) *sdk.Error {
 	err := &sdk.Error{Kind: sdk.AuthRequired, Message: r.message(what)}
 	advice := r.advice()
@@ -95,7 +107,7 @@ func (f *flow) replyError(r *reply, what, wanted string) error {
 	}
 	said := f.rejectionIn(r)
 	if r.doc.text("error") != "" || (r.doc.exists() && r.refuses()) {
-		return said.asError(what)
+		return rejected{said.asError(what), said}
 	}
 	return sdk.Errorf(sdk.Unavailable, "%s answered with neither %s nor an OAuth error (%s)", r.from, wanted, said.text)
 }

@@ -1,8 +1,11 @@
 package oauth
 
 import (
+	"errors"
 	"slices"
 	"strings"
+
+	"github.com/prime-mcp/prime/sdk"
 )
 
 const offlineAccess = "offline_access"
@@ -43,10 +46,26 @@ func (f *flow) loginScopes(p *provider) (all, steppedUp []string) {
 	}
 	all = union(all, steppedUp)
 	// Sent alone, offline_access would take the place of the provider's default scopes.
-	if len(all) > 0 && slices.Contains(p.metadata.words("scopes_supported"), offlineAccess) {
+	if len(f.options.Scopes) == 0 && len(all) > 0 && slices.Contains(p.metadata.words("scopes_supported"), offlineAccess) {
 		all = union(all, []string{offlineAccess})
 	}
 	return all, steppedUp
+}
+
+// dropsOfflineAccess takes offline_access from what g asks for, if err may be
+// a refusal of it, and reports whether it did. Keycloak lists that scope, and then
+// refuses it to some clients (invalid_scope) and some users (not_allowed).
+func (f *flow) dropsOfflineAccess(g *grant, err error, user sdk.Prompter) bool {
+	refusal, _ := errors.AsType[rejected](err)
+	said := refusal.said
+	ours := slices.Contains(g.notes.Requested, offlineAccess) && !slices.Contains(union(f.options.Scopes), offlineAccess)
+	blamed := said.code == "invalid_scope" || said.code == "not_allowed" || said.mentions("offline")
+	if !ours || !blamed {
+		return false
+	}
+	rest := slices.DeleteFunc(slices.Clone(g.notes.Requested), func(scope string) bool { return scope == offlineAccess })
+	g.notes.Requested, g.notes.Scopes = rest, rest
+	return user.Notify("The provider may not allow "+offlineAccess+" ("+said.text+"). Trying again without it.") == nil
 }
 
 // union lists each scope once, in the order first met.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -29,6 +30,8 @@ type token struct {
 	// bound is set if the token is good only with a DPoP proof.
 	bound   bool
 	account string
+	// irregular is set if the reply strays from RFC 6749, section 5.1, in a way that Prime Agent refuses.
+	irregular bool
 }
 
 // readToken returns the zero value if r is a refusal.
@@ -48,6 +51,8 @@ func readToken(r *reply) token {
 		scopes:  strings.Fields(strings.ReplaceAll(strings.Join(doc.values("scope"), " "), ",", " ")),
 		bound:   strings.EqualFold(doc.text("token_type"), "DPoP"),
 		account: account(doc.text("id_token")),
+		irregular: !r.doc.has("access_token", gjson.String) ||
+			!r.doc.hasOrLacks("refresh_token", gjson.String) || !r.doc.hasOrLacks("expires_in", gjson.Number),
 	}
 }
 
@@ -85,6 +90,7 @@ func (f *flow) takeToken(g *grant, r *reply, what string) error {
 // provider asks for a DPoP nonce, which spends nothing.
 func (f *flow) requestToken(ctx context.Context, g *grant, c *client, form url.Values) (*reply, error) {
 	setIfAny(form, "resource", f.options.resource(cmp.Or(g.Resource, g.notes.Resource)))
+	defer func() { g.notes.UnencodedSecret = c.unencoded }()
 	if g.DPoP == nil {
 		return f.post(ctx, g.TokenEndpoint, c, form, nil)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
@@ -20,6 +21,10 @@ const (
 	maxReplyBytes = 1 << 20
 	maxRedirects  = 5
 	eventStream   = "text/event-stream"
+
+	// A refresh gets refreshPatience times the usual limit, up to longestRefresh.
+	refreshPatience = 8
+	longestRefresh  = 2 * time.Minute
 )
 
 // web carries a flow's requests. It reaches the server as calls do, and holds
@@ -74,7 +79,7 @@ func newWeb(req *sdk.AuthRequest, endpoint *url.URL, o *options) *web {
 
 // send makes one request. It fails only if there was no complete reply. header may be nil.
 func (w *web) send(ctx context.Context, method, address string, header http.Header, body string) (*reply, error) {
-	ctx, cancel := system.WithTimeout(ctx, w.timeout)
+	ctx, cancel := w.deadline(ctx)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
@@ -104,12 +109,36 @@ func (w *web) send(ctx context.Context, method, address string, header http.Head
 	return r, nil
 }
 
+// irreplaceable is the context key that marks a request which spends a refresh token.
+type irreplaceable struct{}
+
+// lateness is the limit that a request ran into.
+type lateness time.Duration
+
+func (l lateness) Error() string { return "did not answer within " + time.Duration(l).String() }
+
+// deadline bounds one request. The reply to a refresh may be the only copy of the
+// next refresh token, so once that request has a connection it gets much longer.
+func (w *web) deadline(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(parent)
+	after := func(limit time.Duration) *system.Timer {
+		return system.AfterFunc(limit, func() { cancel(lateness(limit)) })
+	}
+	usual := after(w.timeout)
+	if parent.Value(irreplaceable{}) == nil {
+		return ctx, func() { usual.Stop(); cancel(nil) }
+	}
+	longer := after(min(refreshPatience*w.timeout, longestRefresh))
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { usual.Stop() }})
+	return ctx, func() { usual.Stop(); longer.Stop(); cancel(nil) }
+}
+
 func (w *web) unreachable(req *http.Request, err error) error {
 	if worded, ok := errors.AsType[*sdk.Error](err); ok {
 		return worded
 	}
-	if system.TimedOut(req.Context()) {
-		return sdk.Errorf(sdk.Unavailable, "%s did not answer within %v", display(req.URL), w.timeout)
+	if late, ok := errors.AsType[lateness](context.Cause(req.Context())); ok {
+		return sdk.Errorf(sdk.Unavailable, "%s %v", display(req.URL), late)
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // The wrapper would print the URL's query.

@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/backoff"
+	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/sdk"
 )
 
 const (
 	resolveTime = 30 * time.Second
+	// refreshTime is for a plugin that may have spent a refresh token, and be waiting for the next.
+	refreshTime = resolveTime + 2*time.Minute
 	// resumeEvery leaves a plugin that was suspended time to finish.
 	resumeEvery = resolveTime / 3
 )
@@ -67,13 +70,16 @@ func (p *plugin) ensureRunning(ctx context.Context) error {
 
 // resolve calls the running plugin, out of reach of the caller's cancellation.
 func (p *plugin) resolve(req *sdk.AuthRequest) (*sdk.Credential, error) {
-	parent := p.closed
+	parent, limit := p.closed, resolveTime
 	if req.State != nil && !req.ReadOnly {
 		parent = context.Background() // It may be rotating a token.
+		if store.Grant(req.State).Refreshable() {
+			limit = refreshTime
+		}
 	}
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	go watch(ctx, p.process, cancel)
+	go watch(ctx, p.process, limit, cancel)
 
 	credential, err := p.process.Resolve(ctx, req)
 	if err == nil {
@@ -82,7 +88,7 @@ func (p *plugin) resolve(req *sdk.AuthRequest) (*sdk.Credential, error) {
 	}
 	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		p.kill()
-		return nil, sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential within %v", p.name, resolveTime)
+		return nil, sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential within %v", p.name, limit)
 	}
 	if e, ok := errors.AsType[*sdk.Error](err); ok {
 		// Whatever the plugin says, no request to the server came of this.
@@ -99,10 +105,10 @@ func (p *plugin) resolve(req *sdk.AuthRequest) (*sdk.Credential, error) {
 	return nil, err
 }
 
-// watch ends a call once we have run for resolveTime. A suspended plugin may
+// watch ends a call once we have run for limit. A suspended plugin may
 // hold the only copy of a new token, so it is resumed before it is given up.
-func watch(ctx context.Context, p process, cancel context.CancelCauseFunc) {
-	for range resolveTime / resumeEvery {
+func watch(ctx context.Context, p process, limit time.Duration, cancel context.CancelCauseFunc) {
+	for range limit / resumeEvery {
 		if !system.Sleep(ctx, resumeEvery) {
 			return
 		}

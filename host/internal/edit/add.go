@@ -76,7 +76,7 @@ func (e Editor) Add(ctx context.Context, additions []*Addition, force, dryRun bo
 	for _, a := range additions {
 		if a.Err == nil {
 			var notes []string
-			notes, a.Err = e.forgetElsewhere(ctx, a.Name, a.endpoint, a.held)
+			notes, a.Err = e.leaveEndpoint(ctx, a.Name, a.endpoint, a.held)
 			a.Notes = append(a.Notes, notes...)
 		}
 	}

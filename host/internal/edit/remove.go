@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
@@ -71,25 +70,31 @@ func (e Editor) forget(ctx context.Context, ids ...string) error {
 	return nil
 }
 
-// forgetElsewhere forgets the accounts of a server that belong to another endpoint than its new one.
-func (e Editor) forgetElsewhere(ctx context.Context, id, endpoint string, held holding) (notes []string, err error) {
-	elsewhere := slices.DeleteFunc(slices.Clone(held.furtherAccounts), func(account string) bool {
+// leaveEndpoint follows a change of a server's endpoint. Its logins stay, since the
+// change may be a typo: each is bound to its own endpoint, and is sent to no other.
+func (e Editor) leaveEndpoint(ctx context.Context, id, endpoint string, held holding) (notes []string, err error) {
+	kept := slices.DeleteFunc(slices.Clone(held.furtherAccounts), func(account string) bool {
 		record, _ := e.Files.Record(account)
 		return record != nil && record.Endpoint == endpoint
 	})
-	if held.anything && held.endpoint != endpoint {
-		elsewhere = append(elsewhere, id)
+	switch {
+	case held.endpoint == endpoint:
+	case held.granted:
+		kept = slices.Insert(kept, 0, id)
+	case held.anything:
+		err = e.forget(ctx, id)
 	}
-	if len(elsewhere) > 0 && (held.account || len(held.furtherAccounts) > 0) {
-		notes = append(notes, fmt.Sprintf("The endpoint has changed, so any login of %s is forgotten.", strings.Join(elsewhere, ", ")))
+	for _, account := range kept {
+		e.Close(account)
+		notes = append(notes, fmt.Sprintf("The login of %s is for another address. It is kept, unused, until you change back, log in or log out.", account))
 	}
-	return notes, e.forget(ctx, elsewhere...)
+	return notes, err
 }
 
 // A holding is what is stored under an id, apart from its entry.
 type holding struct {
-	anything, account bool
-	endpoint          string
+	anything, account, granted bool
+	endpoint                   string
 	// furtherAccounts are those of the user's server of that id.
 	furtherAccounts []string
 }
@@ -133,7 +138,7 @@ func (h *holdings) of(id string) (holding, error) {
 	if err != nil {
 		return holding{}, err
 	}
-	held := holding{account: h.granted[id]}
+	held := holding{account: h.granted[id], granted: h.granted[id]}
 	if grant, _ := h.view.Files.Grant(h.view.Store.SharedSlot(id)); grant != nil {
 		held.endpoint = grant.Endpoint()
 	} else if record != nil {

@@ -67,8 +67,8 @@ func (e Editor) Update(ctx context.Context, id string, change func(*resolve.Entr
 	if err != nil || movedTo == "" {
 		return notes, err
 	}
-	forgotten, err := e.forgetElsewhere(ctx, id, movedTo, held)
-	return append(notes, forgotten...), err
+	kept, err := e.leaveEndpoint(ctx, id, movedTo, held)
+	return append(notes, kept...), err
 }
 
 // followType changes the type of a server whose command has given way to a url, or the reverse.

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
@@ -25,7 +26,8 @@ import (
 const (
 	maxSize = 8 << 20
 
-	writerPoll, writerTimeout = 10 * time.Millisecond, time.Second
+	// writerTimeout is when Prime Agent itself takes a lock for stale.
+	writerPoll, writerTimeout = 10 * time.Millisecond, 10 * time.Second
 )
 
 type (
@@ -45,39 +47,56 @@ type File struct {
 
 	mu    sync.Mutex
 	cache *snapshot
+	// holders counts the [Locked] of this process. While there is one, nobody else is writing.
+	holders atomic.Int32
 }
 
 // A snapshot is a file as it was last read.
 type snapshot struct {
-	raw []byte
+	raw []byte // nil if there is no file
 	doc *Document
 	// stamp is zero unless the file had settled before it was read.
 	stamp system.Stamp
 }
 
 // Read returns the file's content, which the caller must not edit. A missing or
-// blank file is an empty document. Read takes no lock, and returns the same
+// blank file is an empty document. Read takes no lock, though it waits
+// for the holder of one if the file may be half written. It returns the same
 // pointer for as long as the bytes on disk are the same.
 func (f *File) Read() (*Document, error) {
-	doc, err := f.readOnce()
-	if _, broken := errors.AsType[*SyntaxError](err); broken {
-		// An old Prime Agent rewrites in place, so this may be half a file. Read
-		// again even if there is no lock: it may have been released just now.
-		f.awaitWriter()
-		return f.readOnce()
+	deadline := time.Now().Add(writerTimeout)
+	// Prime Agent 0.8.0 empties the file to rewrite it. It may have let go of the
+	// lock just after our read, so one read with no lock in sight proves nothing.
+	const unlockedReads = 3
+	for unlocked := 0; ; {
+		current, err := f.readOnce()
+		_, broken := errors.AsType[*SyntaxError](err)
+		switch {
+		case err != nil && !broken:
+			return nil, err
+		case err == nil && !current.emptied():
+			return current.doc, nil
+		case f.isLockedByAnother() && time.Now().Before(deadline):
+			unlocked = 0
+			time.Sleep(writerPoll)
+		case unlocked < unlockedReads-1:
+			unlocked++
+		default:
+			return current.doc, err
+		}
 	}
-	return doc, err
 }
 
-func (f *File) readOnce() (*Document, error) {
+func (s *snapshot) emptied() bool { return s.raw != nil && len(s.raw) == 0 }
+
+func (f *File) readOnce() (*snapshot, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	current, err := f.refresh(f.cache)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		f.cache = current
 	}
-	f.cache = current
-	return current.doc, nil
+	return current, err
 }
 
 // refresh returns the file as it is now. It reuses what still holds of cached,
@@ -112,12 +131,9 @@ func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 	return &current, err
 }
 
-func (f *File) awaitWriter() {
-	for deadline := time.Now().Add(writerTimeout); time.Now().Before(deadline); time.Sleep(writerPoll) {
-		if _, err := os.Lstat(dirlock.Path(f.Path)); err != nil {
-			return
-		}
-	}
+func (f *File) isLockedByAnother() bool {
+	lock, err := os.Lstat(dirlock.Path(f.Path))
+	return err == nil && time.Since(lock.ModTime()) < writerTimeout && f.holders.Load() == 0
 }
 
 func readAll(file *os.File) ([]byte, error) {

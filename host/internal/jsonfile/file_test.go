@@ -128,19 +128,36 @@ func TestEditKeepsTheTextOfEveryEncoding(t *testing.T) {
 }
 
 func TestReadWaitsForAWriterInPlace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFile(t, `{"a":`)
-		must(t, os.Mkdir(f.Path+".lock", 0o700))
-		if _, err := f.Read(); !errors.As(err, new(*SyntaxError)) {
-			t.Errorf("with a writer that never finishes: %v", err)
-		}
-		time.AfterFunc(writerTimeout/2, func() {
-			if err := errors.Join(os.WriteFile(f.Path, []byte(`{"a":1}`), 0o600), os.Remove(f.Path+".lock")); err != nil {
-				t.Error(err)
+	for _, half := range []string{`{"a":`, ``} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFile(t, "{}")
+			must(t, os.WriteFile(f.Path, []byte(half), 0o600))
+			must(t, os.Mkdir(f.Path+".lock", 0o700))
+			if _, err := f.Read(); errors.As(err, new(*SyntaxError)) != (half != "") {
+				t.Errorf("%q, with a writer that never finishes: %v", half, err)
+			}
+			time.AfterFunc(writerTimeout/2, func() {
+				if err := errors.Join(os.WriteFile(f.Path, []byte(`{"a":1}`), 0o600), os.Remove(f.Path+".lock")); err != nil {
+					t.Error(err)
+				}
+			})
+			if doc, err := f.Read(); err != nil || doc.Get("a") == nil {
+				t.Errorf("%q, with a writer that finishes: %v", half, err)
 			}
 		})
-		if doc, err := f.Read(); err != nil || doc.Get("a") == nil {
-			t.Errorf("with a writer that finishes: %v", err)
+	}
+}
+
+func TestReadDoesNotWaitForItsOwnLock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, start := newFile(t, "{}"), time.Now()
+		must(t, os.WriteFile(f.Path, nil, 0o600))
+		must(t, f.Update(t.Context(), func(*Document) error {
+			_, err := f.Read()
+			return err
+		}))
+		if waited := time.Since(start); waited > 0 {
+			t.Errorf("waited %v", waited)
 		}
 	})
 }

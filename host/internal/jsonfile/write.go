@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/prime-mcp/prime/host/internal/dirlock"
@@ -34,6 +35,7 @@ type Locked struct {
 	file    *File
 	target  string
 	lock    *dirlock.Lock
+	release func()
 	written bool
 }
 
@@ -47,13 +49,18 @@ func (f *File) Lock(ctx context.Context) (*Locked, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Locked{file: f, target: target, lock: lock}, nil
+	f.holders.Add(1)
+	release := sync.OnceFunc(func() {
+		f.holders.Add(-1)
+		lock.Release()
+	})
+	return &Locked{file: f, target: target, lock: lock, release: release}, nil
 }
 
 // Unlock releases the lock, and then does the slow work that needs none.
 // Calling it again is harmless.
 func (l *Locked) Unlock() {
-	l.lock.Release()
+	l.release()
 	if l.written {
 		l.written = false
 		system.Settle(l.target)

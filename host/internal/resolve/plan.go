@@ -226,7 +226,7 @@ func speaksHTTP(transport string) bool { return transport == HTTPPlugin || trans
 // authForGrant returns the plugin that serves a stored grant when nothing names one, or nil.
 func authForGrant(grantType string) *catalog.Binding {
 	switch grantType {
-	case "oauth", "mcp_dpop":
+	case "oauth", "mcp_oauth", "mcp_dpop":
 		return &catalog.Binding{Plugin: OAuthPlugin}
 	case "mcp_static_token":
 		return &catalog.Binding{Plugin: BearerPlugin}

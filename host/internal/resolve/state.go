@@ -183,6 +183,8 @@ func (t *Target) checkRecord(record *store.Record) State {
 	switch {
 	case signingIn && grant == nil:
 		return State{Status: Pending}
+	case t.unattended() && grant == nil && !t.FromCatalog && !t.hasRecord():
+		return State{Status: Pending}
 	case t.UsesLogin() && t.storedGrant == nil:
 		return State{Status: NotConnected}
 	case t.UsesLogin() && grant == nil:
@@ -219,7 +221,18 @@ func (t *Target) hasRecord() bool {
 }
 
 // renewsItself reports whether the auth plugin can get a grant with no person.
-func (t *Target) renewsItself() bool { return gjson.GetBytes(t.Memo().Notes, "renewable").Bool() }
+func (t *Target) renewsItself() bool {
+	return t.unattended() || gjson.GetBytes(t.Memo().Notes, "renewable").Bool()
+}
+
+// unattended reports whether the settings ask for an OAuth grant that has no login.
+func (t *Target) unattended() bool {
+	if !t.Plan.UsesOAuth() {
+		return false
+	}
+	grant := gjson.GetBytes(t.Plan.Auth.Options, "grant").Str
+	return grant == "client_credentials" || grant == "jwt_bearer"
+}
 
 // AdviseOnCredential adds to e how the user can supply a credential that works.
 func (t *Target) AdviseOnCredential(e *failure.Error) *failure.Error {
@@ -235,7 +248,7 @@ func (t *Target) AdviseOnCredential(e *failure.Error) *failure.Error {
 		return e.WithRemedy(remedy, "%s", strings.TrimSpace(e.Hint+" "+fmt.Sprintf(format, args...)))
 	}
 	switch {
-	case t.CanLogin():
+	case t.CanLogin() && !t.unattended():
 		return advise(failure.Login, `Run "%s" to sign in.`, program.Command("login", t.ID))
 	case len(variables) > 0:
 		return advise(failure.SetVariables, "Set %s to a credential that the server accepts.", failure.List(variables)).WithVariables(variables...)

@@ -59,12 +59,15 @@ func TestRemovingAServerRemovesItsAccounts(t *testing.T) {
 	s.expectGrants(`[]`)
 }
 
-func TestReplacingAServerKeepsItsAccountsOnlyAtTheSameEndpoint(t *testing.T) {
+func TestReplacingAServerKeepsItsAccountsForTheirOwnEndpoint(t *testing.T) {
 	s := withTwoAccounts(t, false)
 	s.configure()
 	s.expectGrants(`["mcp:tracker","mcp:tracker-2"]`)
-	s.prime("add", server, "--url", s.Endpoint+"/other", "--oauth", "--force").succeeds("is forgotten", "tracker-2")
-	s.expectGrants(`[]`)
+	s.prime("add", server, "--url", s.Endpoint+"/other", "--oauth", "--force").succeeds("is kept", "tracker-2")
+	s.prime("call", "tracker-2", "say").fails(primetest.ExitCredentials, "the saved login is for")
+	s.expectRequests(idp.MCPPath+"/other", 0)
+	s.configure()
+	s.prime("call", "tracker-2", "say", "text=hello").succeeds("hello")
 }
 
 func TestReplacingAServerKeepsTheSpellingThatItsGrantIsBoundTo(t *testing.T) {

@@ -63,7 +63,10 @@ func TestAConfiguredClientSkipsRegistration(t *testing.T) {
 func TestAWronglyAdvertisedMethodIsTriedOnceAndCanBeOverridden(t *testing.T) {
 	s := startWithApp(t, idp.Config{}, "client_secret_post")
 	s.login().fails(primetest.ExitCredentials, "invalid_client", "tokenAuthMethod")
-	s.expectRequests(idp.TokenPath, 1)
+	s.expectRequests(idp.TokenPath, 2) // The secret has two spellings in Basic.
+	for _, r := range s.Requests(idp.TokenPath) {
+		primetest.WantEqual(t, "a secret in the form", r.Form.Has("client_secret"), false)
+	}
 	s.configure(append(appOptions(), "tokenAuthMethod=client_secret_post")...)
 	s.login().succeeds()
 	s.staysSignedIn()
@@ -90,7 +93,8 @@ func TestAPrunedClientIsRegisteredAgain(t *testing.T) {
 	s := signedIn(t, idp.Config{})
 	s.ForgetClients()
 	s.ExpireAccess()
-	s.call().fails(primetest.ExitCredentials, "invalid_client", loginCommand)
+	refused := s.call().fails(primetest.ExitCredentials, "invalid_client", "no longer accepts the client", loginCommand)
+	primetest.WantNone(t, refused.output, "tokenAuthMethod")
 	s.login().succeeds()
 	s.call().succeeds()
 }

@@ -33,6 +33,14 @@ func rewrite(change func(body string) string) idp.Interceptor {
 	}
 }
 
+func asForm(body string) string {
+	form := url.Values{}
+	for name, value := range gjson.Parse(body).Map() {
+		form.Set(name, value.String())
+	}
+	return form.Encode()
+}
+
 // Two refreshes show that the token which the first one rotated was kept.
 func TestAnOddMemberCostsNothing(t *testing.T) {
 	for name, config := range map[string]idp.Config{
@@ -64,13 +72,7 @@ func TestATokenIsReadInAnyWrapping(t *testing.T) {
 	for name, change := range map[string]func(string) string{
 		"a byte-order mark": func(body string) string { return "\uFEFF" + body },
 		"Slack's nesting":   func(body string) string { return `{"ok":true,"authed_user":` + body + `}` },
-		"a form": func(body string) string {
-			form := url.Values{}
-			for name, value := range gjson.Parse(body).Map() {
-				form.Set(name, value.String())
-			}
-			return form.Encode()
-		},
+		"a form":            asForm,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -3,6 +3,8 @@ package testidp
 import (
 	"net/http"
 	"net/url"
+
+	"golang.org/x/oauth2"
 )
 
 // UserCode is the code of every device login.
@@ -16,6 +18,10 @@ type deviceLogin struct {
 	approved bool
 }
 
+func (l *deviceLogin) verifies(poll url.Values) bool {
+	return !l.asked.Has("code_challenge") || l.asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(poll.Get("code_verifier"))
+}
+
 func (p *Provider) deviceAuthorization(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -25,6 +31,10 @@ func (p *Provider) deviceAuthorization(w http.ResponseWriter, r *http.Request) {
 	}
 	if !p.resourceMatches(r.Form) {
 		refuse(w, "invalid_target")
+		return
+	}
+	if refusal := p.config.Keycloak.refusesRequest(r.Form); refusal != nil {
+		writeJSON(w, http.StatusBadRequest, refusal)
 		return
 	}
 	code := newSecret("device")

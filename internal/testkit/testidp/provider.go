@@ -82,7 +82,11 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 	if issuer, ok := p.metadata()["issuer"].(string); ok {
 		answer.Set("iss", issuer)
 	}
-	switch {
+	switch refusal := p.config.Keycloak.refusesRequest(r.Form); {
+	case refusal != nil:
+		for name, value := range refusal {
+			answer.Set(name, value.(string))
+		}
 	case r.Form.Get("response_type") != "code" || r.Form.Get("code_challenge_method") != "S256":
 		answer.Set("error", "invalid_request")
 	case !p.resourceMatches(r.Form):
@@ -133,6 +137,10 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 		refuse(w, "invalid_grant")
 		return
 	}
+	if refusal := p.config.Keycloak.refusesToken(g); refusal != nil {
+		writeJSON(w, http.StatusBadRequest, refusal)
+		return
+	}
 	g.key = key
 	before := g.refresh
 	access, refresh := p.issue(g)
@@ -159,8 +167,11 @@ func (p *Provider) authenticate(r *http.Request) (id string, ok bool) {
 		if id != "" {
 			return "", false
 		}
-		id, _ = url.QueryUnescape(user)
-		secret, _ = url.QueryUnescape(password)
+		id, secret = user, password
+		if !p.config.UnencodedBasic {
+			id, _ = url.QueryUnescape(user)
+			secret, _ = url.QueryUnescape(password)
+		}
 		used = append(used, "client_secret_basic")
 	}
 	if r.Form.Has("client_secret") {
@@ -189,7 +200,7 @@ func (p *Provider) redeem(client string, form url.Values) *grant {
 	case deviceGrant:
 		login := p.devices[form.Get("device_code")]
 		delete(p.devices, form.Get("device_code"))
-		if login != nil && login.asked.Get("client_id") == client {
+		if login != nil && login.asked.Get("client_id") == client && login.verifies(form) {
 			return &grant{client: client, scope: login.asked.Get("scope")}
 		}
 	case "refresh_token":

@@ -56,6 +56,11 @@ type Config struct {
 	// DPoP makes the server take only tokens that are bound to a key.
 	DPoP bool
 
+	// Keycloak gives the provider some of that server's habits.
+	Keycloak Keycloak
+	// UnencodedBasic reads Basic authentication without undoing its form encoding.
+	UnencodedBasic bool
+
 	// These edit what is about to be sent. An emptied document is a 404.
 	Metadata, ResourceMetadata  func(p *Provider, doc Document)
 	Registration, Token, Device func(reply Document)
