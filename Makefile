@@ -1,4 +1,6 @@
 PREFIX ?= $(HOME)/.local
+# Not from the environment, where NAME is often the machine's.
+NAME := prime
 TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv
 PYTHON ?= python3
@@ -23,9 +25,14 @@ TEST_ENV := PRIME_TEST_BIN=$(CURDIR)/bin/prime PRIME_TEST_SERVER=$(TOOLS)/testse
 build: ## Build bin/prime
 	$(BUILD) -o bin/prime ./cmd/prime
 
-install: build ## Install prime in $(PREFIX)/bin
+install: build ## Install prime as $(PREFIX)/bin/$(NAME), unless another program is there
+	@target='$(DESTDIR)$(PREFIX)/bin/$(NAME)'; \
+	if { [ -e "$$target" ] || [ -L "$$target" ]; } && ! go version -m "$$target" 2>/dev/null | grep -q "path.$$(go list -m)/cmd/prime$$"; then \
+	  echo "$$target is another program, and has been left alone. To install beside it, run: make install NAME=prime-mcp" >&2; \
+	  exit 1; \
+	fi
 	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/prime '$(DESTDIR)$(PREFIX)/bin/prime'
+	install -m 755 bin/prime '$(DESTDIR)$(PREFIX)/bin/$(NAME)'
 
 demo: build ## Add, list and call an example server in a scratch agent directory
 	$(BUILD) -o bin/example-server ./internal/testkit/exampleserver

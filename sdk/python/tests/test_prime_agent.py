@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import enum
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -86,6 +87,35 @@ asyncio.run(sys.modules["rlm.mcp"].close())
 
     assert command("uninstall").returncode == 0
     assert kernel.output(WHOSE) == ["rlm.mcp"]
+
+
+def test_install_writes_a_skill_and_says_to_restart(world: World) -> None:
+    Kernel(world.home)
+    agent = world.home / "elsewhere"
+    skill = agent / "skills/prime-mcp/SKILL.md"
+    moved = {"PRIME_AGENT_CODING_AGENT_DIR": str(agent)}
+
+    assert "Restart Prime Agent" in command("install", **moved).stdout
+    text = skill.read_text(encoding="utf-8")
+    assert text.startswith("---\nname: prime-mcp\ndescription: ")
+    named = re.findall(r"\bmcp\.(\w+)", text)
+    assert "list_connections" in named
+    assert all(hasattr(mcp, name) for name in named)
+
+    assert "Restart Prime Agent" in command("uninstall", **moved).stdout
+    assert not skill.parent.exists()
+
+
+def test_a_skill_of_the_users_own_is_left_alone(world: World) -> None:
+    Kernel(world.home)
+    skill = world.home / "elsewhere/skills/prime-mcp/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("mine")
+    moved = {"PRIME_AGENT_CODING_AGENT_DIR": str(world.home / "elsewhere")}
+
+    assert "is another skill" in command("install", **moved).stderr
+    assert command("uninstall", **moved).returncode == 0
+    assert skill.read_text() == "mine"
 
 
 def test_the_kernel_gets_its_own_module_back_if_ours_is_removed(world: World) -> None:

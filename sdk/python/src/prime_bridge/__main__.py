@@ -1,6 +1,7 @@
-"""Make `mcp` in Prime Agent's kernel this package's module, or undo that."""
+"""Give Prime Agent this package's `mcp` module, and a skill that tells its model, or undo that."""
 
 import argparse
+import contextlib
 import importlib.util
 import os
 import shutil
@@ -10,6 +11,9 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
 _HOOK = "_prime_bridge_rlm_hook"
+_SKILL_MARK = b"Written by `python -m prime_bridge install`"
+# A running Prime Agent forks its kernels from one that has already bound `mcp`.
+_RESTART = "Restart Prime Agent if it is running: until then, even its new kernels do not change."
 
 
 def kernel_python() -> str:
@@ -46,7 +50,19 @@ def hook_files(python: str) -> tuple[Path, Path]:
     return packages / f"{_HOOK}.py", packages / f"{_HOOK}.pth"
 
 
+def skill_file() -> Path:
+    agent = os.environ.get("PRIME_AGENT_CODING_AGENT_DIR") or "~/.prime/agent"
+    return Path(agent).expanduser() / "skills" / "prime-mcp" / "SKILL.md"
+
+
+def is_ours(skill: Path) -> bool:
+    return skill.is_file() and _SKILL_MARK in skill.read_bytes()
+
+
 def install(python: str) -> None:
+    skill = skill_file()
+    if skill.exists() and not is_ours(skill):
+        raise OSError(f"{skill} is another skill. Move it away, and try again.")
     module, starter = hook_files(python)
     try:
         shutil.copyfile(_PACKAGE / "_rlm_hook.py", module)
@@ -54,16 +70,26 @@ def install(python: str) -> None:
         bound = run(python, "import rlm.mcp as mcp; print(mcp.__name__)")
         if bound != "prime_bridge.mcp":
             raise OSError(f"{python} did not run {starter}, and still imports {bound}")
+        skill.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(_PACKAGE / "SKILL.md", skill)
     except OSError:
         remove(starter, module)
         raise
-    print(f"In new kernels of {python}, `mcp` is now prime_bridge.mcp.")
+    print(f"In the kernels of {python}, `mcp` is now prime_bridge.mcp.")
+    print(f"The skill in {skill} tells the model of your connections.")
+    print(_RESTART)
 
 
 def uninstall(python: str) -> None:
+    skill = skill_file()
+    if is_ours(skill):  # This comes first, as the kernel may be gone.
+        remove(skill)
+        with contextlib.suppress(OSError):  # The user may keep other files there.
+            skill.parent.rmdir()
     module, starter = hook_files(python)
     remove(starter, module)
-    print(f"In new kernels of {python}, `mcp` is Prime Agent's own module.")
+    print(f"In the kernels of {python}, `mcp` is Prime Agent's own module.")
+    print(_RESTART)
 
 
 def remove(*paths: Path) -> None:
