@@ -48,7 +48,7 @@ func (e *heldError) Error() string { return e.holder() + " holds the lock" }
 func (e *heldError) holder() string {
 	switch {
 	case e.pid == 0:
-		return "another program, such as Prime Agent"
+		return "another program"
 	case e.suspended:
 		return fmt.Sprintf("a suspended prime (process %d)", e.pid)
 	}

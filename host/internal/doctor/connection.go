@@ -116,8 +116,8 @@ func (d *doctor) warnOfSettings(t *resolve.Target) {
 			d.warn(fmt.Sprintf("%s: an argument holds the placeholder %s, which prime passes on as it is", t.ID, p))
 		}
 	}
-	if primeagent.InUse(d.view) {
-		for _, note := range slices.Concat(primeagent.Differences(&t.Entry), primeagent.Obstacles(t)) {
+	if primeagent.InUse(t.View) {
+		for _, note := range slices.Concat(primeagent.Differences(t.View, t.ID, &t.Entry), primeagent.Obstacles(t)) {
 			d.warn(t.ID + ": " + note)
 		}
 	}

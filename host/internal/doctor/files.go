@@ -53,12 +53,12 @@ func (d *doctor) checkParsing() (faults []Check) {
 			faults = append(faults, failed(settingsStep, err, "Fix that file, or move it away."))
 		}
 	}
-	if settingsErr == nil && !primeagent.CanReadSettings(d.view) {
+	if settingsErr == nil && primeagent.InUse(d.view) && !primeagent.CanReadSettings(d.view) {
 		faults = append(faults, Check{
 			Step:    settingsStep,
 			Verdict: Warning,
 			Detail:  d.view.Store.Settings.Path + " is not strict JSON, so Prime Agent itself loads none of it",
-			Fix:     "If you use Prime Agent, take out the comments and trailing commas, and save the file as UTF-8 with no byte-order mark.",
+			Fix:     "Take out the comments and trailing commas, and save the file as UTF-8 with no byte-order mark.",
 		})
 	}
 	return orPassed(faults, settingsStep, "the settings, credentials and records can be read")

@@ -103,8 +103,13 @@ func (e Editor) prepare(a *Addition, holdings *holdings) error {
 	if why := e.User().WhyHidden(e.View, a.Name); why != "" && e.Owner == "" {
 		a.Notes = append(a.Notes, fmt.Sprintf("%s cannot be seen from here: %s.", a.Name, why))
 	}
-	a.Notes = slices.Concat(a.Notes, secretNotes(&a.Entry), primeagent.Differences(&a.Entry))
+	a.Notes = slices.Concat(a.Notes, secretNotes(&a.Entry), e.differences(a.Name, a.Entry))
 	return nil
+}
+
+// differences says what an entry, once it is saved, means to Prime Agent.
+func (e Editor) differences(id string, entry resolve.Entry) []string {
+	return primeagent.Differences(e.View, id, new(primeagent.Written(id, entry)))
 }
 
 // OneOff checks an entry that is to be used once, and not saved.
@@ -124,7 +129,7 @@ func admit(doc *jsonfile.Document, additions []*Addition, force bool) (names []s
 			continue
 		}
 		old := doc.Get(resolve.ServersKey, a.Name)
-		value, err := plainjson.Marshal(a.Entry)
+		value, err := plainjson.Marshal(primeagent.Written(a.Name, a.Entry))
 		switch {
 		case err != nil:
 			a.Err = err
@@ -137,7 +142,7 @@ func admit(doc *jsonfile.Document, additions []*Addition, force bool) (names []s
 		default:
 			added[a.Name] = true
 			names, values = append(names, a.Name), append(values, value)
-			if dropped := droppedFields(gjson.ParseBytes(old), gjson.ParseBytes(value), ""); len(dropped) > 0 {
+			if dropped := droppedFields(gjson.ParseBytes(old), gjson.ParseBytes(resolve.Marshal(a.Entry)), ""); len(dropped) > 0 {
 				a.Notes = append(a.Notes, fmt.Sprintf("The new entry drops these settings of the old one: %s.", strings.Join(dropped, ", ")))
 			}
 		}

@@ -39,11 +39,12 @@ func (e Editor) Update(ctx context.Context, id string, change func(*resolve.Entr
 		if raw == nil && !t.FromCatalog && t.ServiceID == id {
 			return failure.New(failure.NotFound, "%s has just been removed", id)
 		}
-		before, err := resolve.ParseEntry(json.RawMessage(cmp.Or(string(raw), "{}")))
+		saved, err := resolve.ParseEntry(json.RawMessage(cmp.Or(string(raw), "{}")))
 		if err != nil {
 			return failure.New(failure.InvalidSettings, "%v", err).In(id, failure.StepSettings).
 				WithRemedy(failure.EditSettings, "Fix the entry in %s.", e.Store.Settings.Path)
 		}
+		before := primeagent.Meant(id, saved)
 		after := before.Clone()
 		if err := change(&after); err != nil {
 			return err
@@ -56,13 +57,13 @@ func (e Editor) Update(ctx context.Context, id string, change func(*resolve.Entr
 		if movedTo, err = e.checkUpdate(t, &after, &before); err != nil {
 			return badInput(id, err)
 		}
-		said := slices.Concat(secretNotes(&before), primeagent.Differences(&before))
-		for _, note := range slices.Concat(secretNotes(&after), primeagent.Differences(&after)) {
+		said := slices.Concat(secretNotes(&before), primeagent.Differences(e.View, id, &saved))
+		for _, note := range slices.Concat(secretNotes(&after), e.differences(id, after)) {
 			if !slices.Contains(said, note) {
 				notes = append(notes, note)
 			}
 		}
-		return writeChanges(doc, id, before, after)
+		return writeChanges(doc, id, saved, after)
 	})
 	if err != nil || movedTo == "" {
 		return notes, err
@@ -119,7 +120,7 @@ func checkNarrowing(t *resolve.Target, after, before *resolve.Entry) error {
 
 func writeChanges(doc *jsonfile.Document, id string, before, after resolve.Entry) error {
 	old, _ := plainjson.Marshal(before) // It was read from JSON.
-	now, err := plainjson.Marshal(after)
+	now, err := plainjson.Marshal(primeagent.Written(id, after))
 	if err == nil {
 		err = writeMembers(doc, []string{resolve.ServersKey, id}, gjson.ParseBytes(old), gjson.ParseBytes(now))
 	}
@@ -192,6 +193,9 @@ func (e Editor) SetEnabled(ctx context.Context, id string, enabled bool) error {
 		}
 		if string(doc.Get(path...)) == "false" {
 			doc.Delete(path...)
+		}
+		if saved, err := resolve.ParseEntry(doc.Get(resolve.ServersKey, id)); err == nil {
+			return writeChanges(doc, id, saved, primeagent.Meant(id, saved))
 		}
 		deleteIfEmpty(doc, id)
 		return nil

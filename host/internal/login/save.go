@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prime-mcp/prime/host/internal/edit"
 	"github.com/prime-mcp/prime/host/internal/failure"
-	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/sdk"
@@ -76,11 +76,10 @@ func declareOAuth(ctx context.Context, t *resolve.Target) {
 	if t.FromCatalog || t.Entry.AuthPlugin() != "" {
 		return
 	}
-	err := t.View.Store.Settings.Update(ctx, func(doc *jsonfile.Document) error {
-		if doc.Get(resolve.ServersKey, t.ServiceID) == nil {
-			return nil
-		}
-		return store.Set(doc, true, resolve.ServersKey, t.ServiceID, "oauth")
+	editor := edit.Editor{View: t.View.Refreshed(), Close: func(string) {}}
+	_, err := editor.Update(ctx, t.ServiceID, func(e *resolve.Entry) error {
+		e.OAuth = true
+		return nil
 	})
 	if err != nil {
 		t.View.Warn("cannot set oauth in the entry of " + t.ServiceID + ": " + err.Error())

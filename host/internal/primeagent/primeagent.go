@@ -20,10 +20,15 @@ import (
 	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
-// Differences says, a sentence each, what the entry means to Prime Agent that it does not mean to prime.
-func Differences(e *resolve.Entry) (notes []string) {
+// Differences says, a sentence each, what a saved entry means to Prime Agent that it
+// does not mean to prime. It says nothing where Prime Agent would never read the entry.
+func Differences(v *resolve.View, id string, e *resolve.Entry) (notes []string) {
+	if !InUse(v) {
+		return nil
+	}
 	var unreadable []string
 	add := func(used bool, field string) {
 		if used {
@@ -42,14 +47,13 @@ func Differences(e *resolve.Entry) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Prime Agent itself cannot read this entry, as it uses %s.", strings.Join(unreadable, ", ")))
 	}
 
-	hasPattern := func(names []string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "*") })
-	}
-	if e.ReadOnly {
-		notes = append(notes, "Prime Agent itself ignores readOnly, so it can still call every tool.")
-	}
-	if hasPattern(e.EnabledTools) || hasPattern(e.DisabledTools) {
-		notes = append(notes, "Prime Agent itself takes * in a tool's name literally, so there a pattern matches no tool.")
+	switch guards := failure.List(Unenforced(*e)); {
+	case guards != "" && e.Type != Written(id, *e).Type:
+		notes = append(notes, fmt.Sprintf(`Prime Agent itself ignores %s, and can still use the server. To stop that, take "type" out of the entry.`, guards))
+	case guards != "":
+		notes = append(notes, fmt.Sprintf(`Prime Agent itself cannot uphold %s, so it is kept from this connection. After "python -m prime_bridge install", its kernel can use it.`, guards))
+	case resolve.Reserved(id) && e.IsServer():
+		notes = append(notes, fmt.Sprintf(`Prime Agent 0.8.0 turns off its own %s skill while %[1]s has an entry. After "python -m prime_bridge install", its kernel can still use the service.`, id))
 	}
 	if len(e.Roots) > 0 {
 		notes = append(notes, "Prime Agent itself ignores roots, and offers the server none.")
@@ -62,7 +66,7 @@ func Differences(e *resolve.Entry) (notes []string) {
 
 // Obstacles says, a sentence each, what else stops Prime Agent from using a connection that works in prime.
 func Obstacles(t *resolve.Target) (notes []string) {
-	if t.Entry.IsServer() && t.Entry.Type == "" {
+	if t.Entry.IsServer() && t.Entry.Type == "" && len(Unenforced(t.Entry)) == 0 {
 		notes = append(notes, "Prime Agent itself needs the entry to have a type.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
@@ -73,16 +77,23 @@ func Obstacles(t *resolve.Target) (notes []string) {
 	switch grant := t.Grant(); {
 	case grant.Type() == "mcp_dpop":
 		notes = append(notes, "Prime Agent itself cannot use this login, whose token is bound to a key (DPoP).")
+	case grant.Type() == "mcp_oauth":
+		notes = append(notes, "Prime Agent itself does not refresh this login, as it cannot read the provider's replies. Any prime command that connects will refresh it.")
 	case gjson.GetBytes(grant, "audienceMode").Str == "origin":
 		notes = append(notes, "Prime Agent 0.8.0 cannot refresh this login, because the server's metadata names only its origin. Any prime command that connects will refresh it.")
 	}
 	return notes
 }
 
-// InUse reports whether Prime Agent seems to use the agent directory too: it has
-// made its kernel there, or the settings hold more than ours.
+// InUse reports whether Prime Agent seems to be installed, and would read v's
+// settings. It never reads a project's.
 func InUse(v *resolve.View) bool {
-	if _, err := os.Stat(filepath.Join(v.Store.Dir, "kernel-venv")); err == nil || v.Getenv("PRIME_AGENT_KERNEL_PYTHON") != "" {
+	if v.Owner != "" {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(v.Store.Dir, "kernel-venv"))
+	hasKernel := err == nil || v.Getenv("PRIME_AGENT_KERNEL_PYTHON") != "" || v.Getenv("PRIME_AGENT_KERNEL_VENV") != ""
+	if hasKernel || system.FindProgram("prime-agent", v.Environ()) != "" {
 		return true
 	}
 	doc, err := v.Settings()
@@ -98,7 +109,7 @@ func CanReadSettings(v *resolve.View) bool {
 }
 
 // KernelConfig answers mcp.config. It is an empty object if there is no such
-// connection, or it is a service that nobody has connected.
+// connection, it is a service that nobody has connected, or it has a guard that the kernel would ignore.
 func KernelConfig(v *resolve.View, id string) (json.RawMessage, error) {
 	t, err := v.Resolve(id)
 	if errors.Is(err, resolve.ErrUnknown) {
@@ -111,6 +122,17 @@ func KernelConfig(v *resolve.View, id string) (json.RawMessage, error) {
 		return json.RawMessage("{}"), nil
 	}
 	config := t.Entry.WithPlan(t.Plan)
+	profile, err := v.ActiveProfile()
+	if err != nil {
+		return nil, err
+	}
+	narrowing := profile.EntryFor(id)
+	config.ReadOnly, config.AskWrites = config.ReadOnly || narrowing.ReadOnly, config.AskWrites || narrowing.AskWrites
+	config.DisabledTools = slices.Concat(config.DisabledTools, narrowing.DisabledTools)
+	if guards := Unenforced(config); len(guards) > 0 {
+		v.Warn(fmt.Sprintf("%s: Prime Agent's own mcp module cannot uphold %s, so it is not given this connection", id, failure.List(guards)))
+		return json.RawMessage("{}"), nil
+	}
 	usesPastedToken := config.Auth == resolve.BearerPlugin
 	if usesPastedToken {
 		config.Auth = ""

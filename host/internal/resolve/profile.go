@@ -42,8 +42,8 @@ func (p *Profile) Shows(id string) bool {
 	return (p.Only == nil || anyMatches(p.Only, id)) && !anyMatches(p.Except, id)
 }
 
-// entryFor returns the profile's rules for one connection, as an entry that narrows it.
-func (p *Profile) entryFor(id string) Entry {
+// EntryFor returns the profile's rules for one connection, as an entry that narrows it.
+func (p *Profile) EntryFor(id string) Entry {
 	e := Entry{ReadOnly: p.ReadOnly, AskWrites: p.AskWrites}
 	for _, rule := range p.DisabledTools {
 		if connection, tool, _ := strings.Cut(rule, "/"); matches(connection, id) {

@@ -37,7 +37,7 @@ func (v *View) Resolve(id string) (*Target, error) {
 	} else if err := t.useFiles(); err != nil {
 		return nil, err
 	}
-	t.Policy.narrow(profile.entryFor(id))
+	t.Policy.narrow(profile.EntryFor(id))
 	t.Policy.profile = profile.Name
 	t.complete()
 	return t, nil

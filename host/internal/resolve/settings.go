@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/prime-mcp/prime/host/internal/catalog"
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 )
@@ -18,6 +19,12 @@ const ServersKey = "mcpServers"
 
 // Reserved reports whether id always means the catalog's service, whatever the settings say.
 func Reserved(id string) bool { return id == "linear" || id == "notion" }
+
+// ReservedURL returns the endpoint of a reserved id.
+func ReservedURL(id string) string {
+	service, _ := catalog.Bundled(id)
+	return PlanOf(service).URL()
+}
 
 // parsedSettings keeps the entries that have been read, until the file changes.
 type parsedSettings struct {
@@ -84,6 +91,12 @@ func (v *View) parseEntry(id string, raw json.RawMessage) *parsedEntry {
 	narrowing, others := splitNarrowing(raw)
 	if Reserved(id) {
 		p.Entry, p.err = ParseEntry(narrowing)
+		// Prime Agent needs the entry to spell the service out, which changes nothing.
+		spelled := map[string]string{"type": "http", "url": ReservedURL(id), "oauth": "true"}
+		others = slices.DeleteFunc(others, func(field string) bool {
+			want, ok := spelled[field]
+			return ok && gjson.GetBytes(raw, field).String() == want
+		})
 		if len(others) > 0 {
 			p.warning = id + " is a reserved name: its entry can only set enabled, keepAlive, tool filters and timeouts, and the rest is ignored"
 		}
