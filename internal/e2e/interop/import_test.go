@@ -22,7 +22,7 @@ func TestSevenTypicalServersWorkAfterOneImport(t *testing.T) {
 	const key, password = "hunter-api-key", "hunter-db-password"
 	root := primetest.Root(t)
 	python := cmp.Or(os.Getenv("PRIME_TEST_PYTHON"), filepath.Join(root, ".tools", "venv", "bin", "python"))
-	pypi := installPyPIServers(t, python)
+	pypi := installFromPyPI(t, python, "servers")
 	node, err := exec.LookPath("node")
 	primetest.Check(t, err)
 
@@ -62,11 +62,11 @@ func TestSevenTypicalServersWorkAfterOneImport(t *testing.T) {
 	primetest.WantContains(t, w.ReadFile(filepath.Join(w.Home, "memory.jsonl")), "birch")
 }
 
-// installPyPIServers returns the directory of their programs. They get a virtual
-// environment of their own, as they may need another version of the SDK.
-func installPyPIServers(t *testing.T, python string) string {
+// installFromPyPI installs testdata/NAME-requirements.txt, and returns the directory of its programs.
+// Each list gets a virtual environment of its own, as it may need another version of the SDK.
+func installFromPyPI(t *testing.T, python, name string) string {
 	t.Helper()
-	venv := filepath.Join(primetest.Root(t), ".tools", "pypi-servers")
+	venv := filepath.Join(primetest.Root(t), ".tools", "pypi-"+name)
 	bin := filepath.Join(venv, "bin")
 	run := func(program string, args ...string) {
 		if output, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput(); err != nil {
@@ -76,7 +76,7 @@ func installPyPIServers(t *testing.T, python string) string {
 	if _, err := os.Stat(filepath.Join(bin, "pip")); err != nil {
 		run(python, "-m", "venv", venv)
 	}
-	run(filepath.Join(bin, "pip"), "install", "--quiet", "--disable-pip-version-check", "-r", filepath.Join("testdata", "servers-requirements.txt"))
+	run(filepath.Join(bin, "pip"), "install", "--quiet", "--disable-pip-version-check", "-r", filepath.Join("testdata", name+"-requirements.txt"))
 	return bin
 }
 

@@ -69,5 +69,19 @@ func TestEveryWayToInstall(t *testing.T) {
 		installStep(t, prefix, "rm", "-r", clone)
 		callWith(t, filepath.Join(prefix, "bin/prime"), "mcp", "call", "local", "say", "text=installed")
 	})
+	t.Run("beside another prime", func(t *testing.T) {
+		prefix := t.TempDir()
+		const theirs = "#!/bin/sh\necho another program\n"
+		w := primetest.New(t)
+		path := w.WriteProgram(filepath.Join(prefix, "bin/prime"), theirs)
+		out, err := exec.Command("make", "-C", root, "install", "PREFIX="+prefix).CombinedOutput()
+		primetest.WantEqual(t, "refused", err != nil, true)
+		primetest.WantContains(t, string(out), "make install NAME=prime-mcp")
+		for range 2 { // Our own is replaced.
+			installStep(t, root, "make", "install", "PREFIX="+prefix, "NAME=prime-mcp")
+		}
+		primetest.WantEqual(t, "the other program", w.ReadFile(path), theirs)
+		w.StartCommand(w.Program(path+"-mcp", "mcp", "get", "none")).Wait().WantStderr("prime-mcp mcp list")
+	})
 	t.Run("wheel from git", func(t *testing.T) { callFromPython(t, "git+file://"+root+"#subdirectory=sdk/python") })
 }
