@@ -2,6 +2,7 @@ package host
 
 import (
 	"github.com/prime-mcp/prime/host/internal/failure"
+	"github.com/prime-mcp/prime/host/internal/primeagent"
 )
 
 // Server returns a copy of a connection's settings entry. For a service it holds
@@ -22,7 +23,7 @@ func (h *Host) Servers() (map[string]Server, error) {
 	}
 	servers := make(map[string]Server, len(targets))
 	for _, t := range targets {
-		servers[t.ID] = t.Entry.Clone()
+		servers[t.ID] = primeagent.Meant(t.ID, t.Entry.Clone())
 	}
 	return servers, nil
 }

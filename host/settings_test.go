@@ -40,9 +40,9 @@ func TestUpdateOfAHandWrittenEntry(t *testing.T) {
 		},
 		{
 			name: "another case", id: "db",
-			before: `{"command": "cat", "readonly": true, "disabledtools": ["a"]}`,
+			before: `{"type": "stdio", "command": "cat", "readonly": true, "disabledtools": ["a"]}`,
 			change: func(s *host.Server) { s.ReadOnly, s.DisabledTools = false, []string{"b"} },
-			after:  `{"command": "cat", "disabledtools": ["b"]}`,
+			after:  `{"type": "stdio", "command": "cat", "disabledtools": ["b"]}`,
 		},
 		{
 			name: "a revision that only the server knows", id: "db",
