@@ -158,8 +158,8 @@ func (c *conn) hello(m *message, err error) {
 	if err == nil && m.Params.Protocol != protocol {
 		err = refusef(codeBadRequest, "prime %s speaks bridge protocol %d, and the client asked for %d", host.Version, protocol, m.Params.Protocol)
 	}
-	if err == nil && m.Params.Caller != nil {
-		err = c.change(m.Params.Caller)
+	if err == nil {
+		err = c.change(cmp.Or(m.Params.Caller, &callerChange{}))
 	}
 	c.refused = err
 	if err != nil || m.ID == "" {
