@@ -16,6 +16,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -149,7 +150,7 @@ func describeVariables(t *resolve.Target) string {
 // describeReach has no detail for a transport with neither a command nor a URL.
 // Arguments are left out, since no guess at their secrets is sure enough.
 func describeReach(t *resolve.Target) Check {
-	words := t.Plan.CommandLine()
+	words := secret.HideArgs(t.Plan.CommandLine())
 	switch len(words) {
 	case 0:
 		url := t.Plan.URL()

@@ -1,13 +1,16 @@
 package resolve
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // DisplayURL hides what looks like a secret in a URL.
-func DisplayURL(raw string) string { return secret.Hide(raw, secret.InURL(raw)) }
+func DisplayURL(raw string) string { return secret.HideURL(raw) }
 
 // DisplayVariable hides a value that was written where a variable's name belongs.
 func DisplayVariable(name string) string {
@@ -17,43 +20,47 @@ func DisplayVariable(name string) string {
 	return name
 }
 
-// displayArgs hides the secrets of a command line, in place.
-func displayArgs(words []string) []string {
-	secrets := secret.InArgs(words)
-	for i, word := range words {
-		words[i] = secret.Hide(word, secrets)
-	}
-	return words
-}
-
 // Redacted returns a copy of the entry that is fit to show: whatever looks like a
-// secret in its URL, arguments, variables, headers or options is hidden.
+// secret in its URL, command line, variables, headers or options is hidden.
 func (e Entry) Redacted() Entry {
 	e = e.Clone()
 	e.RedactOptions()
-	e.URL = DisplayURL(e.URL)
+	e.RedactEndpoint()
 	e.BearerTokenEnvVar = DisplayVariable(e.BearerTokenEnvVar)
 	e.OAuthClientSecretEnvVar = DisplayVariable(e.OAuthClientSecretEnvVar)
 	for name, variable := range e.HeadersFromEnv {
 		e.HeadersFromEnv[name] = DisplayVariable(variable)
 	}
-	e.Args = displayArgs(e.Args)
 	for name, value := range e.Headers {
-		e.Headers[name] = secret.Hide(value, secret.InArgs([]string{value}))
+		e.Headers[name] = displayValue(name, value)
 		if secret.IsName(name) {
 			e.Headers[name] = secret.Redacted
 		}
 	}
 	for name, value := range e.Env {
-		value.Value = secret.Hide(value.Value, secret.InValue(name, value.Value))
-		value.Expand = secret.Hide(value.Expand, secret.InValue(name, value.Expand))
+		value.Value = displayValue(name, value.Value)
+		value.Expand = displayValue(name, value.Expand)
 		if value.Default != nil {
-			value.Default = new(secret.Hide(*value.Default, secret.InValue(name, *value.Default)))
+			value.Default = new(displayValue(name, *value.Default))
 		}
 		value.Env = DisplayVariable(value.Env)
 		e.Env[name] = value
 	}
 	return e
+}
+
+func displayValue(name, value string) string { return secret.Hide(secret.SplitValue(name, value)) }
+
+// RedactEndpoint hides whatever looks like a secret in the URL or command line,
+// and reports whether there was any.
+func (e *Entry) RedactEndpoint() bool {
+	words := append([]string{e.Command}, e.Args...)
+	shown, url := secret.HideArgs(words), DisplayURL(e.URL)
+	if url == e.URL && slices.Equal(shown, words) {
+		return false
+	}
+	e.URL, e.Command, e.Args = url, shown[0], shown[1:]
+	return true
 }
 
 // RedactOptions hides whatever looks like a secret in the options of the entry's plugins.
@@ -64,19 +71,24 @@ func (e *Entry) RedactOptions() {
 			inOptions.Keep(value)
 		}
 	}
-	inOptions.Keep(secret.InArgs(stringsIn(gjson.ParseBytes(e.Options)))...)
-	inOptions.Keep(secret.InArgs(stringsIn(gjson.ParseBytes(e.AuthOptions)))...)
+	for _, options := range [][]byte{e.Options, e.AuthOptions} {
+		inOptions.Keep(secret.InArgs(wordsOf("", gjson.ParseBytes(options)))...)
+	}
 	e.Options, e.AuthOptions = inOptions.JSON(e.Options), inOptions.JSON(e.AuthOptions)
 }
 
-func stringsIn(value gjson.Result) (all []string) {
-	switch value.Type {
-	case gjson.String:
-		all = append(all, value.Str)
-	case gjson.JSON:
-		for _, member := range value.ForEach {
-			all = append(all, stringsIn(member)...)
+// wordsOf spells options as a command line, where a secret is known by the flag before it.
+func wordsOf(name string, value gjson.Result) (words []string) {
+	switch {
+	// An option such as "token" names a variable, and a header's prefix ends in a space.
+	case value.Type == gjson.String && (name == "" || secret.IsSafeName(value.Str) || strings.HasSuffix(value.Str, " ")):
+		words = []string{value.Str}
+	case value.Type == gjson.String:
+		words = []string{"--" + name, value.Str}
+	case value.Type == gjson.JSON:
+		for key, member := range value.ForEach {
+			words = append(words, wordsOf(key.Str, member)...)
 		}
 	}
-	return all
+	return words
 }

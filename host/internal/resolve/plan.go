@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host/internal/catalog"
+	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
@@ -218,7 +219,7 @@ func (p Plan) Display() string {
 	if words == nil {
 		return termtext.Line(DisplayURL(p.URL()))
 	}
-	return termtext.Line(termtext.ShellJoin(displayArgs(words)...))
+	return termtext.Line(termtext.ShellJoin(secret.HideArgs(words)...))
 }
 
 func speaksHTTP(transport string) bool { return transport == HTTPPlugin || transport == SSEPlugin }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/tidwall/gjson"
 )
 
 func pattern(expr string) func() *regexp.Regexp {
@@ -16,6 +18,7 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	embeddedURL = pattern(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
 	jsonMember  = pattern(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+	variable    = pattern(`\$\{\w+\}`)
 	shellWord   = pattern(`(?:"[^"]*"|'[^']*'|\S)+`)
 	// knownToken matches the formats whose issuers give them a prefix.
 	knownToken = pattern(`(?:^|[^\w-])(` +
@@ -44,16 +47,87 @@ func InArgs(args []string) []string {
 	return found.secrets
 }
 
+// CredentialsInArgs is [InArgs] without the guesses by shape, as [Credentials] is.
+func CredentialsInArgs(args []string) []string {
+	found := findings{namedOnly: true}
+	found.scanArgs(args)
+	return found.secrets
+}
+
 func (f *findings) scanArgs(args []string) {
 	f.scanFlags(args)
+	f.scanLogin(args)
 	for i, arg := range args {
-		if i > 0 && slices.Contains([]string{"-c", "-lc", "-ic"}, args[i-1]) {
+		switch {
+		case isJSON(arg):
+			f.scanJSON("", gjson.Parse(arg), 0)
+			f.public = false
+		case i > 0 && slices.Contains([]string{"-c", "-lc", "-ic"}, args[i-1]) && strings.Contains(arg, " "):
 			f.scanArgs(shellWords(arg))
-		} else {
-			f.scanAssignment(arg)
+		case !f.scanAssignment(arg):
+			f.scanConnection(arg)
 		}
 		f.scanText(arg)
 	}
+}
+
+// oracleLogin matches user/password@host:port. With no port it may be a repository and its tag.
+var oracleLogin = pattern(`^\w+/([^\s/]+)@(?://)?[\w.-]+:\d+(?:[/:]|$)`)
+
+// scanConnection handles an argument that is a connection string, or a whole command line.
+func (f *findings) scanConnection(arg string) {
+	address := arg
+	if name, value, ok := strings.Cut(arg, "="); ok && !strings.ContainsAny(name, ":/ ") {
+		address = value
+	}
+	f.scanUserInfo(address)
+	if strings.Contains(address, "@") {
+		if match := oracleLogin().FindStringSubmatch(address); match != nil {
+			f.addValue(match[1])
+		}
+	}
+	if isPlainURL := strings.Contains(arg, "://") && !strings.ContainsAny(arg, "; "); !isPlainURL {
+		f.scanPairs(arg)
+	}
+	if strings.Contains(arg, " ") {
+		f.scanFlags(shellWords(arg))
+		f.scanLogin(shellWords(arg))
+	}
+}
+
+// scanLogin handles curl's "--user name:password", and the -p that follows a
+// user's name for mysql, mongosh and sqlcmd.
+func (f *findings) scanLogin(words []string) {
+	hasUser := false
+	for i, word := range words {
+		flag, value, attached := strings.Cut(word, "=")
+		if !attached && i+1 < len(words) {
+			value = words[i+1]
+		}
+		user, password, hasPassword := strings.Cut(value, ":")
+		switch {
+		case slices.Contains([]string{"-u", "-U", "--user", "--username", "--proxy-user", "--login"}, flag):
+			// In a container it is a user and a group, and for python -u is followed by a script.
+			isGroup := (isPort(user) && isPort(password)) || slices.Contains([]string{"node", "nobody", "nogroup", "www-data"}, password)
+			if hasPassword && !isGroup && !strings.HasPrefix(password, "//") && !strings.HasPrefix(password, "$(") {
+				f.addValue(password)
+			}
+			hasUser = !hasPassword && IsVariableName(user)
+		case !hasUser:
+		case word == "-p" || word == "-P":
+			if !isPort(value) && !strings.HasPrefix(value, "-") {
+				f.addValue(value)
+			}
+		case strings.HasPrefix(word, "-p") && !isPort(word[2:]) && !strings.HasPrefix(word, "-port"):
+			f.addValue(word[2:])
+		}
+	}
+}
+
+// isPort also matches a container's mapping, such as 127.0.0.1:80:8080.
+func isPort(text string) bool {
+	const digits = 5
+	return strings.Trim(text, "0123456789.:") == "" && (len(text) <= digits || strings.Contains(text, ":"))
 }
 
 // InURL returns the parts of a URL that look like secrets, each once and as it
@@ -70,6 +144,23 @@ type findings struct {
 	secrets []string
 	// public is set while scanning text in which a random string is only an identifier.
 	public bool
+	// namedOnly is set to find only what a name, a place or an issuer's prefix gives away.
+	namedOnly bool
+}
+
+// guessesShape reports whether a string counts as a secret just for looking random.
+func (f *findings) guessesShape() bool { return !f.public && !f.namedOnly }
+
+// addNamed adds value if its name suggests a credential, and reports whether it does.
+func (f *findings) addNamed(name, value string) bool {
+	if !IsName(name) {
+		return false
+	}
+	// What follows --key or --auth is as often a column or a method.
+	if !f.namedOnly || !isVagueName(name) || !isWordy(value) {
+		f.addValue(value)
+	}
+	return true
 }
 
 func (f *findings) add(secret string) {
@@ -81,7 +172,8 @@ func (f *findings) add(secret string) {
 // addValue adds what was given under a credential-like name.
 func (f *findings) addValue(value string) {
 	value = strings.Trim(value, " \t\"'")
-	if !harmless().MatchString(value) {
+	onlyVariables := strings.Contains(value, "${") && !strings.ContainsFunc(variable().ReplaceAllString(value, ""), isWordRune)
+	if !onlyVariables && !harmless().MatchString(value) {
 		f.add(value)
 	}
 }
@@ -100,9 +192,7 @@ func shellWords(script string) []string {
 func (f *findings) scanText(arg string) {
 	if strings.Contains(arg, `"`) {
 		for _, member := range jsonMember().FindAllStringSubmatch(arg, -1) {
-			if IsName(member[1]) {
-				f.addValue(member[2])
-			}
+			f.addNamed(member[1], member[2])
 		}
 	}
 	if strings.Contains(arg, "://") {
@@ -113,19 +203,26 @@ func (f *findings) scanText(arg string) {
 	f.scanTokens(arg)
 }
 
+// nextPair matches where a connection string goes on to its next name=value.
+var nextPair = pattern(`[;\s]\s*\w[\w ]*=`)
+
 // scanAssignment handles NAME=value and "Name: value", also nested as in
-// --env=NAME=value.
-func (f *findings) scanAssignment(arg string) {
+// --env=NAME=value. It reports whether the rest of arg was such a value.
+func (f *findings) scanAssignment(arg string) bool {
 	for {
 		end := strings.IndexFunc(arg, func(r rune) bool { return !isWordRune(r) && r != '-' && r != '.' })
-		if end <= 0 || arg[end] != '=' && arg[end] != ':' || strings.HasPrefix(arg[end:], "://") {
-			return
+		if end <= 0 || !strings.ContainsRune("=:", rune(arg[end])) || strings.HasPrefix(arg[end:], "://") {
+			return false
 		}
-		if IsName(arg[:end]) {
-			f.addValue(arg[end+1:])
-			return
+		name, rest := arg[:end], arg[end+1:]
+		// Password=a;Server=b is a list, but all of --password=a;b=c is the password.
+		if arg[end] == '=' && IsName(name) && !strings.ContainsAny(name, "-_") && nextPair().MatchString(rest) {
+			return false
 		}
-		arg = arg[end+1:]
+		if f.addNamed(name, rest) {
+			return true
+		}
+		arg = rest
 	}
 }
 
@@ -158,7 +255,7 @@ func (f *findings) scanURL(rawURL string) {
 	}
 	_, path, _ := strings.Cut(address, "/")
 	for segment := range strings.SplitSeq(path, "/") {
-		if !f.public && looksRandom(segment) {
+		if f.guessesShape() && looksRandom(segment) {
 			f.add(segment)
 		}
 	}
@@ -167,9 +264,7 @@ func (f *findings) scanURL(rawURL string) {
 		if decoded, err := url.QueryUnescape(name); err == nil {
 			name = decoded
 		}
-		if IsName(name) {
-			f.addValue(value)
-		}
+		f.addNamed(name, value)
 		// A parameter may be another URL, escaped as a whole.
 		decoded, _ := url.PathUnescape(value)
 		if _, inner, isURL := strings.Cut(decoded, "://"); isURL {

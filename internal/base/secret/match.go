@@ -29,17 +29,15 @@ func hash(prefix uint64) uint16 {
 	return uint16(prefix * 0x9e3779b97f4a7c15 >> 48)
 }
 
-func (m *matcher) add(value string) {
-	for _, part := range parts(value) {
-		if utf8.RuneCountInString(part) < minLength {
-			for _, form := range spellings(part) {
-				m.addWord([]byte(form))
-			}
-			continue
+func (m *matcher) add(secret string) {
+	if utf8.RuneCountInString(secret) < minLength {
+		for _, form := range spellings(secret) {
+			m.addWord([]byte(form))
 		}
-		for _, form := range append(spellings(part), base64Fragments(part)...) {
-			m.addLong(form)
-		}
+		return
+	}
+	for _, form := range append(spellings(secret), base64Fragments(secret)...) {
+		m.addLong(form)
 	}
 }
 

@@ -71,6 +71,13 @@ func isCredentialEnding(previous, word string) bool {
 	return false
 }
 
+// isVagueName reports whether only an ending such as "key" makes name a credential's.
+func isVagueName(name string) bool {
+	words := splitWords(name)
+	last := len(words) - 1
+	return slices.Contains([]string{"key", "auth", "authentication", "signature"}, words[last]) && !IsName(strings.Join(words, "_")+"_of")
+}
+
 // isSwitch matches the first word of names such as --no-auth and max-token.
 func isSwitch(word string) bool {
 	return slices.Contains([]string{"allow", "disable", "enable", "max", "min", "no", "require", "skip", "use"}, word)
@@ -136,3 +143,17 @@ func IsAssignment(word string) bool {
 
 // IsSafeName reports whether text can be shown and saved as the name of a variable.
 func IsSafeName(text string) bool { return IsVariableName(text) && !LooksLikeValue(text) }
+
+// VariableFor makes up a variable for one server. Without the prefix, TOKEN of a
+// server called github would pick up a GITHUB_TOKEN that was never meant for it.
+func VariableFor(server, suffix string) string { return AsVariable("MCP_" + server + "_" + suffix) }
+
+// AsVariable writes text in capitals, with _ for what a variable's name cannot hold.
+func AsVariable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII && isWordRune(r) {
+			return unicode.ToUpper(r)
+		}
+		return '_'
+	}, text)
+}

@@ -13,14 +13,6 @@ const Redacted = "[REDACTED]"
 // capacity bounds a Set in a long-lived process whose tokens keep rotating.
 const capacity = 256
 
-// Hide replaces secrets that were found in text, exactly as they are written there.
-func Hide(text string, secrets []string) string {
-	for _, value := range secrets {
-		text = strings.ReplaceAll(text, value, Redacted)
-	}
-	return text
-}
-
 // A Set redacts the secrets that it keeps, and those most recently added. The
 // zero value is empty and ready, and all methods may be called concurrently.
 type Set struct {
@@ -61,13 +53,18 @@ func (s *Set) Keep(values ...string) {
 }
 
 // current returns the matcher for the values now held, or nil if there are none.
-func (s *Set) current() *matcher {
+func (s *Set) current(careful bool) *matcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.matcher == nil && len(s.recent)+len(s.kept) > 0 {
 		s.matcher = newMatcher()
 		for _, value := range slices.AppendSeq(slices.Clone(s.recent), maps.Keys(s.kept)) {
-			s.matcher.add(strings.TrimSpace(value))
+			value = strings.TrimSpace(value)
+			for _, part := range parts(value) {
+				if !careful || part == value || IsDistinctive(part) {
+					s.matcher.add(part)
+				}
+			}
 		}
 	}
 	return s.matcher
@@ -77,8 +74,9 @@ func (s *Set) current() *matcher {
 // URL-escaped, JSON-escaped or in base64. It also replaces each line of a secret,
 // the token of a Bearer or Basic header, and what [InValue] finds inside a secret.
 // A value under 8 characters is replaced only where it stands as a whole word.
-func (s *Set) Text(text string) string {
-	m := s.current()
+func (s *Set) Text(text string) string { return s.current(false).text(text) }
+
+func (m *matcher) text(text string) string {
 	if m == nil {
 		return text
 	}
@@ -88,8 +86,19 @@ func (s *Set) Text(text string) string {
 
 // JSON does what Text does inside each string of raw, however that is escaped,
 // and changes no other byte. It returns raw itself when nothing matches.
-func (s *Set) JSON(raw []byte) []byte {
-	m := s.current()
+func (s *Set) JSON(raw []byte) []byte { return s.current(false).json(raw) }
+
+// A CarefulSet is a [Set] for text that must not be damaged. It leaves alone a
+// piece of a secret, such as the password in a URL, unless that [IsDistinctive].
+type CarefulSet struct{ Set }
+
+// Text is like [Set.Text].
+func (s *CarefulSet) Text(text string) string { return s.current(true).text(text) }
+
+// JSON is like [Set.JSON].
+func (s *CarefulSet) JSON(raw []byte) []byte { return s.current(true).json(raw) }
+
+func (m *matcher) json(raw []byte) []byte {
 	if m == nil {
 		return raw
 	}

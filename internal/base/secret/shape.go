@@ -117,3 +117,19 @@ func MayBePassword(name, value string) bool {
 	words := slices.DeleteFunc(runs, func(run string) bool { return strings.ContainsFunc(run, unicode.IsDigit) })
 	return len(words) >= fewestWords || digitChanges(value) >= fewestChanges
 }
+
+// IsDistinctive reports whether ordinary text is unlikely to hold a secret by
+// chance, as it would the password "database" or "read_only".
+func IsDistinctive(value string) bool {
+	const withNumber, phrase = 12, 16
+	hasSymbol := strings.ContainsFunc(value, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-./ ", r) })
+	switch {
+	case len(value) < minLength:
+		return false
+	case hasSymbol || digitChanges(value) > 0 || !isWordy(value):
+		return true
+	case strings.ContainsFunc(value, unicode.IsDigit):
+		return len(value) >= withNumber
+	}
+	return len(value) >= phrase
+}

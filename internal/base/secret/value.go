@@ -16,6 +16,17 @@ func InValue(name, value string) []string {
 	return found.secrets
 }
 
+// Credentials is [InValue] without the guesses by shape: a random string may be only an id.
+func Credentials(name, value string) []string {
+	found := findings{namedOnly: true}
+	found.scanValue(name, value, 0)
+	return found.secrets
+}
+
+func isJSON(text string) bool {
+	return (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && gjson.Valid(text)
+}
+
 // maxNesting bounds the search of values within values.
 const maxNesting = 16
 
@@ -25,10 +36,10 @@ func (f *findings) scanValue(name, value string, depth int) {
 		return
 	}
 	f.public = namesIdentifier(name)
-	if IsName(name) || f.hasSecretShape(value) {
+	if !f.addNamed(name, value) && f.hasSecretShape(value) {
 		f.addValue(value)
 	}
-	if (value[0] == '{' || value[0] == '[') && gjson.Valid(value) {
+	if isJSON(value) {
 		f.scanJSON(name, gjson.Parse(value), depth+1)
 		return
 	}
@@ -51,7 +62,7 @@ func (f *findings) hasSecretShape(value string) bool {
 	case strings.EqualFold(scheme, "Basic"), strings.EqualFold(scheme, "Token"):
 		return hasSpace && !strings.Contains(token, " ") && !isWordy(token)
 	}
-	return !f.public && looksLikeToken(value)
+	return f.guessesShape() && looksLikeToken(value)
 }
 
 // scanJSON judges each value by its own name. The items of a list have the list's.
@@ -81,7 +92,7 @@ func (f *findings) scanUserInfo(value string) {
 	if match == nil || strings.Contains(value, "://") {
 		return
 	}
-	if !slices.Contains([]string{"mailto", "sip", "npm", "jsr", "github", "serviceAccount"}, match[1]) {
+	if !slices.Contains([]string{"mailto", "sip", "from", "to", "email", "npm", "jsr", "pypi", "github", "serviceAccount"}, match[1]) {
 		f.addValue(match[2])
 	}
 }
@@ -102,11 +113,14 @@ func (f *findings) scanPairs(text string) {
 		}
 		name := text[match[2]:match[3]]
 		text = text[match[1]:]
-		if !IsName(name) && !strings.EqualFold(name, "pwd") {
+		if strings.EqualFold(name, "pwd") { // ODBC's password, and not the working directory.
+			name = "password"
+		}
+		if !IsName(name) {
 			continue
 		}
 		if quoted := quotedValue().FindString(text); quoted != "" {
-			f.addValue(quoted[1 : len(quoted)-1])
+			f.addNamed(name, quoted[1:len(quoted)-1])
 			text = text[len(quoted):]
 			continue
 		}
@@ -114,7 +128,7 @@ func (f *findings) scanPairs(text string) {
 		if at := valueEnd().FindStringIndex(text); at != nil {
 			end = at[0]
 		}
-		f.addValue(text[:end])
+		f.addNamed(name, text[:end])
 		text = text[end:]
 	}
 }
@@ -122,8 +136,8 @@ func (f *findings) scanPairs(text string) {
 // scanHeader handles a line of the form "Name: value".
 func (f *findings) scanHeader(line string) {
 	name, value, ok := strings.Cut(strings.TrimSpace(line), ":")
-	if ok && !strings.ContainsAny(name, " =/\"") && !strings.HasPrefix(value, "//") && IsName(name) {
-		f.addValue(value)
+	if ok && !strings.ContainsAny(name, " =/\"") && !strings.HasPrefix(value, "//") {
+		f.addNamed(name, value)
 	}
 }
 
@@ -131,8 +145,8 @@ func (f *findings) scanHeader(line string) {
 func (f *findings) scanFlags(words []string) {
 	for i := 1; i < len(words); i++ {
 		isFlag := strings.HasPrefix(words[i-1], "-") && !strings.ContainsAny(words[i-1], "=: ")
-		if isFlag && IsName(words[i-1]) && !strings.HasPrefix(words[i], "-") {
-			f.addValue(words[i])
+		if isFlag && !strings.HasPrefix(words[i], "-") {
+			f.addNamed(words[i-1], words[i])
 		}
 	}
 }

@@ -99,7 +99,7 @@ func runRead(inv *invocation) error {
 	return delivery.resources(result)
 }
 
-func withoutSecrets(uri string) string { return termtext.Line(secret.Hide(uri, secret.InURL(uri))) }
+func withoutSecrets(uri string) string { return termtext.Line(secret.HideURL(uri)) }
 
 // expandURI fills in an RFC 6570 template. Only a query's variables may be left out.
 func expandURI(uri string, values map[string]string) (string, error) {
