@@ -104,9 +104,10 @@ func (h *Host) WithServer(name string, s Server) (*Host, error) {
 }
 
 // Remove deletes a server with its accounts, or one account, along with their
-// credentials and records. If a reserved name has an entry, only that goes.
+// credentials and records, and the secrets that [Host.AddSecrets] stored for it
+// alone. If a reserved name has an entry, only that goes.
 func (h *Host) Remove(ctx context.Context, id string) error {
-	return failure.Worded(h.editorOf(id).Remove(h.noticing(ctx), id))
+	return failure.Worded(h.editorOf(id).RemoveWithSecrets(h.noticing(ctx), id))
 }
 
 // SetEnabled switches a connection on or off. Its credential stays.

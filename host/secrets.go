@@ -69,8 +69,9 @@ func (h *Host) SetSecret(ctx context.Context, name, value string) error {
 	return failure.Worded(h.homeOfSecret(name, true).Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Value: value}))
 }
 
-// AddSecrets stores values by name, with one write. If any name already holds
-// something else, it stores none.
+// AddSecrets stores the values that come with new servers, by name and with one
+// write. If any name already holds something else, it stores none. Each is deleted
+// with the last server that names it.
 func (h *Host) AddSecrets(ctx context.Context, values map[string]string) error {
 	return failure.Worded(h.view().Secrets.Add(h.noticing(ctx), values))
 }

@@ -114,8 +114,11 @@ func (d *doctor) warnOfSettings(t *resolve.Target) {
 	runsScript := slices.ContainsFunc(t.Entry.Args, func(arg string) bool { return arg == "-c" || arg == "-lc" || arg == "-e" })
 	for i, arg := range t.Entry.Args {
 		if p := placeholder.Unexpanded(arg); p.Name != "" && !runsScript && !slices.Contains(t.Entry.Expand.Args, i) {
-			d.warn(fmt.Sprintf("%s: an argument holds the placeholder %s, which prime passes on as it is", t.ID, p))
+			d.warn(fmt.Sprintf("%s: an argument holds the placeholder %s, which prime passes on as it is; \"%s\" has it filled in", t.ID, p, program.Command("set", t.ID, "--expand")))
 		}
+	}
+	for _, note := range t.HiddenSecrets() {
+		d.warn(t.ID + ": " + note)
 	}
 	if primeagent.InUse(t.View) {
 		for _, note := range slices.Concat(primeagent.Differences(t.View, t.ID, &t.Entry), primeagent.Obstacles(t)) {

@@ -10,6 +10,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/program"
 )
 
@@ -75,10 +76,10 @@ func (e Editor) forget(ctx context.Context, ids ...string) error {
 func (e Editor) leaveEndpoint(ctx context.Context, id, endpoint string, held holding) (notes []string, err error) {
 	kept := slices.DeleteFunc(slices.Clone(held.furtherAccounts), func(account string) bool {
 		record, _ := e.Files.Record(account)
-		return record != nil && record.Endpoint == endpoint
+		return record != nil && store.IsEndpoint(record.Endpoint, endpoint)
 	})
 	switch {
-	case held.endpoint == endpoint:
+	case store.IsEndpoint(held.endpoint, endpoint):
 	case held.granted:
 		kept = slices.Insert(kept, 0, id)
 	case held.anything:

@@ -137,6 +137,9 @@ func KernelConfig(v *resolve.View, id string) (json.RawMessage, error) {
 	if usesPastedToken {
 		config.Auth = ""
 	}
+	if t.IsUsersOwn() && config.RedactEndpoint() {
+		v.Warn(id + ": its URL or command line holds what looks like a secret, which Prime Agent's own mcp module is not given")
+	}
 	withheld := withholdCredentials(&config)
 	if ignored := append(withheld, slices.Sorted(maps.Keys(config.HeadersFromEnv))...); len(ignored) > 0 {
 		v.Warn(fmt.Sprintf("%s: Prime Agent's own mcp module will not send the header %s, so its calls may be refused", id, failure.List(ignored)))
@@ -180,5 +183,6 @@ func withholdCredentials(e *resolve.Entry) (names []string) {
 		e.AuthOptions = resolve.Marshal(options)
 	}
 	e.RedactOptions()
+	e.RedactEnv()
 	return names
 }

@@ -37,16 +37,20 @@ func (e Entry) Redacted() Entry {
 			e.Headers[name] = secret.Redacted
 		}
 	}
+	e.RedactEnv()
+	return e
+}
+
+// RedactEnv hides whatever looks like a secret in the entry's env, which it edits in place.
+func (e *Entry) RedactEnv() {
 	for name, value := range e.Env {
-		value.Value = displayValue(name, value.Value)
-		value.Expand = displayValue(name, value.Expand)
+		value.Value, value.Expand = displayValue(name, value.Value), displayValue(name, value.Expand)
 		if value.Default != nil {
 			value.Default = new(displayValue(name, *value.Default))
 		}
 		value.Env = DisplayVariable(value.Env)
 		e.Env[name] = value
 	}
-	return e
 }
 
 func displayValue(name, value string) string { return secret.Hide(secret.SplitValue(name, value)) }

@@ -85,7 +85,7 @@ func (t *Target) updateFor(v Verification) *recordUpdate {
 
 func (t *Target) alreadySays(record *store.Record, v Verification, proof string) bool {
 	own := t.Memo().RecordOf(proof, record)
-	if own == nil {
+	if own == nil || record.Endpoint != t.recordedEndpoint() {
 		return false
 	}
 	sameStatus := own.Status == string(v.Status) && own.LastError == v.LastError

@@ -214,7 +214,7 @@ func (t *Target) useService(record *store.Record) (found bool, err error) {
 	}
 	// An account keeps the endpoint that it signed in to, even if the catalog
 	// moves the service or drops it.
-	pinned := record != nil && grant.Endpoint() == record.Endpoint && strings.HasPrefix(record.Endpoint, "http")
+	pinned := record != nil && store.IsEndpoint(record.Endpoint, grant.Endpoint()) && strings.HasPrefix(record.Endpoint, "http")
 	t.Service = t.View.Service(t.ServiceID)
 	if t.Service == nil && !pinned {
 		return false, nil
@@ -227,7 +227,7 @@ func (t *Target) useService(record *store.Record) (found bool, err error) {
 		return true, nil
 	}
 	if pinned {
-		t.Plan.Transport.Options = mergeOptions(t.Plan.Transport.Options, map[string]any{"url": record.Endpoint})
+		t.Plan.Transport.Options = mergeOptions(t.Plan.Transport.Options, map[string]any{"url": grant.Endpoint()})
 	}
 	t.Wiring, err = t.View.wire(t.Plan, &Entry{}, t.Service != nil && t.Service.Local)
 	if err != nil {

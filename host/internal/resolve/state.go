@@ -217,7 +217,7 @@ func (t *Target) checkRecord(record *store.Record) State {
 // hasRecord reports whether there is a record for the target's endpoint.
 func (t *Target) hasRecord() bool {
 	record, _ := t.View.Files.Record(t.ID)
-	return record != nil && record.Endpoint == t.Endpoint
+	return record != nil && store.IsEndpoint(record.Endpoint, t.Endpoint)
 }
 
 // renewsItself reports whether the auth plugin can get a grant with no person.
@@ -244,8 +244,12 @@ func (t *Target) AdviseOnCredential(e *failure.Error) *failure.Error {
 			}
 		}
 	}
+	if t.Entry.Expand.URL {
+		variables = append(variables, template(t.Endpoint).Variables()...)
+	}
 	advise := func(remedy failure.RemedyKind, format string, args ...any) *failure.Error {
-		return e.WithRemedy(remedy, "%s", strings.TrimSpace(e.Hint+" "+fmt.Sprintf(format, args...)))
+		sentences := append([]string{e.Hint, fmt.Sprintf(format, args...)}, t.HiddenSecrets()...)
+		return e.WithRemedy(remedy, "%s", strings.TrimSpace(strings.Join(sentences, " ")))
 	}
 	switch {
 	case t.CanLogin() && !t.unattended():

@@ -126,7 +126,19 @@ func (t Target) AsAccount(id string) *Target {
 
 // Describe writes into a record what it says of the target.
 func (t *Target) Describe(r *store.Record) {
-	r.ServiceID, r.Endpoint, r.Label = t.ServiceID, t.Endpoint, t.Label
+	r.ServiceID, r.Endpoint, r.Label = t.ServiceID, t.recordedEndpoint(), t.Label
+}
+
+// IsUsersOwn reports whether the user wrote the endpoint, in the settings or a catalog file.
+func (t *Target) IsUsersOwn() bool { return !t.FromCatalog || (t.Service != nil && t.Service.Local) }
+
+// recordedEndpoint hides a key in an address that the user wrote. Prime Agent
+// needs that of a built-in service exactly.
+func (t *Target) recordedEndpoint() string {
+	if t.IsUsersOwn() && t.Plan.URL() != "" {
+		return DisplayURL(t.Endpoint)
+	}
+	return t.Endpoint
 }
 
 // ServiceLabel is the label without the id of a further account.

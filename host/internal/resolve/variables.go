@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -106,6 +107,21 @@ func (t *Target) unsetVariables() []string {
 	return slices.DeleteFunc(sortedKeys(t.Variables), func(name string) bool {
 		return !t.Variables[name].Required || t.Variables[name].IsSet()
 	})
+}
+
+// HiddenSecrets says, a sentence each, where the environment hides another value in the store.
+func (t *Target) HiddenSecrets() (notes []string) {
+	for _, name := range sortedKeys(t.Variables) {
+		variable := t.Variables[name]
+		if variable.Stored != nil || !variable.IsSet() {
+			continue
+		}
+		// A damaged store hides nothing.
+		if stored, _ := t.View.StoredSecret(name); stored != nil && stored.Value != variable.Environment {
+			notes = append(notes, fmt.Sprintf(`%s comes from the environment, which hides the one in the secret store. To use the stored one, run "unset %[1]s".`, name))
+		}
+	}
+	return notes
 }
 
 // variableIdentities goes into stored fingerprints, so its form must not change.

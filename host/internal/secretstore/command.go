@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/system"
+	"github.com/prime-mcp/prime/internal/base/textfile"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
@@ -29,7 +31,8 @@ func (s *Secret) Reveal(ctx context.Context, name string, environ []string) (str
 	}
 	stdout, stderr := &capped{limit: maxValueBytes + len("\r\n") + 1}, &capped{limit: maxStderrBytes}
 	err := run(ctx, s.Command, environ, stdout, stderr)
-	value := strings.TrimSuffix(strings.TrimSuffix(stdout.text.String(), "\n"), "\r")
+	text, _ := textfile.Decode([]byte(stdout.text.String())) // It may be a file, printed by cat.
+	value := strings.TrimSuffix(strings.TrimSuffix(string(text), "\n"), "\r")
 	if err == nil || len(value) > maxValueBytes {
 		err = checkValue(value)
 	}
@@ -46,7 +49,7 @@ func (s *Secret) Reveal(ctx context.Context, name string, environ []string) (str
 	e.ServerText = stderr.text.String()
 	var printed secret.Set
 	printed.Keep(value)
-	printed.Keep(secret.InArgs(strings.Fields(e.ServerText))...)
+	printed.Keep(slices.Concat(secret.InArgs(strings.Fields(e.ServerText)), secret.InArgs(s.Command))...)
 	return "", e.Redacted(&printed)
 }
 

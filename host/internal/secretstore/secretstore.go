@@ -29,6 +29,8 @@ const (
 type Secret struct {
 	Value   string   `json:"value,omitempty"`
 	Command []string `json:"command,omitempty"`
+	// WithServer is set if it came with a server, and so goes with the last that names it.
+	WithServer bool `json:"withServer,omitempty"`
 }
 
 // A Store is the secrets of one agent directory.
@@ -75,24 +77,44 @@ func (s Store) Set(ctx context.Context, name string, value Secret) error {
 	return s.update(ctx, func(doc *jsonfile.Document) error { return store.Set(doc, value, secretsKey, name) })
 }
 
-// Add stores values with one write. If any name already holds something else, it stores none.
+// Add stores the values that come with new servers, with one write. If any name
+// already holds something else, it stores none.
 func (s Store) Add(ctx context.Context, values map[string]string) error {
 	names := slices.Sorted(maps.Keys(values))
-	encoded := make([]json.RawMessage, len(names))
-	for i, name := range names {
+	for _, name := range names {
 		if err := check(name, Secret{Value: values[name]}); err != nil {
 			return err
 		}
-		encoded[i], _ = json.Marshal(Secret{Value: values[name]}) // A string always can be.
 	}
 	return s.update(ctx, func(doc *jsonfile.Document) error {
+		var added []string
+		var encoded []json.RawMessage
 		for _, name := range names {
-			if raw := doc.Get(secretsKey, name); raw != nil && gjson.GetBytes(raw, "value").Str != values[name] {
+			switch raw := doc.Get(secretsKey, name); {
+			case raw == nil:
+				raw, _ = json.Marshal(Secret{Value: values[name], WithServer: true}) // A string always can be.
+				added, encoded = append(added, name), append(encoded, raw)
+			case gjson.GetBytes(raw, "value").Str != values[name]:
 				return failure.New(failure.Usage, "another secret is already stored as %s", name).
 					WithRemedy(failure.Replace, `Run "%s" to replace it.`, program.Command("secret", "set", name))
 			}
 		}
-		return doc.SetEach([]string{secretsKey}, names, encoded)
+		return doc.SetEach([]string{secretsKey}, added, encoded)
+	})
+}
+
+// Release deletes those of names that came with a server. What a person stored by hand stays.
+func (s Store) Release(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return s.update(ctx, func(doc *jsonfile.Document) error {
+		for _, name := range names {
+			if gjson.GetBytes(doc.Get(secretsKey, name), "withServer").Bool() {
+				doc.Delete(secretsKey, name)
+			}
+		}
+		return nil
 	})
 }
 
@@ -165,7 +187,7 @@ func check(name string, value Secret) error {
 
 // checkName never quotes a bad name, which may be a value given by mistake.
 func checkName(name string) error {
-	if secret.IsVariableName(name) && !secret.LooksLikeValue(name) {
+	if secret.IsSafeName(name) {
 		return nil
 	}
 	return failure.New(failure.Usage, "a secret is named after its variable, such as API_KEY").

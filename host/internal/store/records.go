@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // A Record is an entry of mcp-connections.json. Nothing may be added to it:
@@ -107,4 +109,10 @@ func (s *Store) deleteRecord(ctx context.Context, id string) error {
 		doc.Delete("connections", id)
 		return nil
 	})
+}
+
+// IsEndpoint reports whether stored, from a record or a grant, stands for endpoint.
+// A record has the endpoint without any key, unless release 0.2.0 or Prime Agent wrote it.
+func IsEndpoint(stored, endpoint string) bool {
+	return stored == endpoint || (strings.Contains(stored, secret.Redacted) && stored == secret.HideURL(endpoint))
 }

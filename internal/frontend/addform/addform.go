@@ -2,7 +2,7 @@
 // shell and the screen alike.
 //
 // A [Change] holds the typed values. [Parse] and [ReadChange] read one from the
-// words of "add" and "set". Nothing here saves or starts a server, and the host
+// words of "add" and "set". Nothing here starts a server, and the host
 // decides whether a server makes sense. No error quotes a value, which may be a secret.
 package addform
 
@@ -15,7 +15,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
-// A Form is a server that is ready for [host.Host.AddServer].
+// A Form is a server that is ready to be saved.
 type Form struct {
 	Name   string
 	Server host.Server
@@ -28,6 +28,9 @@ type Form struct {
 	// it. Show it, and unless Yes is set get consent before saving.
 	Command string
 	Yes     bool
+
+	// secrets are the values to store, by variable.
+	secrets map[string]string
 }
 
 // FromService returns the form for a catalog service, given the values of its setup fields.

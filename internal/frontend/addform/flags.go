@@ -18,6 +18,7 @@ func Flags() []urfave.Flag {
 		argv.Text("service", "start from the catalog entry `ID`"),
 		argv.List("set", "fill in that entry's setup, as `FIELD=VALUE`"),
 		argv.Text("scope", "save it in `SCOPE`: user, or project for this project alone", "s"),
+		argv.Switch("store-secrets", "move a secret in the URL or arguments to the secret store"),
 		argv.Switch("force", "replace a server or account of the same name"),
 		argv.Switch("yes", "accept a catalog entry's command without being asked"),
 	)

@@ -131,6 +131,9 @@ func Read(h *host.Host, line argv.Line) (form Form, err error) {
 	}
 	err = change.apply(h, &form.Server)
 	form.Notes = append(form.Notes, unpassedVariables(form.Server)...)
+	if line.Bool("store-secrets") {
+		form = form.MoveSecrets(h)
+	}
 	return form, err
 }
 

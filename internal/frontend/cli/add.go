@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
-	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
@@ -49,7 +50,7 @@ func runAdd(inv *invocation) error {
 	}
 	if form.Command != "" {
 		// Nobody is asked about a server that would then be refused.
-		if _, err := inv.host.AddServer(inv.ctx, form.Name, form.Server, &host.AddOptions{Force: form.Force, DryRun: true}); err != nil {
+		if err := form.Check(inv.ctx, inv.host); err != nil {
 			return err
 		}
 	}
@@ -59,18 +60,42 @@ func runAdd(inv *invocation) error {
 			return err
 		}
 	}
-	notes, err := inv.host.AddServer(inv.ctx, form.Name, form.Server, &host.AddOptions{Force: form.Force})
+	canAsk := inv.prompter.interactive() && !form.Yes && !inv.out.json
+	if canAsk && len(form.ToStore()) == 0 {
+		if form, err = offerToMoveSecrets(inv, form); err != nil {
+			return err
+		}
+	}
+	notes, err := form.Save(inv.ctx, inv.host)
 	if err != nil {
 		return err
 	}
 	inv.notes.noteAll(slices.Concat(notes, form.Notes)...)
-	if inv.flags.IsSet("service") && inv.prompter.interactive() && !form.Yes && !inv.out.json {
+	if inv.flags.IsSet("service") && canAsk {
 		if err := offerToStore(inv.ctx, inv.host, inv.prompter, form.Name); err != nil {
 			inv.notes.notef("%s is saved, but its key is not.", form.Name)
 			return err
 		}
 	}
 	return printChange(inv.out, inv.host, "Added", form.Name)
+}
+
+// offerToMoveSecrets returns the form as the person wants it saved.
+func offerToMoveSecrets(inv *invocation, form addform.Form) (addform.Form, error) {
+	moved := form.MoveSecrets(inv.host)
+	if len(moved.ToStore()) == 0 {
+		return form, nil
+	}
+	if err := moved.Check(inv.ctx, inv.host); err != nil {
+		return form, err
+	}
+	shown := cmp.Or(moved.Server.URL, termtext.WholeCommand(moved.Server.Command, moved.Server.Args))
+	inv.notes.notef("%s holds what looks like a secret. The settings could have this instead:\n\n  %s\n", form.Name, shown)
+	agreed, err := inv.prompter.confirm(inv.ctx, "Move it to the secret store?")
+	if agreed {
+		return moved, err
+	}
+	return form, err
 }
 
 func consentToCommand(ctx context.Context, notes *notes, prompter *prompter, form addform.Form) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
 	"github.com/prime-mcp/prime/internal/base/termtext"
+	"github.com/prime-mcp/prime/internal/base/textfile"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
@@ -67,7 +68,7 @@ func runSecretSet(inv *invocation) error {
 	switch {
 	case len(args) == 0:
 		return usagef("secret set needs the name of a VARIABLE")
-	case len(args) > 1 || !secret.IsVariableName(args[0]) || secret.LooksLikeValue(args[0]):
+	case len(args) > 1 || !secret.IsSafeName(args[0]):
 		return usageError("secret set takes only the name of a variable, of letters, digits and _, and never the value as an argument",
 			`Run "`+program.Command("secret", "set", "VARIABLE")+`" and type the value, or pipe it to stdin.`)
 	case fetch != nil && cmp.Or(fetch...) == "":
@@ -86,7 +87,22 @@ func runSecretSet(inv *invocation) error {
 	if os.Getenv(name) != "" {
 		inv.notes.notef("%s is also set in this environment, and here that value wins.", name)
 	}
-	return inv.out.confirm("stored", name, "Stored "+name+".")
+	stored := "Stored " + name + "."
+	if users := usersOf(inv.host, name); len(users) > 0 {
+		stored += " It is used by " + strings.Join(users, ", ") + "."
+	}
+	return inv.out.confirm("stored", name, stored)
+}
+
+// usersOf returns the connections that get a stored secret. A project's secret comes last, and wins.
+func usersOf(h *host.Host, name string) (users []string) {
+	secrets, _ := h.Secrets() // Settings that cannot be read name nobody.
+	for _, s := range secrets {
+		if s.Name == name {
+			users = s.UsedBy
+		}
+	}
+	return users
 }
 
 func storeValue(ctx context.Context, h *host.Host, prompter *prompter, name string) error {
@@ -110,7 +126,7 @@ func readSecret(ctx context.Context, prompter *prompter, name string) (string, e
 	}
 	// The input may have no end. The host refuses much less than this, and names its limit.
 	const pastAnySecret = 1 << 20
-	data, err := abandonable(ctx, 0, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, pastAnySecret)) })
+	data, err := abandonable(ctx, 0, func() ([]byte, error) { return io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), pastAnySecret)) })
 	value, hasNewline := strings.CutSuffix(string(data), "\n")
 	if hasNewline {
 		value = strings.TrimSuffix(value, "\r")

@@ -190,7 +190,7 @@ func (s *screen) reviewServer(added addform.Form) error {
 
 func (s *screen) save(added addform.Form, connect bool) {
 	s.start("Add "+added.Name, "Saving", func(ctx context.Context, _ *task) outcome {
-		_, err := s.host.AddServer(ctx, added.Name, added.Server, &host.AddOptions{Force: added.Force})
+		_, err := added.Save(ctx, s.host)
 		return outcome{err: err, retry: func() { s.save(added, connect) }, success: "Added " + added.Name + ".", next: func() {
 			s.list.reveal(added.Name)
 			if connect {

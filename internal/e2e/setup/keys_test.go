@@ -1,0 +1,117 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/internal/testkit/testserver"
+)
+
+func requiring(token string) testserver.Script {
+	return testserver.Script{HTTP: testserver.HTTP{Require: map[string]string{"Authorization": "Bearer " + token}}}
+}
+
+func TestSecretSetNamesThoseWhoUseIt(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	for _, name := range []string{"ledger", "wiki"} {
+		w.AddHTTP(name, testserver.Script{}, primetest.Fields{"bearerTokenEnvVar": "API_TOKEN"})
+	}
+	store(w, "API_TOKEN", planted).OK().WantStdout("ledger, wiki")
+}
+
+func TestAStaleExportIsNamedWhenItHidesAStoredKey(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.AddHTTP("web", requiring(planted), primetest.Fields{"bearerTokenEnvVar": "API_TOKEN"})
+	store(w, "API_TOKEN", planted).OK()
+	w.Env["API_TOKEN"] = "stale-value"
+	w.MCP("call", "web", "echo").WantExit(primetest.ExitCredentials).WantStderr("secret store", "unset API_TOKEN")
+	w.MCP("doctor").WantStdout("secret store").WantNowhere(planted, "stale-value")
+	w.Env["API_TOKEN"] = planted
+	w.MCP("doctor").OK().WantNowhere("hides")
+}
+
+func TestASecretIsDecodedLikeAnyFile(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	addUser(w, "PIPED", "WIDE", "PRINTED")
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("kéy\r\n")
+	primetest.Check(t, err)
+	store(w, "PIPED", "\ufeffkéy\r\n").OK()
+	store(w, "WIDE", wide).OK()
+	file := filepath.Join(w.Dir, "key.txt")
+	primetest.Check(t, os.WriteFile(file, []byte(wide), 0o600))
+	w.MCP("secret", "set", "PRINTED", "--", "cat", file).OK()
+	wantEnv(t, w, "s", map[string]string{"PIPED": "kéy", "WIDE": "kéy", "PRINTED": "kéy"})
+}
+
+func TestAKeyInAURLReachesNoRecord(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	address := w.HTTP(testserver.Script{}).URL + "?api_key=" + planted
+	w.SetServer("web", primetest.Fields{"type": "http", "url": address})
+	onlySettings := fmt.Sprint([]string{w.SettingsPath()})
+	w.MCP("verify", "web").OK()
+	w.MCP("list", "--json").OK().WantStdout(`"connected"`)
+	primetest.WantEqual(t, "the files that hold it", fmt.Sprint(filesHolding(t, w, planted)), onlySettings)
+
+	// A record that has the whole URL still counts, until the next call cleans it.
+	records := filepath.Join(w.AgentDir, "mcp-connections.json")
+	primetest.Check(t, os.WriteFile(records, []byte(strings.Replace(w.ReadFile(records), "[REDACTED]", planted, 1)), 0o600))
+	w.MCP("list", "--json").OK().WantStdout(`"connected"`)
+	w.MCP("call", "web", "echo").OK()
+	primetest.WantEqual(t, "the files that hold it", fmt.Sprint(filesHolding(t, w, planted)), onlySettings)
+}
+
+func TestAddMovesASecretOnlyWithConsent(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	command := append(w.Stdio(testserver.Script{}).Command, "--", "--user", "app:"+planted, "$5 ${LITERAL}")
+	add := func(words ...string) []string {
+		return slices.Concat([]string{"mcp", "add"}, words, []string{"--"}, command)
+	}
+	sent := fmt.Sprintf("%q", command[len(command)-3:])
+
+	w.Run(add("flag", "--store-secrets")...).OK().WantStderr("MCP_FLAG_SECRET").WantNowhere(planted)
+	w.Terminal(add("asked")...).Expect("app:${MCP_ASKED_SECRET}").Answer("Move it", "y").WantExit(0)
+	primetest.WantEqual(t, "the files that hold it", fmt.Sprint(filesHolding(t, w, planted)), fmt.Sprint([]string{storePath(w)}))
+	primetest.WantEqual(t, "the arguments", lastArgs(w, "flag", 3), sent)
+	primetest.WantEqual(t, "the arguments", lastArgs(w, "asked", 3), sent)
+
+	// The secret goes with the last server that names it, and one stored by hand stays.
+	store(w, "MCP_ASKED_SECRET", "by-hand").OK()
+	w.MCP("add", "borrower", "--env", "MCP_FLAG_SECRET", "--", "true").OK()
+	w.MCP("remove", "flag").OK()
+	w.MCP("remove", "asked").OK()
+	w.MCP("secret", "list").OK().WantStdout("MCP_FLAG_SECRET")
+	w.MCP("remove", "borrower").OK()
+	w.Run(add("unasked", "--yes")...).OK().WantStderr("looks like a secret")
+	w.MCP("secret", "list").OK().WantStdout("MCP_ASKED_SECRET").WantNowhere("FLAG", "UNASKED")
+}
+
+func TestAnOrdinaryWordInASecretDamagesNoListing(t *testing.T) {
+	t.Parallel()
+	const id = "3f2b8c1e-7a4d-4e9b-b6c5-1d0e9f8a7b6c"
+	const tool = `{"name":"drop-database","description":"As read_only, by customer_id_2024.","inputSchema":{"type":"object",` +
+		`"properties":{"database":{"enum":["us-east-1","` + id + `"]}},"required":["database"]}}`
+	w := primetest.New(t)
+	env := primetest.Fields{}
+	for name, value := range map[string]string{"URI": "mongodb://admin:database@db", "REGION": "us-east-1", "DB_PASSWORD": "read_only", "BOARD_ID": id} {
+		store(w, name, value).OK()
+		env[name] = primetest.Fields{"env": name}
+	}
+	w.Env["BOARD"], env["BOARD"] = id, primetest.Fields{"env": "BOARD"}
+	command := append(w.Stdio(testserver.Script{Tools: []string{tool}}).Command, "--", "--key", "customer_id_2024")
+	w.SetServer("s", primetest.Fields{"command": command[0], "args": command[1:], "env": env})
+
+	w.MCP("describe", "s", "drop-database", "--json").OK().WantNowhere("REDACTED").WantStdout("us-east-1", id)
+	w.MCP("call", "s", "drop-database").WantExit(primetest.ExitUsage).WantStderr("database").WantNowhere("REDACTED")
+}
