@@ -115,6 +115,9 @@ func (s *Secrets) learnVariables(t *resolve.Target, values resolve.Values) {
 		// The store also holds regions and ids. What looks like a key there is one.
 		if variable.Stored != nil && !secret.IsName(name) {
 			s.keepFound(secret.InValue(name, value))
+			if secret.MayBePassword(name, value) {
+				s.keepFound([]string{value})
+			}
 		}
 	}
 	for name, value := range t.Entry.Env {

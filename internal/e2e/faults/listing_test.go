@@ -176,9 +176,9 @@ func TestToolWithABadHeaderMarkIsLeftOutOnlyWhereItCannotBeCalled(t *testing.T) 
 
 func TestOrdinaryVariablesAreNotRedactedFromAListing(t *testing.T) {
 	s := newScene(t, stdio2025)
-	const tool = `{"name":"query_sales_db","description":"Uses %s at https://db.example","inputSchema":{"enum":["us-east-1"]}}`
+	const tool = `{"name":"query_sales_db","description":"Uses %s at https://db.example","inputSchema":{"enum":["us-east-1","docs-search-index-prod-west"]}}`
 	env := map[string]any{}
-	for variable, value := range map[string]string{"REGION": "us-east-1", "DB": "sales_db", "SITE": "https://db.example", "OTHER": secretValue} {
+	for variable, value := range map[string]string{"REGION": "us-east-1", "DB": "sales_db", "SITE": "https://db.example", "INDEX": "docs-search-index-prod-west", "API_KEY": secretValue} {
 		s.Env[variable], env[variable] = value, map[string]string{"env": variable}
 	}
 	s.serve(script{NoStockTools: true, Tools: []string{fmt.Sprintf(tool, secretValue)}}, fields{"env": env})
