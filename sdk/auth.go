@@ -17,7 +17,7 @@ type Auth interface {
 	// req.ReadOnly is set, it may spend a single-use token: it then runs under a
 	// lock that every process sharing the connection honours, and the host saves
 	// new state before using the credential. It is not cancelled when its caller
-	// is, and has 30 seconds.
+	// is, and has 30 seconds, or 150 if it may spend the "refresh" token in its state.
 	Resolve(ctx context.Context, req *AuthRequest) (*Credential, error)
 }
 
