@@ -76,6 +76,16 @@ func TestPrimeAgentIsMentionedOnlyWhereItIsInstalled(t *testing.T) {
 	add().WantStderr("Prime Agent itself cannot read this entry, as it uses headersFromEnv")
 }
 
+func TestPrimeAgentsOwnClientIsSpokenOfUntilItHasOurModule(t *testing.T) {
+	t.Parallel()
+	w := withPrimeAgent(t)
+	profile := []string{"profile", "set", "work", "--read-only", "--dir", w.Dir}
+	w.MCP(profile...).OK().WantStderr("knows no profiles")
+	w.WriteFile(filepath.Join(w.AgentDir, "skills", "prime-mcp", "SKILL.md"), "")
+	w.MCP(profile...).OK().WantNowhere("Prime Agent")
+	w.MCP("add", "db", "--read-only", "--", "cat").OK().WantNowhere("Prime Agent")
+}
+
 func TestTheKernelIsGivenNoConnectionWhoseGuardItWouldIgnore(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

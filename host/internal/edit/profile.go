@@ -7,6 +7,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
+	"github.com/prime-mcp/prime/host/internal/primeagent"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/program"
@@ -36,6 +37,9 @@ func (e Editor) UpdateProfile(ctx context.Context, name string, change func(*res
 		}
 		if err := p.Validate(); err != nil {
 			return failure.New(failure.Usage, "%v", err)
+		}
+		if len(p.Dirs) > 0 && primeagent.UsesOwnClient(e.User()) {
+			e.Warn(`Prime Agent's own client knows no profiles. Run "python -m prime_bridge install", so that its kernel obeys them.`)
 		}
 		p.Name = "" // It is the member's name.
 		return store.Set(doc, p, resolve.ProfilesKey, name)

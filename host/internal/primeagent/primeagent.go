@@ -50,6 +50,7 @@ func Differences(v *resolve.View, id string, e *resolve.Entry) (notes []string) 
 	switch guards := failure.List(Unenforced(*e)); {
 	case guards != "" && e.Type != Written(id, *e).Type:
 		notes = append(notes, fmt.Sprintf(`Prime Agent itself ignores %s, and can still use the server. To stop that, take "type" out of the entry.`, guards))
+	case !UsesOwnClient(v):
 	case guards != "":
 		notes = append(notes, fmt.Sprintf(`Prime Agent itself cannot uphold %s, so it is kept from this connection. After "python -m prime_bridge install", its kernel can use it.`, guards))
 	case resolve.Reserved(id) && e.IsServer():
@@ -100,6 +101,12 @@ func InUse(v *resolve.View) bool {
 	return err == nil && slices.ContainsFunc(doc.Keys(), func(key string) bool {
 		return key != resolve.ServersKey && key != resolve.CatalogSourcesKey
 	})
+}
+
+// UsesOwnClient reports whether Prime Agent is installed, and has not been given our module and skill.
+func UsesOwnClient(v *resolve.View) bool {
+	_, err := os.Stat(filepath.Join(v.Store.Dir, "skills", "prime-mcp", "SKILL.md"))
+	return err != nil && InUse(v)
 }
 
 // CanReadSettings reports whether settings.json is missing, blank or strict JSON.
