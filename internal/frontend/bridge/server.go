@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -50,7 +49,7 @@ func (s *Server) Serve(ctx context.Context, r io.Reader, w io.Writer) (finished 
 	c.ctx, c.end = context.WithCancel(ctx)
 	c.out = &outbox{w: bufio.NewWriterSize(w, bufferSize), broken: c.end, work: &c.work}
 	c.refused = s.Refusal
-	c.become(host.Caller{Profile: s.Profile, Warn: c.warn, Instance: rand.Text(), Sharing: s.Host.Caller().Sharing})
+	c.become(host.Caller{Profile: s.Profile, Warn: c.warn, Sharing: s.Host.Caller().Sharing})
 	c.work.add()
 	// A last line with no line feed was cut short by its sender's death.
 	go c.read(lines.NewReader(r, maxLineBytes, lines.Options{DropUnended: true}))

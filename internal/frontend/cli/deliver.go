@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/textfile"
 )
@@ -135,11 +136,11 @@ func (d *delivery) attach(blocks []block) error {
 	return failure
 }
 
-// save writes a private file in a new temporary directory. The server has no
+// save writes a private file that lasts for a day. The server has no
 // say in where it goes, and none in its name beyond letters and digits.
 func (d *delivery) save(b block) error {
 	if d.saveDir == "" {
-		dir, err := os.MkdirTemp("", "prime-")
+		dir, err := system.NewAgingDir(24 * time.Hour)
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ class Bridge:
         self._hello_by = time.monotonic() + HELLO_SECONDS
         self._greeted = False
         self._end: str | None = None
-        hello = {"protocol": PROTOCOL, "caller": {"client": "python"}}
+        hello = {"protocol": PROTOCOL, "caller": {"client": "python", "instance": os.urandom(16).hex()}}
         self.send({"id": 0, "method": "hello", "params": hello})
 
     def usable(self) -> bool:
