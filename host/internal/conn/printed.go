@@ -3,7 +3,6 @@ package conn
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
@@ -17,7 +16,7 @@ import (
 
 // joinByOutput is join for a connection that has stored commands.
 func (c *Client) joinByOutput(ctx context.Context, t *resolve.Target, ours traits) (*pool.Lease[*Conn], error) {
-	environment := fingerprint.Of(t.Identity(), ours.fingerprint(), environmentKey(t.View.Environ()))
+	environment := fingerprint.Of(t.Identity(), ours.fingerprint(), t.CommandsKey())
 	if open := c.copyKnownTo(t, environment); open != nil {
 		return c.joinAs(t, open.traits, nil)
 	}
@@ -56,16 +55,6 @@ func (c *Client) copyKnownTo(t *resolve.Target, environment string) *Conn {
 		}
 	}
 	return nil
-}
-
-// environmentKey leaves out what a shell changes by itself. The command runs in the root directory.
-func environmentKey(environ []string) string {
-	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name)
-	})
-	slices.Sort(environ)
-	return fingerprint.Of(environ...)
 }
 
 // environments are the latest of those in which the stored commands printed a copy's keys.

@@ -17,7 +17,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/review"
 	"github.com/prime-mcp/prime/host/internal/store"
@@ -159,15 +158,8 @@ func Save(t *resolve.Target, grant store.Grant, l *Listing) error {
 	return cmp.Or(renew(file, l), t.View.Store.PruneListings(t.ID))
 }
 
-// path gives a file of its own to each copy that may have other tools: those of
-// callers with different keys, directories or roots.
-func path(t *resolve.Target) string {
-	copyKey := t.EnvironmentKey()
-	if t.OwnDir() != "" || slices.Contains(t.Roots, resolve.Here) {
-		copyKey = fingerprint.Of(append(t.RootDirs(), resolve.RealPath(t.OwnDir()), copyKey)...)
-	}
-	return t.View.Store.ListingPath(t.ID, copyKey)
-}
+// path gives a file of its own to each copy that may have other tools.
+func path(t *resolve.Target) string { return t.View.Store.ListingPath(t.ID, t.CallerKey()) }
 
 const (
 	infoStart  = `"info":`

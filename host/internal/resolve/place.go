@@ -4,6 +4,9 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/prime-mcp/prime/host/internal/fingerprint"
 )
 
 // Here stands, in roots and in a sandbox, for the caller's project or else its directory.
@@ -47,6 +50,36 @@ func (t *Target) RootDirs() []string {
 		}
 	}
 	return slices.DeleteFunc(roots, func(root string) bool { return root == "" }) // The caller's directory is gone.
+}
+
+// CommandsKey fingerprints the environment in which t's stored commands run, but
+// for what a shell changes by itself. It is empty if there are none.
+func (t *Target) CommandsKey() string {
+	if !t.RunsCommands() {
+		return ""
+	}
+	environ := slices.DeleteFunc(slices.Clone(t.View.Environ()), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name)
+	})
+	slices.Sort(environ)
+	return fingerprint.Of(environ...)
+}
+
+// CallerKey fingerprints all that comes from the caller, and may give its copy
+// other tools than another caller's. It is empty if that is nothing.
+func (t *Target) CallerKey() string {
+	parts := []string{RealPath(t.OwnDir()), t.CommandsKey(), t.View.Declares}
+	if slices.Contains(t.Roots, Here) {
+		parts = append(parts, t.View.Place())
+	}
+	if t.Grants != nil {
+		parts = append(parts, string(Marshal(t.Grants)))
+	}
+	if strings.Join(parts, "") == "" {
+		return t.EnvironmentKey() // Stored listings have had this name since 0.2.0.
+	}
+	return fingerprint.Of(append(parts, t.EnvironmentKey())...)
 }
 
 // Sharing connects a caller's host with the session that runs its shared servers.

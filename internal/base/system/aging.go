@@ -1,7 +1,6 @@
 package system
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -10,8 +9,8 @@ import (
 // NewAgingDir makes a private directory that outlasts this process. All such
 // directories are in one temporary one, from which it removes those older than lifetime.
 func NewAgingDir(lifetime time.Duration) (string, error) {
-	parent := filepath.Join(os.TempDir(), fmt.Sprint("prime-results-", os.Geteuid()))
-	if MakePrivateDir(parent) != nil || checkPrivate(parent, os.Geteuid()) != nil {
+	parent, err := ownTempDir("prime-results")
+	if err != nil {
 		return os.MkdirTemp("", "prime-") // Another user may have taken the name.
 	}
 	entries, _ := os.ReadDir(parent)

@@ -3,6 +3,7 @@
 package system
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -141,4 +142,10 @@ func IsBrokenPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
 // IsMissing reports whether a path names nothing, even if a file stands where it needs a directory.
 func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// ownTempDir returns a temporary directory that is the same for all of this user's processes.
+func ownTempDir(name string) (string, error) {
+	dir := filepath.Join(os.TempDir(), fmt.Sprint(name, "-", os.Geteuid()))
+	return dir, cmp.Or(MakePrivateDir(dir), checkPrivate(dir, os.Geteuid()))
 }

@@ -68,6 +68,11 @@ func isDir(path string) bool {
 // tempRoots returns the places for a temporary directory. Each user has their own.
 func tempRoots(string) []string { return []string{os.TempDir()} }
 
+func ownTempDir(name string) (string, error) {
+	dir := filepath.Join(os.TempDir(), name)
+	return dir, MakePrivateDir(dir)
+}
+
 // Exposure says how other users can change a file, or get at a secret one, and
 // gives the command that stops them, with %s for the path. Both are empty if they cannot.
 func Exposure(path string, _ fs.FileInfo, secret bool) (fault, command string) {

@@ -165,3 +165,28 @@ func TestCallFailsAtOnceIfItsAnswerCannotBeDelivered(t *testing.T) {
 	primetest.WantEqual(t, "waited for the deadline", failure.Timeout, false)
 	server.WantCount("tools/call", 1)
 }
+
+func TestCallerIsAskedWhenOnlyItsOwnCallsOverlap(t *testing.T) {
+	on(t, sharedStreams, func(t *testing.T, s *scene) {
+		server := s.serve(script{})
+		h := s.live()
+		h.Host = h.For(host.Caller{Dir: s.Dir, Env: s.Environ(), Elicitation: true, Instance: "one"})
+		other := h.startAs("one", "barrier", `{"n":2}`)
+		server.Await(testserver.Waiting, 1)
+		(<-h.startAs("one", "elicit", "{}")).wantAsked(t, 1, `"name":"one"`)
+		h.call("barrier", `{"n":2}`)
+		<-other
+	})
+}
+
+func TestQuestionsResumeOnceAnAbandonedCallIsAnswered(t *testing.T) {
+	s := newScene(t, stdio2025)
+	server := s.serve(script{})
+	h := s.attended()
+	ctx, leave := context.WithCancel(h.ctx)
+	abandoned := live{h.Host, t, ctx}.startAs("gone", "slow", `{"late":true}`)
+	server.Await(testserver.Waiting, 1)
+	leave()
+	<-abandoned
+	primetest.Eventually(t, "a question", func() bool { return (<-h.startAs("next", "elicit", "{}")).asked == 1 })
+}

@@ -182,6 +182,12 @@ func TestTheCallerCanChange(t *testing.T) {
 	p.ask("caller", `{`+env("red")+`}`).want("result", "{}")
 	report().want("result.structuredContent.pid", first.Get("result.structuredContent.pid").Raw)
 
+	// Each change now replaces the server, of which the next call is told.
+	report = func() reply {
+		p.send(`{"id":"moved","method":"call","params":{"connection":"db","tool":"report"}}`)
+		p.next().want("method", "warning", "params.id", "moved").wantPart("params.message", "lost its state")
+		return p.next()
+	}
 	p.send(`{"method":"caller","params":{"dir":%q}}`, elsewhere)
 	report().want("result.structuredContent.env.TEAM", "red", "result.structuredContent.cwd", elsewhere)
 	p.send(`{"method":"caller","params":{%s}}`, env("blue"))

@@ -42,7 +42,7 @@ func TestAServerThatStopsReadingIsReplaced(t *testing.T) {
 	w.start()
 	frozen := w.Report("db").PID
 	w.signal(frozen, syscall.SIGSTOP)
-	w.MCP("call", "db", "write").WantExit(primetest.ExitUnknown)
+	w.MCP("read", "db", "test://text").WantExit(primetest.ExitUnreachable) // After a write, it would have ten minutes.
 
 	primetest.Eventually(t, "a call to succeed", func() bool { return w.MCP("call", "db", "say").Exit == 0 })
 	primetest.Eventually(t, "the frozen server to end", func() bool { return syscall.Kill(frozen, 0) != nil })

@@ -70,7 +70,7 @@ func (d *directory) recent() *snapshot {
 func (d *directory) current() *snapshot {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.latest.Load() == nil || d.revision != d.host.Revision() {
+	if d.latest.Load() == nil || d.revision != d.host.Revision() || time.Since(d.latest.Load().made) > renewalInterval {
 		d.reload()
 	}
 	return d.latest.Load()
@@ -81,13 +81,13 @@ func (d *directory) current() *snapshot {
 func (d *directory) discover() *snapshot {
 	d.watching.Do(func() { go d.watch() })
 	current := d.current()
-	d.startDiscoveries(current.missing)
+	d.startDiscoveries(current.toList())
 	return current
 }
 
 // settled is like discover, and gives each new discovery a few seconds.
 func (d *directory) settled(ctx context.Context) *snapshot {
-	d.awaitDiscoveries(ctx, d.discover().missing, gracePeriod)
+	d.awaitDiscoveries(ctx, d.discover().toList(), gracePeriod)
 	return d.recent()
 }
 
@@ -120,7 +120,7 @@ func (d *directory) reload() {
 		d.opts.Caller.Warn("nothing can be served: " + describe(err))
 	}
 
-	after := &snapshot{err: err}
+	after := &snapshot{err: err, made: time.Now()}
 	for _, id := range missing {
 		if found := d.discoveries[id]; found != nil && found.unstored != nil && found.revision == d.revision {
 			stored = append(stored, found.unstored)

@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,6 +21,8 @@ const (
 	startSlot   = time.Second
 	// unusedLifetime is how long a server that was started only to be listed stays.
 	unusedLifetime = time.Minute
+	// renewalInterval is how often a directory looks for listings that have gone stale.
+	renewalInterval = 10 * time.Minute
 )
 
 // A discovery is one attempt to list a connection that has no stored listing.
@@ -46,13 +49,24 @@ func (a *discovery) isDue(revision string) bool {
 	}
 	changed := revision != a.revision
 	if a.err == nil {
-		return changed
+		return changed || time.Since(a.ended) > renewalInterval
 	}
 	backoff := time.Second << min(a.failures, 7)
 	if !changed {
 		backoff *= 30
 	}
 	return time.Since(a.ended) >= backoff
+}
+
+// toList returns the connections whose listings are missing or stale.
+func (s *snapshot) toList() []string {
+	ids := slices.Clone(s.missing)
+	for _, listing := range s.listings {
+		if listing.Stale {
+			ids = append(ids, listing.Connection)
+		}
+	}
+	return ids
 }
 
 // startDiscoveries starts an attempt for each of ids that is due one.
@@ -91,7 +105,7 @@ func (d *directory) run(id string, attempt *discovery) {
 	if d.ctx.Err() != nil {
 		return
 	}
-	if err != nil && attempt.failures == 0 {
+	if _, hasOld := d.host.StoredListing(id); err != nil && attempt.failures == 0 && !hasOld {
 		d.opts.Caller.Warn(fmt.Sprintf("not serving %s: %s", id, describe(err)))
 	}
 
@@ -108,7 +122,7 @@ func (d *directory) run(id string, attempt *discovery) {
 // the listing only if that failed, as in a read-only agent directory.
 func (d *directory) fetchListing(id string) (unstored *host.Listing, err error) {
 	defer d.lockDiscovery(id)()
-	if _, stored := d.host.StoredListing(id); stored {
+	if listing, stored := d.host.StoredListing(id); stored && !listing.Stale {
 		return nil, nil // Another process was quicker.
 	}
 	defer d.takeStartSlot()()

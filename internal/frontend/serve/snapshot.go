@@ -3,6 +3,7 @@ package serve
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
@@ -10,6 +11,7 @@ import (
 
 // A snapshot is what the served connections offer at one moment. It never changes.
 type snapshot struct {
+	made time.Time
 	// listings hold only the tools that the policy and --read-only allow.
 	listings []*host.Listing
 	// missing are the usable connections that have no listing.

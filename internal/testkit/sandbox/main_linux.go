@@ -1,8 +1,8 @@
 // Command sandbox runs a program under the restrictions that coding agents put on
-// their shells. Unix sockets are always denied, and root loses its power to
+// their shells. Unix sockets are denied by default, and root loses its power to
 // ignore file modes.
 //
-//	sandbox [-no-socketpair] [-no-mkdir] PROGRAM [ARGUMENT]...
+//	sandbox [-allow-sockets] [-no-socketpair] [-no-mkdir] PROGRAM [ARGUMENT]...
 package main
 
 import (
@@ -25,6 +25,7 @@ const (
 func main() {
 	noSocketpair := flag.Bool("no-socketpair", false, "deny socketpair too")
 	noMkdir := flag.Bool("no-mkdir", false, "deny mkdirat, as if no temporary directory were writable")
+	allowSockets := flag.Bool("allow-sockets", false, "allow Unix sockets")
 	flag.Parse()
 	path, err := exec.LookPath(flag.Arg(0))
 	check(err)
@@ -36,13 +37,10 @@ func main() {
 	if *noMkdir {
 		filter = append(filter, unless(unix.SYS_MKDIRAT, 1), fail(unix.EROFS))
 	}
-	filter = append(filter,
-		unless(unix.SYS_SOCKET, 3),
-		load(firstArgument),
-		unless(unix.AF_UNIX, 1),
-		fail(unix.EPERM),
-		unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
-	)
+	if !*allowSockets {
+		filter = append(filter, unless(unix.SYS_SOCKET, 3), load(firstArgument), unless(unix.AF_UNIX, 1), fail(unix.EPERM))
+	}
+	filter = append(filter, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
 
 	// These restrictions belong to a thread, so the same one must call exec.
 	runtime.LockOSThread()
