@@ -32,7 +32,7 @@ func TestWhoIsAskedAQuestionThatNamesNoCall(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s, told := &Session{}, 0
 			newCall := func(caller string) *activeCall {
-				elicit := func(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
+				elicit := func(context.Context, string, json.RawMessage) (json.RawMessage, error) { return nil, nil }
 				return &activeCall{id: s.lastCallID.Add(1), Call: Call{Method: "tools/call", Caller: caller, Elicit: elicit, Unasked: func() { told++ }}}
 			}
 			for _, caller := range test.abandoned {
