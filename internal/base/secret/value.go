@@ -82,7 +82,7 @@ func (f *findings) scanJSON(name string, value gjson.Result, depth int) {
 
 // userInfo matches user:password@host with no scheme, as in a proxy setting or
 // a MySQL address, and Oracle's user/password@host.
-var userInfo = pattern(`^(?:jdbc:oracle:\w+:\w+/|([\w.%\\-]+):)([^\s/]\S*)@[\w\[(/]`)
+var userInfo = pattern(`^(?:jdbc:oracle:\w+:\w+/|([\w.%\\-]+):)([^\s/]\S*)@[\w\[(/$]`)
 
 func (f *findings) scanUserInfo(value string) {
 	if !strings.Contains(value, "@") || strings.Contains(value, "@sha256:") {

@@ -115,3 +115,62 @@ func TestAnOrdinaryWordInASecretDamagesNoListing(t *testing.T) {
 	w.MCP("describe", "s", "drop-database", "--json").OK().WantNowhere("REDACTED").WantStdout("us-east-1", id)
 	w.MCP("call", "s", "drop-database").WantExit(primetest.ExitUsage).WantStderr("database").WantNowhere("REDACTED")
 }
+
+// withBearer writes another client's file, with one server that sends a token.
+func withBearer(w *primetest.World, name, url, token string) string {
+	return w.WriteFile(filepath.Join(w.Home, "servers.json"),
+		fmt.Sprintf(`{"mcpServers": {%q: {"url": %q, "headers": {"Authorization": "Bearer %s"}}}}`, name, url, token))
+}
+
+func TestANewServerNeverGetsTheKeyOfAnOldOne(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	first, second := w.HTTP(requiring(planted)), w.HTTP(testserver.Script{})
+	w.MCP("import", withBearer(w, "db", first.URL, planted), "--yes", "--store-secrets", "--scope", "user").OK()
+	w.MCP("verify", "db").OK()
+
+	// A project's server falls back on the user's store.
+	w.MCP("import", withBearer(w, "db", second.URL, "<YOUR_TOKEN>"), "--yes", "--scope", "project").OK()
+	w.MCP("verify", "db").WantExit(primetest.ExitCredentials)
+	w.MCP("remove", "db").OK()
+
+	w.MCP("remove", "db").OK()
+	w.MCP("secret", "list", "--json").OK().WantStdout("[]")
+
+	// Nor does it get a key that stayed, as one stored by hand does.
+	store(w, "MCP_DB_TOKEN", planted).OK()
+	w.MCP("import", withBearer(w, "db", second.URL, "<YOUR_TOKEN>"), "--yes", "--scope", "user").OK()
+	w.MCP("verify", "db").WantExit(primetest.ExitCredentials)
+	second.WantCount("POST", 0)
+}
+
+func TestAnImportedServerGetsAnothersKeyOnlyWithConsent(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.AddHTTP("ledger", requiring(planted), primetest.Fields{"bearerTokenEnvVar": "MCP_LEDGER_TOKEN"})
+	store(w, "MCP_LEDGER_TOKEN", planted).OK()
+	other := w.HTTP(requiring(planted))
+	file := withBearer(w, "wiki", other.URL, "${MCP_LEDGER_TOKEN}")
+	for _, scope := range []string{"user", "project"} {
+		w.MCP("import", file, "--yes", "--store-secrets", "--scope", scope).OK().WantStdout("ledger")
+	}
+	w.MCP("search", "echo").OK()
+	other.WantCount("POST", 0)
+
+	w.Terminal("mcp", "import", file).Expect("wiki: MCP_LEDGER_TOKEN, which is stored for ledger").
+		Answer("Let them have", "y").Answer("Add 1 server?", "y").WantExit(0)
+	w.MCP("verify", "wiki").OK()
+}
+
+func TestCodexsHeaderIsLeftOutWhileItsVariableIsUnset(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.WriteFile(filepath.Join(w.Home, ".codex", "config.toml"),
+		fmt.Sprintf("[mcp_servers.web]\nurl = %q\nenv_http_headers = {X-Org = 'ORG'}", w.HTTP(testserver.Script{}).URL))
+	w.MCP("import", "--yes").OK()
+	if value, sent := w.Report("web").Headers["X-Org"]; sent {
+		t.Errorf("X-Org was sent as %q", value)
+	}
+	w.Env["ORG"] = "core"
+	primetest.WantEqual(t, "X-Org", w.Report("web").Headers["X-Org"], "core")
+}

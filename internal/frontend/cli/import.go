@@ -83,6 +83,14 @@ func runImport(inv *invocation) error {
 		}
 	}
 
+	if canAsk && len(plan.Loans()) > 0 {
+		if opts.LendSecrets, err = consentToLoans(inv.ctx, inv.notes, inv.prompter, plan.Loans()); err != nil {
+			return err
+		}
+		if plan, err = input.Plan(inv.ctx, inv.host, opts); err != nil {
+			return err
+		}
+	}
 	again := slices.Concat([]string{"import"}, inv.line.Args, inv.line.Flags)
 	ready, work := plan.Entries(importer.New), describeImportWork(plan)
 	switch {
@@ -131,8 +139,16 @@ func consentToSecrets(ctx context.Context, notes *notes, prompter *prompter, pla
 	for _, place := range places {
 		notes.notef("  %s", termtext.Line(place))
 	}
-	notes.notef("prime keeps a copy in its secret store. One in a URL or command line goes into the settings as written.")
+	notes.notef("prime keeps a copy in its secret store.")
 	return prompter.confirm(ctx, "Copy "+termtext.Count(len(places), "secret")+"?")
+}
+
+func consentToLoans(ctx context.Context, notes *notes, prompter *prompter, loans []string) (bool, error) {
+	notes.notef("These servers name secrets that you have stored:")
+	for _, loan := range loans {
+		notes.notef("  %s", termtext.Line(loan))
+	}
+	return prompter.confirm(ctx, "Let them have "+termtext.Count(len(loans), "stored secret")+"?")
 }
 
 // describeImportWork completes a sentence such as "Run it to", or is "" if there is no work.
@@ -151,8 +167,8 @@ func exportCommand() *command {
 	return &command{
 		name:    "export",
 		args:    "[NAME]...",
-		summary: "Print servers as a file that import reads",
-		details: "Prints the named servers, or all of yours, as an mcpServers file. The file has ~ for the home directory, and holds no secret.",
+		summary: "Print servers as a file that other clients and import read",
+		details: "Prints the named servers, or all of yours, as an mcpServers file. The file has ${HOME} for the home directory, and a ${VARIABLE} for each secret.",
 		examples: []string{
 			"prime mcp export > servers.json",
 			"prime mcp export db files",

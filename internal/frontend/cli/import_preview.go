@@ -96,7 +96,7 @@ func describeImported(e *importer.Entry) (lines []string) {
 		}
 		for _, key := range slices.Sorted(maps.Keys(s.Env)) {
 			if ref := s.Env[key]; ref.Env == "" {
-				given = append(given, key+"="+termtext.WholeCommand(ref.Value, nil))
+				given = append(given, key+"="+termtext.WholeCommand(ref.Value+ref.Expand, nil))
 			}
 		}
 	}

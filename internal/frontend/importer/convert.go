@@ -27,7 +27,7 @@ type draft struct {
 	// slots are the variables that server has yet to be given.
 	slots []slot
 	// secrets are the literal credentials that the entry holds.
-	secrets secret.Set
+	secrets secret.CarefulSet
 	notes   []string
 	// reason, unless empty, is why the entry cannot be converted.
 	reason, hint string
@@ -37,8 +37,10 @@ type draft struct {
 	exposed bool
 	// fromEnvironment is set if the URL holds the value of a variable.
 	fromEnvironment bool
-	// shellWords are the arguments from the first that has a variable, for a shell.
-	shellWords []string
+	// shownEndpoint is the URL or command line as the file has it, redacted.
+	shownEndpoint string
+	// plainTexts are the strings of an exported entry that only look like templates.
+	plainTexts []string
 }
 
 // refuse keeps the first reason.
@@ -83,8 +85,7 @@ func convert(e rawEntry) *draft {
 		f.take(cosmetic)
 	}
 	d.noteUnused(f)
-	d.findSecrets()
-	d.wrapInShell()
+	d.moveSecrets()
 	return d
 }
 
@@ -97,6 +98,8 @@ func (d *draft) noteUnused(f fields) {
 // convertOwnFields reads the fields that only prime has, as export writes them.
 func (d *draft) convertOwnFields(f fields) {
 	s := &d.server
+	d.plainTexts = f.list(literalKey)
+	d.unwrapTemplates(f)
 	s.KeepAlive, s.ReadOnly = f.is("keepAlive", true), f.is("readOnly", true)
 	s.AskWrites, s.Pinned, s.LogArguments = f.is("askWrites", true), f.is("pinned", true), f.is("logArguments", true)
 	s.AskTools, s.ReadOnlyTools = f.list("askTools"), f.list("readOnlyTools")
@@ -268,22 +271,9 @@ func (d *draft) refuseUnsupported(f fields) {
 	}
 }
 
-// findSecrets looks at the URL and command line, which no variable can fill.
-func (d *draft) findSecrets() {
-	s := &d.server
-	if strings.Contains(d.endpoint()+string(s.Options)+string(s.AuthOptions), secret.Redacted) {
-		d.refuse("it has "+secret.Redacted+" where a secret was left out", "Put the secret back, and import it again with --store-secrets.")
-		return
-	}
-	d.secrets.Keep(secret.InArgs(append([]string{s.Command}, s.Args...))...)
-	d.secrets.Keep(secret.InArgs(strings.Fields(s.Command))...)
-	d.secrets.Keep(secret.InURL(s.URL)...)
-	d.exposed = d.fromEnvironment || d.secrets.Text(d.endpoint()) != d.endpoint()
-}
-
-// endpoint is the URL or command line, with any secret still in it.
-func (d *draft) endpoint() string {
-	return cmp.Or(d.server.URL, strings.Join(append([]string{d.server.Command}, d.server.Args...), " "))
+// endpoint is the URL or command line of s.
+func endpoint(s *host.Server) string {
+	return cmp.Or(s.URL, strings.Join(append([]string{s.Command}, s.Args...), " "))
 }
 
 func (d *draft) endpointKind() string {
@@ -295,11 +285,10 @@ func (d *draft) endpointKind() string {
 
 // redact returns s in a form that can be shown.
 func (d *draft) redact(s host.Server) *host.Server {
-	if d.exposed {
-		s.URL, s.Command, s.Args = d.secrets.Text(s.URL), d.secrets.Text(s.Command), slices.Clone(s.Args)
-		for i, arg := range s.Args {
-			s.Args[i] = d.secrets.Text(arg)
-		}
+	s = s.Clone()
+	s.URL, s.Command = d.secrets.Text(s.URL), d.secrets.Text(s.Command)
+	for i, arg := range s.Args {
+		s.Args[i] = d.secrets.Text(arg)
 	}
 	return new(s.Redacted())
 }

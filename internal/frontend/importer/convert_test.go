@@ -32,8 +32,24 @@ func TestEntriesAreConverted(t *testing.T) {
 			`{"type": "stdio", "command": "srv", "cwd": ".", "env": {"A": "info", "b": "8080", "C": "~/db", "H": "~/db", "I": {"env": "LEVEL"}, "D": "./db", "E": "a-b", "F": ""}}`, ``,
 		},
 		"secrets in env": {
-			cursorFile, `{"command": "srv", "env": {"API_KEY": "hunter2", "DB": "postgres://me:hunter2@db/x", "C": "hunter-${X}", "D": "${input:key}", "PASSWORD": "$HUNTER2", "TOKEN": "${T:-hunter2}"}}`,
+			cursorFile, `{"command": "srv", "env": {"API_KEY": "hunter2", "DB": "postgres://me:hunter2@db/x", "C": "me:hunter2@${X}", "D": "${input:key}", "PASSWORD": "$HUNTER2", "TOKEN": "${T:-hunter2}"}}`,
 			`{"type": "stdio", "command": "srv", "env": {"API_KEY": {"env": "MCP_S_API_KEY"}, "DB": {"env": "MCP_S_DB"}, "C": {"env": "MCP_S_C"}, "D": {"env": "MCP_S_D"}, "PASSWORD": {"env": "MCP_S_PASSWORD"}, "TOKEN": {"env": "T"}}}`, `{"name":"MCP_S_API_KEY","from":"env.API_KEY","set":false}`,
+		},
+		"text around a variable in env": {
+			cursorFile, `{"command": "srv", "env": {"API": "https://${env:HOST}/v1"}}`,
+			`{"type": "stdio", "command": "srv", "env": {"API": {"expand": "https://${HOST}/v1"}}}`, `"name":"HOST"`,
+		},
+		"a variable after the host": {
+			cursorFile, `{"url": "https://a.test/${env:TENANT}/mcp?key=${input:key}"}`,
+			`{"type": "http", "url": {"expand": "https://a.test/${TENANT}/mcp?key=${MCP_S_INPUT_KEY}"}}`, "",
+		},
+		"an example where a key goes": {
+			cursorFile, `{"command": "srv", "args": ["--token", "<your token>"]}`,
+			`{"type": "stdio", "command": "srv", "args": ["--token", {"expand": "${MCP_S_SECRET}"}]}`, "example",
+		},
+		"prime's own templates": {
+			cursorFile, `{"command": "srv", "args": [{"expand": "-k=${K}"}, 1], "env": {"expand": {"expand": "a-${A}"}}}`,
+			`{"type": "stdio", "command": "srv", "args": [{"expand": "-k=${K}"}, "1"], "env": {"expand": {"expand": "a-${A}"}}}`, "",
 		},
 		"docker's variables": {
 			cursorFile, `{"command": "docker", "args": ["run", "-e", "TOKEN=hunter2", "-e", "A=${env:X}", "-e", "B=plain", "image"]}`,
@@ -98,8 +114,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"variables in arguments": {
 			cursorFile, `{"command": "srv", "args": ["-y", "--key=${env:KEY}", "a b", "${LEVEL:-info}", "${TOKEN:-hunter2}", "${input:db-name}"]}`,
-			`{"type": "stdio", "command": "sh", "args": ["-c", "exec \"$@\" --key=\"${KEY}\" 'a b' info \"${TOKEN}\" \"${INPUT_DB_NAME}\"", "sh", "srv", "-y"],
-				"env": {"KEY": {"env": "KEY"}, "TOKEN": {"env": "TOKEN"}, "INPUT_DB_NAME": {"env": "MCP_S_INPUT_DB_NAME"}}}`, "starts through sh",
+			`{"type": "stdio", "command": "srv", "args": ["-y", {"expand": "--key=${KEY}"}, "a b", "info", {"expand": "${TOKEN}"}, {"expand": "${MCP_S_INPUT_DB_NAME}"}]}`, "Other users",
 		},
 		"a variable that docker passes on": {
 			cursorFile, `{"command": "docker", "args": ["run", "-e", "TOKEN", "-e", "A", "image"], "env": {"A": "b"}}`,
@@ -165,7 +180,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"Codex HTTP": {
 			codexFile, "url = 'https://a.test/mcp'\nbearer_token_env_var = 'X'\nhttp_headers = {X-Team = 'core'}\nenv_http_headers = {X-Key = 'Y'}\nstartup_timeout_ms = 500",
-			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "X", "headers": {"X-Team": "core"}, "headersFromEnv": {"X-Key": "Y"}, "startupTimeoutMs": 500}`, "",
+			`{"type": "http", "url": "https://a.test/mcp", "bearerTokenEnvVar": "X", "headers": {"X-Team": "core"}, "headersFromEnv": {"X-Key": "Y"}, "optionalHeaders": ["X-Key"], "startupTimeoutMs": 500}`, "",
 		},
 		"a token pasted for a variable's name": {
 			codexFile, "url = 'https://a.test/mcp'\nbearer_token_env_var = 'ghp_hunter22222222222222222'",
@@ -195,7 +210,7 @@ func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
 		`{"url": "https://${env:UNSET}/mcp"}`:                                                 "${UNSET}, which is unset",
 		`{"url": "https://${input:host}/mcp"}`:                                                "in url, where it has ${input:host}",
 		`{"command": "srv", "args": ["${command:pick}"]}`:                                     "in args, where it has ${command:pick}",
-		`{"command": "srv", "args": ["${A}", "--token", "hunter2'"]}`:                         "both a variable and",
+		`{"command": "srv", "args": ["${A}", "--token", "hunter2'"]}`:                         "its command line holds",
 		`{"command": "srv", "envFile": "/missing/.env"}`:                                      "/missing/.env, cannot be read",
 		`{"command": "srv", "args": ["${workspaceFolderBasename}"]}`:                          "needs a project",
 		`{"command": "cd /srv && srv"}`:                                                       "a line for a shell",
@@ -226,13 +241,13 @@ func TestEntriesAreLeftOutWithTheCause(t *testing.T) {
 	}
 }
 
-func TestAVariableInAURLIsSavedWithConsent(t *testing.T) {
+func TestAVariableThatChoosesTheHostIsSavedWithConsent(t *testing.T) {
 	a := newAccount(t)
 	a.opts.StoreSecrets = true
-	t.Setenv("TENANT", "acme-corp")
-	entry := a.importEntry(cursorFile, `{"url": "https://a.test/${env:TENANT}/mcp"}`)
-	a.wantIn(entry, `"endpoint":"https://a.test/[REDACTED]/mcp"`, "present value of TENANT")
-	a.wantServers(`{"s": {"type": "http", "url": "https://a.test/acme-corp/mcp"}}`)
+	t.Setenv("TENANT", "acme-corp.test")
+	entry := a.importEntry(cursorFile, `{"url": "https://${env:TENANT}/mcp"}`)
+	a.wantIn(entry, `"endpoint":"https://[REDACTED]/mcp"`, "present value of TENANT")
+	a.wantServers(`{"s": {"type": "http", "url": "https://acme-corp.test/mcp"}}`)
 }
 
 func TestAnEnvFileIsReadLikeEnv(t *testing.T) {

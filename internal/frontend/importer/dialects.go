@@ -78,7 +78,7 @@ func (d *draft) pointsAtPrime() bool {
 		return slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, address.Hostname())
 	}
 	self, _ := os.Executable()
-	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(d.endpoint()))
+	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(endpoint(&d.server)))
 	mcp := slices.Index(words, "mcp")
 	if mcp < 0 || !slices.Contains(words[mcp:], "serve") {
 		return false

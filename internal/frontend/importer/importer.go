@@ -35,9 +35,10 @@ const (
 
 // Options are the user's choices.
 type Options struct {
-	// StoreSecrets is consent to copy secrets. One in env or a header goes to
-	// the store. One in a URL or command line is saved as written.
+	// StoreSecrets is consent to copy secrets to the store.
 	StoreSecrets bool
+	// LendSecrets is consent to what [Plan.Loans] says. Set it only for a person who has read that.
+	LendSecrets bool
 	// KeepAlive sets keepAlive on each local server.
 	KeepAlive bool
 	Scope     Scope
@@ -95,6 +96,8 @@ type Entry struct {
 	secrets map[string]string
 	// needsConsent is set if only a secret in the endpoint keeps the entry out.
 	needsConsent bool
+	// loans say which stored secrets it would get, if only they keep it out.
+	loans []string
 	// reserved is set if the name belongs to a built-in service.
 	reserved bool
 }
@@ -117,7 +120,14 @@ func (in *Input) Plan(ctx context.Context, h *host.Host, opts Options) (*Plan, e
 	if err := p.divide(h, opts.Scope); err != nil {
 		return nil, err
 	}
+	names, err := variablesInUse(h, p)
+	if err != nil {
+		return nil, err
+	}
 	for i, part := range p.parts {
+		if part.binder, err = newBinder(h, part, names, opts); err != nil {
+			return nil, err
+		}
 		if err := part.prepare(ctx, opts, p.parts[:i]); err != nil {
 			return nil, err
 		}
@@ -141,7 +151,7 @@ func (p *part) prepare(ctx context.Context, opts Options, earlier []*part) error
 		findSaved = func(e *Entry) string { return p.findSaved(ctx, e, saved) }
 	}
 	p.assignNames(taken, findSaved)
-	if err := p.bindVariables(ctx, p.host, opts); err != nil {
+	if err := p.bindVariables(ctx); err != nil {
 		return err
 	}
 	preview := p.addOptions
@@ -160,7 +170,7 @@ func newEntry(h *host.Host, raw rawEntry, opts Options) *Entry {
 	}
 	e := &Entry{Name: raw.name, Outcome: New, draft: d}
 	if d.exposed {
-		e.Endpoint = d.secrets.Text(d.endpoint())
+		e.Endpoint = d.shownEndpoint
 	}
 	e.needsConsent = d.exposed && !opts.StoreSecrets
 	if d.reason != "" {
@@ -221,6 +231,17 @@ func (p *Plan) Secrets() (places []string) {
 		}
 	}
 	return places
+}
+
+// Loans says which stored secrets the file's servers name and only [Options.LendSecrets]
+// would give them, as in "wiki: API_TOKEN, which is stored for ledger".
+func (p *Plan) Loans() (loans []string) {
+	for _, e := range p.Entries(Skipped) {
+		for _, loan := range e.loans {
+			loans = append(loans, e.Name+": "+loan)
+		}
+	}
+	return loans
 }
 
 // ToStore returns the secrets that [Plan.Save] stores, by name only.

@@ -2,9 +2,9 @@ package importer
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/host"
@@ -53,23 +53,21 @@ func (d *draft) convertArgs(words []string) {
 	s := &d.server
 	for i, arg := range words[1:] {
 		previous := words[i]
-		var word string
-		var needsShell bool
+		isTemplate := false
 		switch {
 		case cmdline.IsShell(s.Command) && strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c"):
 			arg = d.expandScript(arg)
-			word = shellquote.Join(arg)
-		case cmdline.TakesVariable(s.Command, previous):
-			arg, word, needsShell = d.convertArgument(d.convertContainerVariable(arg))
+		case cmdline.TakesVariable(s.Command, previous) && !slices.Contains(d.plainTexts, arg):
+			arg, isTemplate = d.convertText(d.convertContainerVariable(arg), "args")
 		default:
-			arg, word, needsShell = d.convertArgument(arg)
+			arg, isTemplate = d.convertText(withHome(arg), "args")
 		}
 		if isExample(arg) || strings.Contains(arg, "/path/to/") {
 			d.notef(`An argument is an example, and not a real value. Mend it with "%s".`, program.Command("set", "NAME", "--", "COMMAND"))
 		}
 		s.Args = append(s.Args, arg)
-		if needsShell || len(d.shellWords) > 0 {
-			d.shellWords = append(d.shellWords, word)
+		if isTemplate {
+			s.Expand.Args = append(s.Expand.Args, i)
 		}
 	}
 }
@@ -127,7 +125,8 @@ func (d *draft) convertEnv(f fields, assignments []string) {
 		name, value, _ := strings.Cut(assignment, "=")
 		env.left[name] = gjson.Result{Type: gjson.String, Str: value}
 	}
-	for _, name := range forwardedNames(f) {
+	forwarded := forwardedNames(f)
+	for _, name := range forwarded {
 		if _, overridden := env.left[name]; !overridden {
 			// Codex passes on only those that are set.
 			d.refer(slot{kind: envSlot, key: name, origin: "env_vars", optional: true}, name)
@@ -135,6 +134,8 @@ func (d *draft) convertEnv(f fields, assignments []string) {
 	}
 	for _, name := range env.names() {
 		s := slot{kind: envSlot, key: name, origin: env.prefix + name}
+		// That is how export writes an optional variable.
+		s.optional = slices.Contains(forwarded, name) && strings.HasSuffix(env.left[name].Str, ":-}")
 		switch {
 		case !secret.IsVariableName(name):
 			d.refuse("a name in env is not a variable's name", mendEntry)
@@ -179,9 +180,18 @@ func (d *draft) convertEnvValue(s slot, value string) {
 		return
 	}
 	settled, unsettled := d.settle(homeAsTilde(value), s.origin)
-	if len(unsettled) > 0 || isSecretValue(s.key, settled) || isExample(settled) {
+	cannotFill := slices.ContainsFunc(unsettled, func(name string) bool {
+		_, isPlace := d.place(name)
+		return isPlace || !secret.IsSafeName(name)
+	})
+	holdsSecret := len(secret.InValue(s.key, settled)) > 0 || (len(unsettled) == 0 && isSecretValue(s.key, settled))
+	switch {
+	case cannotFill || holdsSecret || isExample(settled):
 		d.want(s, value)
-		return
+	case len(unsettled) > 0:
+		template, _ := d.convertText(withHome(homeAsTilde(value)), s.origin)
+		put(&d.server.Env, s.key, host.EnvRef{Expand: template})
+	default:
+		put(&d.server.Env, s.key, host.EnvRef{Value: withHome(settled)})
 	}
-	put(&d.server.Env, s.key, host.EnvRef{Value: withHome(settled)})
 }

@@ -46,18 +46,3 @@ func freeName(base, client string, taken map[string]int) string {
 func withSuffix(name, suffix string) string {
 	return name[:min(len(name), maxName-len(suffix)-1)] + "-" + suffix
 }
-
-// variableName makes up a variable for one server. Without the prefix, TOKEN of
-// a server called github would pick up a GITHUB_TOKEN that was never meant for it.
-func variableName(server, suffix string) string {
-	return asVariableName("MCP_" + server + "_" + suffix)
-}
-
-func asVariableName(text string) string {
-	return strings.Map(func(r rune) rune {
-		if isASCIIWord(r) {
-			return unicode.ToUpper(r)
-		}
-		return '_'
-	}, text)
-}

@@ -27,6 +27,9 @@ func (d *draft) expands(p placeholder.Placeholder) bool {
 
 // replace calls fill for each placeholder that the entry's client would fill in.
 func (d *draft) replace(text string, fill func(placeholder.Placeholder) string) string {
+	if slices.Contains(d.plainTexts, text) {
+		return text
+	}
 	return placeholder.Replace(text, func(p placeholder.Placeholder) string {
 		if id, isInput := strings.CutPrefix(p.Name, "input:"); isInput {
 			p.Default, p.HasDefault = d.inputs[id]
@@ -75,6 +78,9 @@ func (d *draft) reference(value, key string) (p placeholder.Placeholder, ok bool
 		return p, false
 	}
 	p = all[0]
+	if p.Bare && slices.Contains(d.plainTexts, value) {
+		return p, false
+	}
 	_, isPlace := d.place(p.Name)
 	if (isPlace && p.Name != "HOME") || !secret.IsSafeName(p.Name) {
 		return p, false
@@ -143,27 +149,6 @@ func (d *draft) expand(text, field string) string {
 			d.refuse(fmt.Sprintf("${%s} in its %s needs a project, and the file belongs to none", name, field), addByHand())
 		default:
 			d.refuse(fmt.Sprintf("prime expands no variables in %s, where it has ${%s}", field, name), `Add it with "`+program.Command("add")+`" and the value itself.`)
-		}
-	}
-	return settled
-}
-
-// expandURL saves the present values of the variables in a URL. Any of them may
-// be a secret, so the entry then needs consent.
-func (d *draft) expandURL(address string) string {
-	settled, unsettled := d.settle(address, "url")
-	for _, name := range unsettled {
-		value := os.Getenv(name)
-		switch {
-		case !secret.IsVariableName(name):
-			return d.expand(address, "url")
-		case value == "":
-			d.refuse(fmt.Sprintf("its url has ${%s}, which is unset", name), "Export it, and import again with --store-secrets. Its value is then saved in the URL.")
-		default:
-			d.secrets.Keep(value)
-			d.fromEnvironment = true
-			d.notef("The present value of %s is saved in url.", name)
-			settled = strings.ReplaceAll(settled, "${"+name+"}", value)
 		}
 	}
 	return settled

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,7 +39,7 @@ func (p *Plan) skipRefused(ctx context.Context, h *host.Host) error {
 func isService(h *host.Host, id string, d *draft) bool {
 	service, err := h.ServerFromService(id, nil)
 	origin, _, _ := strings.Cut(strings.TrimPrefix(service.URL, "https://"), "/")
-	return err == nil && strings.Contains(d.endpoint(), "://"+origin) && len(d.slots) == 0
+	return err == nil && strings.Contains(endpoint(&d.server), "://"+origin) && len(d.slots) == 0
 }
 
 func (e *Entry) refuse(err error) {
@@ -83,23 +82,14 @@ func (p *Plan) assignNames(taken map[string]int, findSaved func(*Entry) string) 
 }
 
 // bindVariables leaves alone what prime already has, and gives the rest their variables.
-func (p *Plan) bindVariables(ctx context.Context, h *host.Host, opts Options) error {
-	b, err := newBinder(h, opts.StoreSecrets)
+func (p *part) bindVariables(ctx context.Context) error {
+	b := p.binder
+	saved, err := p.host.Servers()
 	if err != nil {
 		return err
-	}
-	saved, err := h.Servers()
-	if err != nil {
-		return err
-	}
-	for _, server := range saved {
-		b.avoid(server)
 	}
 	// Someone who has added a skipped entry by hand need not be told to again.
 	for _, e := range p.Entries(New, Skipped) {
-		for _, s := range e.draft.slots {
-			b.taken[s.variable] = true
-		}
 		server, exists := saved[e.Name]
 		switch {
 		case exists:
@@ -110,7 +100,9 @@ func (p *Plan) bindVariables(ctx context.Context, h *host.Host, opts Options) er
 			if e.draft.fromEnvironment {
 				e.Reason = "its URL takes the value of a variable, which may be a secret"
 			}
-			e.Hint = "With --store-secrets, it is saved in the settings as written."
+			e.Hint = "With --store-secrets, a secret there goes to the secret store."
+		case e.Outcome == New:
+			b.withholdLoans(e, saved)
 		}
 	}
 	for _, e := range p.Entries(New) {
@@ -145,7 +137,7 @@ func add(ctx context.Context, h *host.Host, entries []*Entry, opts *host.AddOpti
 			continue
 		}
 		e.Server, e.Notes = e.draft.redact(result.Server), slices.Concat(e.draft.notes, result.Notes)
-		e.Endpoint = cmp.Or(e.Endpoint, e.draft.endpoint())
+		e.Endpoint = e.draft.shownEndpoint
 		if !opts.DryRun {
 			e.Outcome = Added
 		}

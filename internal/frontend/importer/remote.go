@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
-
 
 	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
@@ -17,7 +17,7 @@ import (
 
 func (d *draft) convertURL(address string, f fields) {
 	s := &d.server
-	s.URL = d.expandURL(strings.TrimSpace(address))
+	s.URL, s.Expand.URL = d.convertText(strings.TrimSpace(address), "url")
 	if s.Type == "" {
 		s.Type = d.guessType()
 	}
@@ -41,9 +41,14 @@ func (d *draft) convertHeaders(f fields) {
 	for _, name := range headers.names() {
 		d.convertHeader(slot{kind: headerSlot, key: name, origin: headers.prefix + name}, strings.TrimSpace(headers.scalar(name)))
 	}
-	fromEnv := f.object("env_http_headers", "headersFromEnv")
-	for _, name := range fromEnv.names() {
-		d.refer(slot{kind: headerSlot, key: name, origin: fromEnv.prefix + name}, fromEnv.text(name))
+	optional := f.list("optionalHeaders")
+	for _, field := range []string{"env_http_headers", "headersFromEnv"} {
+		fromEnv := f.object(field)
+		for _, name := range fromEnv.names() {
+			// Codex leaves out a header whose variable is unset.
+			isOptional := field == "env_http_headers" || slices.Contains(optional, name)
+			d.refer(slot{kind: headerSlot, key: name, origin: fromEnv.prefix + name, optional: isOptional}, fromEnv.text(name))
+		}
 	}
 	d.refer(slot{kind: bearerSlot, origin: "bearer_token_env_var"}, f.text("bearer_token_env_var", "bearerTokenEnvVar"))
 	if token := f.text("bearer_token"); token != "" {
@@ -81,6 +86,8 @@ func (d *draft) convertOAuth(f fields) {
 	if f.left["oauth"].IsBool() {
 		s.OAuth = f.is("oauth", true)
 	}
+	saysOAuth := f.left["oauth"].IsObject() && len(f.left["oauth"].Map()) == 0 // As export writes it.
+	s.OAuth = s.OAuth || saysOAuth
 	oauth := f.object("oauth", "auth")
 	if oauth.is("enabled", false) {
 		return

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // A Scope says whose the imported servers become. If it is empty, a project's
@@ -30,6 +31,7 @@ type part struct {
 	project string
 	// addOptions are how the host is to take the entries.
 	addOptions host.AddOptions
+	binder     *binder
 }
 
 // divide sorts the entries by where they go. The user's own come first.
@@ -128,7 +130,7 @@ func (p *part) variablesOf(ctx context.Context, server string, d *draft) (names 
 	for _, s := range d.slots {
 		name := cmp.Or(s.variable, "MCP_NO_SUCH_VARIABLE")
 		for _, v := range variables {
-			if !strings.HasPrefix(v.Name, variableName(server, s.suffix())) || slices.Contains(names, v.Name) {
+			if !strings.HasPrefix(v.Name, secret.VariableFor(server, s.suffix())) || slices.Contains(names, v.Name) {
 				continue
 			}
 			if s.literal != "" && (v.Stored || v.InEnvironment) {

@@ -18,12 +18,14 @@ const (
 	clientSecretSlot
 	// schemeSlot is an Authorization header with a scheme other than Bearer.
 	schemeSlot
+	// textSlot is a variable in the templates of the URL, the arguments or env.
+	textSlot
 )
 
 // A slot is a setting that takes the name of a variable.
 type slot struct {
 	kind slotKind
-	// key is the name in env, or of the header. scheme is for a schemeSlot.
+	// key is the name in env, of the header, or in the templates. scheme is for a schemeSlot.
 	key, scheme string
 	// origin says where in the entry the value is, for a person.
 	origin string
@@ -54,6 +56,11 @@ func (s slot) fill(server *host.Server, variable string) {
 		put(&server.Env, s.key, host.EnvRef{Env: variable, Default: s.fallback, Optional: s.optional})
 	case headerSlot:
 		put(&server.HeadersFromEnv, s.key, variable)
+		if s.optional {
+			server.OptionalHeaders = append(server.OptionalHeaders, s.key)
+		}
+	case textSlot:
+		renameVariable(server, s.key, variable)
 	case bearerSlot:
 		server.BearerTokenEnvVar = variable
 	case clientSecretSlot:
@@ -95,10 +102,6 @@ func (d *draft) want(s slot, value string) {
 		d.notef("%s holds an example, and not a real value.", s.origin)
 	default:
 		s.literal = d.withEnvironment(value)
-		// A shorter value, such as "true", may be in the command line by chance.
-		if len(s.literal) >= 8 && secret.IsName(s.suffix()) && !strings.HasPrefix(s.literal, "/") {
-			d.secrets.Keep(s.literal)
-		}
 	}
 	d.slots = append(d.slots, s)
 }
@@ -110,9 +113,12 @@ func (d *draft) takeDefault(s *slot, p placeholder.Placeholder) {
 	}
 	fallback, unsettled := d.settle(p.Default, s.origin)
 	isSecret := isSecretValue(s.suffix(), fallback) || isSecretValue(p.Name, fallback)
-	if s.kind == envSlot && len(unsettled) == 0 && !isSecret {
+	switch {
+	case p.Default == "" && (s.optional || s.kind == headerSlot):
+		s.optional = true
+	case s.kind == envSlot && len(unsettled) == 0 && !isSecret:
 		s.fallback = &fallback
-	} else {
+	default:
 		s.literal = d.withEnvironment(p.Default)
 	}
 }

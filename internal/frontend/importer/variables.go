@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/placeholder"
+	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/secret"
 )
 
 // A Variable is one that a server needs.
@@ -27,36 +30,98 @@ type Variable struct {
 
 // A binder gives each slot its variable, and collects the secrets to store.
 type binder struct {
-	host    *host.Host
-	consent bool
+	host *host.Host
+	opts Options
 	// taken holds the names that a new variable must not have.
 	taken map[string]bool
-	// stored holds the kind of each secret that is in the store already.
-	stored map[string]string
+	// stored holds the secrets that a server here would get, by name.
+	stored map[string]host.Secret
 }
 
-func newBinder(h *host.Host, consent bool) (*binder, error) {
-	b := &binder{host: h, consent: consent, taken: map[string]bool{}, stored: map[string]string{}}
-	secrets, err := h.Secrets()
-	if err != nil && consent {
-		return nil, err // Without consent, a damaged store need not stop the import.
-	}
-	for _, s := range secrets {
-		b.stored[s.Name] = s.Kind
+// newBinder takes the user's own host too, since a project's server falls back on the user's secrets.
+func newBinder(user *host.Host, p *part, taken map[string]bool, opts Options) (*binder, error) {
+	b := &binder{host: p.host, opts: opts, taken: taken, stored: map[string]host.Secret{}}
+	for _, h := range []*host.Host{user, p.host} {
+		secrets, err := h.Secrets()
+		if err != nil && opts.StoreSecrets {
+			return nil, err // Without consent, a damaged store need not stop the import.
+		}
+		for _, s := range secrets {
+			if s.Project == "" || (h == p.host && p.project != "") {
+				b.stored[s.Name] = s
+			}
+		}
 	}
 	return b, nil
 }
 
-// avoid takes every word of a saved entry, which covers the variables in any
-// plugin's options without knowing which those are.
-func (b *binder) avoid(s host.Server) {
-	entry, _ := json.Marshal(s)
-	for word := range strings.FieldsFuncSeq(string(entry), func(r rune) bool { return !isASCIIWord(r) }) {
-		b.taken[word] = true
+// variablesInUse returns those that the plan's entries name, and every word of
+// every saved entry. That covers any plugin's options without knowing which name one.
+func variablesInUse(h *host.Host, p *Plan) (map[string]bool, error) {
+	connections, err := h.AllConnections()
+	if err != nil {
+		return nil, err
+	}
+	hosts := map[string]*host.Host{"": h}
+	for _, c := range connections {
+		if hosts[c.Project] == nil {
+			hosts[c.Project] = h.ForProject(c.Project)
+		}
+	}
+	names := map[string]bool{}
+	for _, h := range hosts {
+		servers, _ := h.Servers() // Settings that cannot be read are reported if an entry goes there.
+		settings, _ := json.Marshal(servers)
+		for _, word := range wordsIn(settings) {
+			names[word] = true
+		}
+	}
+	for _, e := range p.Entries(New, Skipped) {
+		for _, name := range e.draft.references() {
+			names[name] = true
+		}
+	}
+	return names, nil
+}
+
+func wordsIn(settings []byte) []string {
+	return strings.FieldsFunc(string(settings), func(r rune) bool { return !isASCIIWord(r) })
+}
+
+// references returns the variables that the entry itself names.
+func (d *draft) references() []string {
+	names := wordsIn(slices.Concat(d.server.Options, d.server.AuthOptions))
+	for _, s := range d.slots {
+		names = append(names, s.variable)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// withholdLoans skips an entry that names a stored secret. Its client would have
+// taken the variable from the environment, and the person stored it for another server.
+func (b *binder) withholdLoans(e *Entry, saved map[string]host.Server) {
+	url := strings.TrimSuffix(e.draft.server.URL, "/")
+	goesThereAlready := func(id string) bool { return url != "" && url == strings.TrimSuffix(saved[id].URL, "/") }
+	var loans []string
+	for _, name := range e.draft.references() {
+		switch s, isStored := b.stored[name]; {
+		case !isStored || b.opts.LendSecrets || slices.ContainsFunc(s.UsedBy, goesThereAlready):
+		case len(s.UsedBy) > 0:
+			loans = append(loans, name+", which is stored for "+strings.Join(s.UsedBy, ", "))
+		case !b.opts.StoreSecrets:
+			loans = append(loans, name+", which is in the secret store")
+		}
+	}
+	if len(loans) > 0 {
+		e.skip("it would get "+strings.Join(loans, ", and "), `To allow that, run the import on a terminal without --yes, or use "`+program.Command("add")+`".`)
+		e.Endpoint, e.loans = e.draft.shownEndpoint, loans
 	}
 }
 
-func (b *binder) hasValue(name string) bool { return os.Getenv(name) != "" || b.stored[name] != "" }
+func (b *binder) hasValue(name string) bool {
+	return os.Getenv(name) != "" || b.stored[name].Kind != ""
+}
 
 // bind completes the server of a new entry.
 func (b *binder) bind(ctx context.Context, e *Entry) {
@@ -65,8 +130,8 @@ func (b *binder) bind(ctx context.Context, e *Entry) {
 		v := Variable{Name: s.variable, Optional: s.optional || s.fallback != nil}
 		// A default that is a secret matters only while its variable is unset.
 		hasSecret := s.literal != "" && (s.variable == "" || !b.hasValue(s.variable))
-		if s.variable == "" || hasSecret && b.consent {
-			v.Name = b.invent(ctx, variableName(e.Name, s.suffix()), s.literal)
+		if s.variable == "" || (hasSecret && b.opts.StoreSecrets) {
+			v.Name = b.invent(ctx, secret.VariableFor(e.Name, s.suffix()), s.literal)
 		}
 		if hasSecret {
 			v.From = s.origin
@@ -84,14 +149,16 @@ func (b *binder) bind(ctx context.Context, e *Entry) {
 // complete offers the secrets that an earlier import of the same server left
 // behind. It fills only the variables that the import made up.
 func (b *binder) complete(e *Entry, saved host.Server) {
-	own := e.draft.server
-	sameURL := strings.TrimSuffix(own.URL, "/") == strings.TrimSuffix(saved.URL, "/")
-	if !sameURL || own.Command != saved.Command || !slices.Equal(own.Args, saved.Args) {
+	// The variables in templates get their names only as an entry is saved.
+	outline := func(s *host.Server) string {
+		return placeholder.Replace(strings.TrimSuffix(endpoint(s), "/"), func(placeholder.Placeholder) string { return "${}" })
+	}
+	if outline(&e.draft.server) != outline(&saved) {
 		return
 	}
 	for _, s := range e.draft.slots {
 		name := s.variableIn(saved)
-		if s.literal != "" && strings.HasPrefix(name, variableName(e.Name, s.suffix())) && b.stored[name] == "" {
+		if s.literal != "" && strings.HasPrefix(name, secret.VariableFor(e.Name, s.suffix())) && b.stored[name].Kind == "" {
 			v := Variable{Name: name, From: s.origin, Set: b.hasValue(name)}
 			b.offer(e, &v, s.literal)
 			e.Variables = append(e.Variables, v)
@@ -101,7 +168,7 @@ func (b *binder) complete(e *Entry, saved host.Server) {
 
 // offer marks a secret for the store, if the user has agreed.
 func (b *binder) offer(e *Entry, v *Variable, value string) {
-	if b.consent {
+	if b.opts.StoreSecrets {
 		v.Stored = true
 		put(&e.secrets, v.Name, value)
 	}
@@ -122,14 +189,14 @@ func (b *binder) invent(ctx context.Context, base, value string) string {
 func (b *binder) holdsAnother(ctx context.Context, name, value string) bool {
 	exported := os.Getenv(name)
 	switch {
-	case value == "":
-		return false
-	case b.stored[name] == "":
-		return b.consent && exported != "" && exported != value
-	case b.stored[name] == "command": // Only running it would tell.
-		return b.consent
+	case value == "": // What is stored there was some other server's.
+		return b.stored[name].Kind != ""
+	case b.stored[name].Kind == "":
+		return b.opts.StoreSecrets && exported != "" && exported != value
+	case b.stored[name].Kind == "command": // Only running it would tell.
+		return true
 	case exported != "": // It hides the stored value.
-		return b.consent
+		return true
 	}
 	stored, err := b.host.Variable(ctx, name)
 	return err != nil || stored != value
