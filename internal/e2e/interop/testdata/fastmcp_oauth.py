@@ -17,7 +17,7 @@ from fastmcp.server.auth import AccessToken, OAuthProxy, TokenVerifier
 upstream, protected, client_id, client_secret = sys.argv[1:]
 
 
-def is_live(token):
+def is_live(token: str) -> bool:
     request = urllib.request.Request(protected, b"{}", {"Authorization": f"Bearer {token}"})
     try:
         urllib.request.urlopen(request).close()
@@ -27,7 +27,7 @@ def is_live(token):
 
 
 class Verifier(TokenVerifier):
-    async def verify_token(self, token):
+    async def verify_token(self, token: str) -> AccessToken | None:
         if await asyncio.to_thread(is_live, token):
             return AccessToken(token=token, client_id=client_id, scopes=[])
         return None
