@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -62,6 +63,9 @@ func ServeBuiltin(plugins ...Plugin) {
 	}
 	for _, p := range plugins {
 		if p.Info().Name == os.Args[2] {
+			// A plugin only passes messages on. With one thread to run them, none has
+			// to wake another, which saves a third of its CPU in make bench.
+			runtime.GOMAXPROCS(1)
 			Serve(p)
 		}
 	}

@@ -13,11 +13,12 @@
 package pb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -1069,6 +1070,8 @@ type Ready struct {
 	CapabilitiesJson []byte                 `protobuf:"bytes,2,opt,name=capabilities_json,json=capabilitiesJson,proto3" json:"capabilities_json,omitempty"`
 	// The result of initialize or server/discover, as the server sent it.
 	HandshakeJson []byte `protobuf:"bytes,3,opt,name=handshake_json,json=handshakeJson,proto3" json:"handshake_json,omitempty"`
+	// Whether Transport.Requests is implemented.
+	Requests      bool `protobuf:"varint,4,opt,name=requests,proto3" json:"requests,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1122,6 +1125,13 @@ func (x *Ready) GetHandshakeJson() []byte {
 		return x.HandshakeJson
 	}
 	return nil
+}
+
+func (x *Ready) GetRequests() bool {
+	if x != nil {
+		return x.Requests
+	}
+	return false
 }
 
 // Traced is a copy of one JSON-RPC message.
@@ -2267,11 +2277,12 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\a\n" +
 	"\x05Close\".\n" +
 	"\aSpawned\x12#\n" +
-	"\rprocess_group\x18\x01 \x01(\x05R\fprocessGroup\"\x86\x01\n" +
+	"\rprocess_group\x18\x01 \x01(\x05R\fprocessGroup\"\xa2\x01\n" +
 	"\x05Ready\x12)\n" +
 	"\x10protocol_version\x18\x01 \x01(\tR\x0fprotocolVersion\x12+\n" +
 	"\x11capabilities_json\x18\x02 \x01(\fR\x10capabilitiesJson\x12%\n" +
-	"\x0ehandshake_json\x18\x03 \x01(\fR\rhandshakeJson\"X\n" +
+	"\x0ehandshake_json\x18\x03 \x01(\fR\rhandshakeJson\x12\x1a\n" +
+	"\brequests\x18\x04 \x01(\bR\brequests\"X\n" +
 	"\x06Traced\x12\x12\n" +
 	"\x04sent\x18\x01 \x01(\bR\x04sent\x12!\n" +
 	"\fmessage_json\x18\x02 \x01(\fR\vmessageJson\x12\x17\n" +
@@ -2385,10 +2396,11 @@ const file_plugin_proto_rawDesc = "" +
 	"\fpaste_prompt\x18\x04 \x01(\tH\x00R\vpastePromptB\t\n" +
 	"\amessage2M\n" +
 	"\x06Plugin\x12C\n" +
-	"\bDescribe\x12 .prime.plugin.v1.DescribeRequest\x1a\x15.prime.plugin.v1.Info2\x8f\x01\n" +
+	"\bDescribe\x12 .prime.plugin.v1.DescribeRequest\x1a\x15.prime.plugin.v1.Info2\xce\x01\n" +
 	"\tTransport\x12H\n" +
 	"\x04Open\x12\x1c.prime.plugin.v1.HostMessage\x1a\x1e.prime.plugin.v1.PluginMessage(\x010\x01\x128\n" +
-	"\aRequest\x12\x15.prime.plugin.v1.Call\x1a\x16.prime.plugin.v1.Reply2\xd7\x01\n" +
+	"\aRequest\x12\x15.prime.plugin.v1.Call\x1a\x16.prime.plugin.v1.Reply\x12=\n" +
+	"\bRequests\x12\x15.prime.plugin.v1.Call\x1a\x16.prime.plugin.v1.Reply(\x010\x012\xd7\x01\n" +
 	"\x04Auth\x12C\n" +
 	"\aResolve\x12\x1c.prime.plugin.v1.AuthRequest\x1a\x1a.prime.plugin.v1.AuthReply\x12F\n" +
 	"\x05Login\x12\x1b.prime.plugin.v1.LoginInput\x1a\x1c.prime.plugin.v1.LoginOutput(\x010\x01\x12B\n" +
@@ -2477,17 +2489,19 @@ var file_plugin_proto_depIdxs = []int32{
 	1,  // 31: prime.plugin.v1.Plugin.Describe:input_type -> prime.plugin.v1.DescribeRequest
 	7,  // 32: prime.plugin.v1.Transport.Open:input_type -> prime.plugin.v1.HostMessage
 	19, // 33: prime.plugin.v1.Transport.Request:input_type -> prime.plugin.v1.Call
-	21, // 34: prime.plugin.v1.Auth.Resolve:input_type -> prime.plugin.v1.AuthRequest
-	23, // 35: prime.plugin.v1.Auth.Login:input_type -> prime.plugin.v1.LoginInput
-	21, // 36: prime.plugin.v1.Auth.Revoke:input_type -> prime.plugin.v1.AuthRequest
-	2,  // 37: prime.plugin.v1.Plugin.Describe:output_type -> prime.plugin.v1.Info
-	8,  // 38: prime.plugin.v1.Transport.Open:output_type -> prime.plugin.v1.PluginMessage
-	20, // 39: prime.plugin.v1.Transport.Request:output_type -> prime.plugin.v1.Reply
-	22, // 40: prime.plugin.v1.Auth.Resolve:output_type -> prime.plugin.v1.AuthReply
-	24, // 41: prime.plugin.v1.Auth.Login:output_type -> prime.plugin.v1.LoginOutput
-	22, // 42: prime.plugin.v1.Auth.Revoke:output_type -> prime.plugin.v1.AuthReply
-	37, // [37:43] is the sub-list for method output_type
-	31, // [31:37] is the sub-list for method input_type
+	19, // 34: prime.plugin.v1.Transport.Requests:input_type -> prime.plugin.v1.Call
+	21, // 35: prime.plugin.v1.Auth.Resolve:input_type -> prime.plugin.v1.AuthRequest
+	23, // 36: prime.plugin.v1.Auth.Login:input_type -> prime.plugin.v1.LoginInput
+	21, // 37: prime.plugin.v1.Auth.Revoke:input_type -> prime.plugin.v1.AuthRequest
+	2,  // 38: prime.plugin.v1.Plugin.Describe:output_type -> prime.plugin.v1.Info
+	8,  // 39: prime.plugin.v1.Transport.Open:output_type -> prime.plugin.v1.PluginMessage
+	20, // 40: prime.plugin.v1.Transport.Request:output_type -> prime.plugin.v1.Reply
+	20, // 41: prime.plugin.v1.Transport.Requests:output_type -> prime.plugin.v1.Reply
+	22, // 42: prime.plugin.v1.Auth.Resolve:output_type -> prime.plugin.v1.AuthReply
+	24, // 43: prime.plugin.v1.Auth.Login:output_type -> prime.plugin.v1.LoginOutput
+	22, // 44: prime.plugin.v1.Auth.Revoke:output_type -> prime.plugin.v1.AuthReply
+	38, // [38:45] is the sub-list for method output_type
+	31, // [31:38] is the sub-list for method input_type
 	31, // [31:31] is the sub-list for extension type_name
 	31, // [31:31] is the sub-list for extension extendee
 	0,  // [0:31] is the sub-list for field type_name

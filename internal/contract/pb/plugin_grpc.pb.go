@@ -14,6 +14,7 @@ package pb
 
 import (
 	context "context"
+
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
@@ -131,8 +132,9 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 }
 
 const (
-	Transport_Open_FullMethodName    = "/prime.plugin.v1.Transport/Open"
-	Transport_Request_FullMethodName = "/prime.plugin.v1.Transport/Request"
+	Transport_Open_FullMethodName     = "/prime.plugin.v1.Transport/Open"
+	Transport_Request_FullMethodName  = "/prime.plugin.v1.Transport/Request"
+	Transport_Requests_FullMethodName = "/prime.plugin.v1.Transport/Requests"
 )
 
 // TransportClient is the client API for Transport service.
@@ -146,6 +148,10 @@ type TransportClient interface {
 	Open(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[HostMessage, PluginMessage], error)
 	// Request sends one MCP request. Cancelling it cancels at the server.
 	Request(ctx context.Context, in *Call, opts ...grpc.CallOption) (*Reply, error)
+	// Requests is Request many times over, one at a time, which spares each call
+	// the cost of a new RPC. Cancelling the stream cancels the call under way. The
+	// host uses it only if Ready.requests is set.
+	Requests(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Call, Reply], error)
 }
 
 type transportClient struct {
@@ -179,6 +185,19 @@ func (c *transportClient) Request(ctx context.Context, in *Call, opts ...grpc.Ca
 	return out, nil
 }
 
+func (c *transportClient) Requests(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Call, Reply], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Transport_ServiceDesc.Streams[1], Transport_Requests_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[Call, Reply]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Transport_RequestsClient = grpc.BidiStreamingClient[Call, Reply]
+
 // TransportServer is the server API for Transport service.
 // All implementations must embed UnimplementedTransportServer
 // for forward compatibility.
@@ -190,6 +209,10 @@ type TransportServer interface {
 	Open(grpc.BidiStreamingServer[HostMessage, PluginMessage]) error
 	// Request sends one MCP request. Cancelling it cancels at the server.
 	Request(context.Context, *Call) (*Reply, error)
+	// Requests is Request many times over, one at a time, which spares each call
+	// the cost of a new RPC. Cancelling the stream cancels the call under way. The
+	// host uses it only if Ready.requests is set.
+	Requests(grpc.BidiStreamingServer[Call, Reply]) error
 	mustEmbedUnimplementedTransportServer()
 }
 
@@ -205,6 +228,9 @@ func (UnimplementedTransportServer) Open(grpc.BidiStreamingServer[HostMessage, P
 }
 func (UnimplementedTransportServer) Request(context.Context, *Call) (*Reply, error) {
 	return nil, status.Error(codes.Unimplemented, "method Request not implemented")
+}
+func (UnimplementedTransportServer) Requests(grpc.BidiStreamingServer[Call, Reply]) error {
+	return status.Error(codes.Unimplemented, "method Requests not implemented")
 }
 func (UnimplementedTransportServer) mustEmbedUnimplementedTransportServer() {}
 func (UnimplementedTransportServer) testEmbeddedByValue()                   {}
@@ -252,6 +278,13 @@ func _Transport_Request_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Transport_Requests_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(TransportServer).Requests(&grpc.GenericServerStream[Call, Reply]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Transport_RequestsServer = grpc.BidiStreamingServer[Call, Reply]
+
 // Transport_ServiceDesc is the grpc.ServiceDesc for Transport service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -268,6 +301,12 @@ var Transport_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Open",
 			Handler:       _Transport_Open_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Requests",
+			Handler:       _Transport_Requests_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
 		},

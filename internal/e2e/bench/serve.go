@@ -42,6 +42,7 @@ func (w *world) benchServe() {
 	report("serve: a call", ms(m[0], ""), ms(m[1], "mcporter serve"), 0.6)
 	report("serve: resident memory after those calls",
 		mib(w.residentMiB(w.prime), "with its plugin"), mib(w.residentMiB("mcporter"), "mcporter serve with its daemon"), 0.25)
+	w.benchRelay(a, one)
 }
 
 // fiftyConnections makes an agent directory with stored listings of 20 tools each.
@@ -89,6 +90,8 @@ type gateway struct {
 	in     io.WriteCloser
 	out    *bufio.Reader
 	lastID int
+	// prefix is what the gateway puts before the name of a tool.
+	prefix string
 }
 
 func (w *world) startGateway(agentDir, program string, args ...string) *gateway {
@@ -101,7 +104,7 @@ func (w *world) startGateway(agentDir, program string, args ...string) *gateway 
 	check(err)
 	check(cmd.Start())
 
-	g := &gateway{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 64<<10)}
+	g := &gateway{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 64<<10), prefix: "stdio__"}
 	g.request("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
 	_, err = io.WriteString(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
 	check(err)
@@ -119,7 +122,7 @@ func (g *gateway) request(method, params string) []byte {
 
 func (g *gateway) echo() float64 {
 	began := time.Now()
-	reply := g.request("tools/call", `{"name":"stdio__echo","arguments":{"message":"hello"}}`)
+	reply := g.request("tools/call", `{"name":"`+g.prefix+`echo","arguments":{"message":"hello"}}`)
 	elapsed := time.Since(began)
 	if !bytes.Contains(reply, []byte(`"text":"hello"`)) {
 		check(fmt.Errorf("%v replied %s", g.cmd, reply))
@@ -135,12 +138,10 @@ func (g *gateway) stop() {
 // residentMiB adds up the processes in this world whose command line has program.
 // It takes their proportional set size, so a page that two of them share counts once.
 func (w *world) residentMiB(program string) (total float64) {
-	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, process := range processes {
-		environ, _ := os.ReadFile(process + "/environ")
+	for _, process := range w.processes() {
 		command, _ := os.ReadFile(process + "/cmdline")
 		executable, _ := os.Readlink(process + "/exe")
-		if !bytes.Contains(environ, []byte("HOME="+w.home+"\x00")) || !strings.Contains(executable+string(command), program) {
+		if !strings.Contains(executable+string(command), program) {
 			continue
 		}
 		rollup, _ := os.ReadFile(process + "/smaps_rollup")

@@ -57,7 +57,7 @@ func (s *session) handshake(ctx context.Context, p *peer, revision string) error
 		capabilities = gjson.Parse("{}")
 	}
 	s.peer = p
-	s.agreed = &pb.Ready{ProtocolVersion: revision, CapabilitiesJson: rawjson.Bytes(capabilities), HandshakeJson: result}
+	s.agreed = &pb.Ready{ProtocolVersion: revision, CapabilitiesJson: rawjson.Bytes(capabilities), HandshakeJson: result, Requests: true}
 	return nil
 }
 

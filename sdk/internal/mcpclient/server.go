@@ -75,6 +75,20 @@ func (srv *Server) Request(ctx context.Context, req *pb.Call) (*pb.Reply, error)
 	return reply, nil
 }
 
+// Requests serves one request after another, until the host ends the stream.
+func (srv *Server) Requests(stream pb.Transport_RequestsServer) error {
+	for {
+		call, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		reply, _ := srv.Request(stream.Context(), call) // Its failures are in the reply.
+		if err := stream.Send(reply); err != nil {
+			return err
+		}
+	}
+}
+
 // Shutdown ends the session, if there is one, and waits a while for that.
 func (srv *Server) Shutdown() {
 	s := srv.session()
