@@ -31,6 +31,8 @@ type peer struct {
 type request struct {
 	params string
 	reply  chan gjson.Result
+	// notices is complete once the reply has come.
+	notices []string
 }
 
 func (s *soak) newPeer(c *caller, input io.WriteCloser, output io.ReadCloser) *peer {
@@ -58,6 +60,10 @@ func (p *peer) receive(line string) {
 		if waiter, ok := p.waiting.LoadAndDelete(message.Get("id").Int()); ok {
 			waiter.(*request).reply <- message
 		}
+	case "warning":
+		if waiter, ok := p.waiting.Load(message.Get("params.id").Int()); ok {
+			waiter.(*request).notices = append(waiter.(*request).notices, message.Get("params.message").Str)
+		}
 	case "elicit", "elicitation/create":
 		go p.answer(message)
 	}
@@ -84,17 +90,22 @@ func (p *peer) send(members string) {
 
 // request returns the reply, which does not exist if the host went first.
 func (p *peer) request(method, params string) gjson.Result {
+	reply, _ := p.requestWithNotices(method, params)
+	return reply
+}
+
+func (p *peer) requestWithNotices(method, params string) (gjson.Result, []string) {
 	const limit = 3 * longStop
-	id, r := p.lastID.Add(1), &request{params, make(chan gjson.Result, 1)}
+	id, r := p.lastID.Add(1), &request{params: params, reply: make(chan gjson.Result, 1)}
 	p.waiting.Store(id, r)
 	p.send(fmt.Sprintf(`"id":%d,"method":%q,"params":%s`, id, method, params))
 	select {
 	case reply := <-r.reply:
-		return reply
+		return reply, r.notices
 	case <-p.gone:
 	case <-p.soak.Context().Done():
 	case <-time.After(limit):
 		p.soak.broken("%s got no reply to %s within %s", p.caller.name, params, limit)
 	}
-	return gjson.Result{}
+	return gjson.Result{}, nil
 }
