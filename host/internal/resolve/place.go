@@ -21,9 +21,14 @@ func (t *Target) FollowsProject() bool {
 	return t.IsLocal() && t.Entry.KeepAlive && t.Plan.Cwd() == ""
 }
 
+// cwdIsInProject reports whether cwd begins with ".", which is the caller's project, as in roots.
+func (t *Target) cwdIsInProject() bool {
+	return t.Plan.Cwd() == Here || strings.HasPrefix(t.Plan.Cwd(), "./")
+}
+
 // StartDir is where the connection's plugins start, and so a local server with no cwd.
 func (t *Target) StartDir() string {
-	if t.FollowsProject() && t.View.Project() != "" {
+	if (t.FollowsProject() || t.cwdIsInProject()) && t.View.Project() != "" {
 		return t.View.Project()
 	}
 	return t.View.WorkingDir()
@@ -36,7 +41,7 @@ func (t *Target) OwnDir() string {
 	case t.FollowsProject():
 		return t.View.Project()
 	case t.IsLocal() && !filepath.IsAbs(t.Plan.Cwd()):
-		return t.View.WorkingDir()
+		return t.StartDir()
 	}
 	return ""
 }

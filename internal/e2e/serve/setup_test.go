@@ -85,7 +85,7 @@ func TestSetupNamesVariablesAndPrintsNoValue(t *testing.T) {
 		return w.MCP(append([]string{"serve", "--setup"}, args...)...).OK().WantNowhere("planted-")
 	}
 
-	setup("codex").WantStdout(`env_vars = ["API_TOKEN","UNSET_TOKEN"]`, w.AgentDir).WantStderr("no value: UNSET_TOKEN")
+	setup("codex").WantStdout(`env_vars = ["API_TOKEN", "UNSET_TOKEN"]`, w.AgentDir).WantStderr("no value: UNSET_TOKEN")
 	setup("gemini").WantStdout(`"API_TOKEN": "${API_TOKEN}"`, w.AgentDir)
 	setup("claude-desktop").WantStderr("API_TOKEN", "secret set")
 	setup("codex", "--json").WantStdout(`"variables":`)

@@ -43,7 +43,7 @@ func mcpCommand() *command {
 		subcommands: slices.Concat(
 			inGroup("Everyday commands", listCommand(), searchCommand(), toolsCommand(), describeCommand(), callCommand(), loginCommand(), doctorCommand()),
 			inGroup("Bring servers in",
-				importCommand(), addCommand(), catalogCommand(), secretCommand(),
+				adoptCommand(), importCommand(), addCommand(), catalogCommand(), secretCommand(),
 			),
 			inGroup("Stay in charge", logCommand(), approveCommand(), reviewCommand(), profileCommand()),
 			inGroup("Manage a connection",

@@ -51,11 +51,9 @@ func printImportEntry(out *output, e *importer.Entry) {
 		name += fmt.Sprintf(" (was %q)", e.OriginalName)
 	}
 	// The user agrees to this endpoint, so none of it is clipped or cleaned away.
-	endpoint := e.Endpoint
+	endpoint := wholeEndpoint(e.Endpoint)
 	if s := e.Server; s != nil && s.Command != "" {
 		endpoint = termtext.WholeCommand(s.Command, s.Args)
-	} else if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		endpoint = strconv.Quote(endpoint)
 	}
 	out.printf("  %s  %s  %s\n", out.styled(sgr, fmt.Sprintf("%-6s", verb)), name, cmp.Or(endpoint, "("+termtext.Line(e.Reason)+")"))
 	if endpoint != "" && e.Reason != "" {
@@ -68,6 +66,13 @@ func printImportEntry(out *output, e *importer.Entry) {
 	for _, note := range e.Notes {
 		importRemark(out, indent, sgrFaint, note)
 	}
+}
+
+func wholeEndpoint(endpoint string) string {
+	if strings.ContainsFunc(endpoint, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(endpoint)
+	}
+	return endpoint
 }
 
 func importRemark(out *output, indent, sgr, text string) {

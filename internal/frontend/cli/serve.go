@@ -41,6 +41,8 @@ func serveCommand() *command {
 			argv.Text("listen", "serve HTTP at /mcp on this loopback `ADDRESS`"),
 			argv.Text("token-env-var", "the `VARIABLE` that holds the token for --listen"),
 			argv.Text("setup", "print how to add this server to `CLIENT`: "+strings.Join(clients.IDs(), ", ")),
+			argv.Switch("write", "with --setup, add the entry to that client's file"),
+			argv.Switch("yes", "with --write, do not ask first", "y"),
 		},
 		run: runServe,
 	}
@@ -57,6 +59,9 @@ func runServe(inv *invocation) error {
 	maxResult, err := maxResultFlag(inv.flags)
 	if err != nil {
 		return err
+	}
+	if inv.flags.Bool("write") && !inv.flags.IsSet("setup") {
+		return usagef("--write needs --setup CLIENT")
 	}
 	var server *serve.Server
 	h, err := inv.hosts.open(host.Options{
@@ -139,7 +144,7 @@ func printSetup(inv *invocation, server *serve.Server, address netip.AddrPort, t
 	if err != nil {
 		return err
 	}
-	opts := serve.SetupOptions{Client: inv.flags.String("setup"), Program: program, TokenVariable: tokenVariable}
+	opts := serve.SetupOptions{Client: inv.flags.String("setup"), Program: program, TokenVariable: tokenVariable, Writing: inv.flags.Bool("write")}
 	if address.IsValid() {
 		if address.Port() == 0 {
 			return usagef("--setup needs a fixed port in --listen")
@@ -151,11 +156,15 @@ func printSetup(inv *invocation, server *serve.Server, address netip.AddrPort, t
 		return err
 	}
 	if inv.out.json {
-		return inv.out.printJSON(setup)
+		err = inv.out.printJSON(setup)
+	} else {
+		inv.out.printf("%s\n", setup.Text)
+		inv.notes.noteAll(setup.Notes...)
 	}
-	inv.out.printf("%s\n", setup.Text)
-	inv.notes.noteAll(setup.Notes...)
-	return nil
+	if err != nil || !opts.Writing {
+		return err
+	}
+	return writeSetup(inv, setup)
 }
 
 // ownPath is the full path of this program. It prefers the one that the user ran,

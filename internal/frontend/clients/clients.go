@@ -16,6 +16,7 @@ const (
 	ClaudeCode = "Claude Code"
 	Cline      = "Cline"
 	Codex      = "Codex"
+	Copilot    = "Copilot CLI"
 	Gemini     = "Gemini CLI"
 	Goose      = "Goose"
 	OpenCode   = "OpenCode"
@@ -125,7 +126,7 @@ func table(system, home, config string) []Client {
 		Files: slices.Concat(matching(devin, "mcp_config.json"), in(home, ".codeium/windsurf/mcp_config.json", ".codeium/mcp_config.json")),
 		Shape: Shape{Section: "mcpServers", URLField: "serverUrl", Reference: "${env:%s}"},
 	}, {
-		ID: "copilot", Name: "Copilot CLI", Environment: NamedOnly,
+		ID: "copilot", Name: Copilot, Environment: NamedOnly,
 		Files:        in(variableOr("COPILOT_HOME", home, ".copilot"), "mcp-config.json"),
 		ProjectNames: []string{".copilot", ".github"},
 		Shape:        Shape{Section: "mcpServers", StdioType: "local", HTTPType: "http", URLField: "url", Reference: "${%s}"},

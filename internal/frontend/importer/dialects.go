@@ -71,6 +71,11 @@ func (d *draft) followWorkspace() {
 	}
 }
 
+// IsPrime reports whether one of a client's entries, as JSON, starts prime or reaches it.
+func IsPrime(client string, entry []byte) bool {
+	return convert(rawEntry{source: source{client: client}, name: "prime", fields: gjson.ParseBytes(entry)}).isPrime
+}
+
 // pointsAtPrime recognises "prime mcp serve", also behind a launcher or a shell
 // or under another name, and the HTTP entry that "serve --setup" writes.
 func (d *draft) pointsAtPrime() bool {

@@ -197,6 +197,8 @@ func (e *Entry) Host() (h *host.Host, reason string) {
 	switch {
 	case holder.draft.reason != "":
 		return nil, holder.draft.reason
+	case holder.draft.fields.Get("sandboxEnabled").Bool():
+		return nil, "the client's sandbox would keep prime from its own files"
 	case holder.draft.server.Disabled():
 		return nil, "it is switched off"
 	case holder.Outcome == New || holder.Outcome == Added || holder.isSaved:

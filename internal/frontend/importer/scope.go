@@ -52,7 +52,7 @@ func (p *Plan) divide(h *host.Host, scope Scope) error {
 				project = cmp.Or(identity.Project, identity.Dir)
 			}
 			if byProject[project] == nil {
-				byProject[project] = newPart(h, project, e.draft.userLevel)
+				byProject[project] = newPart(h, project, e.draft.source)
 			}
 			e.Project, e.host = project, byProject[project].host
 			byProject[project].Files[0].Entries = append(byProject[project].Files[0].Entries, e)
@@ -64,19 +64,21 @@ func (p *Plan) divide(h *host.Host, scope Scope) error {
 	return nil
 }
 
-func newPart(h *host.Host, project string, userLevel bool) *part {
-	p := &part{Plan: Plan{Files: []*File{{}}}, host: h, project: project}
+func newPart(h *host.Host, project string, from source) *part {
+	p := &part{Plan: Plan{Files: []*File{{}}}, host: h.InUserScope(), project: project}
+	p.addOptions.KeepRelative = from.userLevel
 	caller := h.Caller()
 	switch {
 	case project != "":
-		caller.Dir = project
+		if from.project != "" {
+			caller.Dir = project
+		}
 		p.host = h.For(caller).ForProject(project)
-	case userLevel:
-		// Where the import is run must not matter, and no project's server hides a user's at home.
+	case from.userLevel || from.project != "":
+		// Where the import is run must not matter, and at home no project's server hides a user's.
 		caller.Dir, _ = os.UserHomeDir()
-		p.host = h.For(caller)
+		p.host = p.host.For(caller)
 	}
-	p.addOptions.KeepRelative = userLevel
 	return p
 }
 

@@ -1,10 +1,8 @@
 package serve
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -19,6 +17,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
 	"github.com/prime-mcp/prime/internal/frontend/kept"
@@ -35,6 +34,8 @@ type SetupOptions struct {
 	Program string
 	// Address and TokenVariable are set if the server will listen for HTTP.
 	Address, TokenVariable string
+	// Writing is set if prime will add the entry itself, so the user need not be told how.
+	Writing bool
 }
 
 // Setup is how to add the server to a client.
@@ -46,6 +47,10 @@ type Setup struct {
 	// Variables are those that the connections need and the client might not pass on.
 	Variables []string `json:"variables"`
 	Notes     []string `json:"notes"`
+
+	// Name and Entry are what Text adds.
+	Name  string         `json:"-"`
+	Entry rawjson.Object `json:"-"`
 }
 
 func (s *Setup) notef(format string, args ...any) {
@@ -55,14 +60,16 @@ func (s *Setup) notef(format string, args ...any) {
 // Setup says how to add this server to a client. It changes none of the client's
 // files. To count the tools, it lists the connections that have no stored listing.
 func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
-	known := clients.All()
-	index := slices.IndexFunc(known, func(c clients.Client) bool { return c.ID == opts.Client })
-	if index < 0 {
+	c, known := clients.Find(opts.Client)
+	if !known {
 		return nil, refusef(host.CodeUsage, "there is no client %q; choose from %s", opts.Client, strings.Join(clients.IDs(), ", "))
 	}
-	c := known[index]
 	if opts.Address != "" && c.URLField == "" {
 		return nil, refusef(host.CodeUsage, "%s cannot send a token to a local HTTP server; leave out --listen", c.Name)
+	}
+
+	if opts.Address != "" && opts.Writing && c.Name == clients.Zed {
+		return nil, refusef(host.CodeUsage, "%s needs the token itself in its file, which prime will not write; leave out --write or --listen", c.Name)
 	}
 
 	s.directory.awaitDiscoveries(ctx, s.directory.discover().missing, countingPeriod)
@@ -74,15 +81,19 @@ func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 		return nil, ctx.Err()
 	}
 
-	setup := &Setup{Client: c.ID, Variables: []string{}}
-	if c.Name == clients.ClaudeCode {
+	setup := &Setup{Client: c.ID, Name: serverName, File: cmp.Or(c.Files...), Variables: []string{}, Notes: []string{}}
+	switch {
+	case opts.Writing:
+	case c.Name == clients.ClaudeCode:
+		setup.File = ""
 		setup.notef("Run this command to add prime to %s.", c.Name)
-	} else {
-		setup.File = cmp.Or(c.Files...)
+	default:
 		setup.notef("Merge these lines into %s, and restart %s.", tilde.Shorten(setup.File), c.Name)
 	}
 	args := append([]string{opts.Program, "mcp", "serve"}, s.opts.Connections...)
-	if s.opts.Search || needsSearch(c, current, setup) {
+	if s.opts.Bare {
+		setup.Name, args = s.opts.Connections[0], append(args, "--bare")
+	} else if s.opts.Search || needsSearch(c, current, setup) {
 		args = append(args, "--search")
 		if s.opts.MaxResult != kept.DefaultLimit {
 			args = append(args, "--max-result", strconv.Itoa(s.opts.MaxResult))
@@ -91,52 +102,44 @@ func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 	if s.opts.ReadOnly {
 		args = append(args, "--read-only")
 	}
+	if profile := s.opts.Caller.Profile; profile != "" {
+		args = append(args, "--profile", profile)
+	}
 
 	if opts.Address != "" {
 		args = append(args, "--listen", opts.Address, "--token-env-var", opts.TokenVariable)
-		setup.Text = entryText(c, c.HTTPEntry(URL(opts.Address), opts.TokenVariable))
+		setup.setEntry(c, c.HTTPEntry(URL(opts.Address), opts.TokenVariable))
 		setup.notef("Keep the server running with: %s", termtext.ShellJoin(args...))
 		setup.notef("%s needs the token too, from %s.", c.Name, opts.TokenVariable)
 		return setup, nil
 	}
-	entry := clients.Launch{Words: args, Env: map[string]string{}}
+	entry := clients.NewLaunch(args, s.host.AgentDir())
 	if err := s.passEnvironment(c, &entry, setup); err != nil {
 		return nil, err
 	}
-	setup.Text = entryText(c, c.StdioEntry(entry))
+	setup.setEntry(c, c.StdioEntry(entry))
 	return setup, nil
 }
 
-// entryText is what a person pastes to give c the entry.
-func entryText(c clients.Client, entry rawjson.Object) string {
-	switch c.Name {
-	case clients.ClaudeCode:
-		return claudeCommand(rawjson.View(entry.Bytes()))
-	case clients.Codex: // TOML's strings and arrays can be written as in JSON.
-		lines := []string{"[" + c.Section + "." + serverName + "]"}
-		for _, field := range entry {
-			if field.Name != "env" {
-				lines = append(lines, field.Name+" = "+string(field.Value))
-			}
-		}
-		for _, variable := range rawjson.ParseObject(entry.Get("env")) {
-			lines = append(lines, "env."+variable.Name+" = "+string(variable.Value))
-		}
-		return strings.Join(lines, "\n")
+// setEntry also writes what a person pastes to give c the entry.
+func (s *Setup) setEntry(c clients.Client, entry rawjson.Object) {
+	s.Entry = c.NewEntry(s.Name, entry)
+	if c.Name == clients.ClaudeCode && s.File == "" {
+		s.Text = claudeCommand(s.Name, rawjson.View(entry.Bytes()))
+		return
 	}
-	var text bytes.Buffer
-	_ = json.Indent(&text, fmt.Appendf(nil, "{%q:{%q:%s}}", c.Section, serverName, entry.Bytes()), "", "  ")
-	return text.String()
+	text, _ := clientfile.Put(c.Format(), nil, []string{c.Section, s.Name}, s.Entry) // An empty file takes any entry.
+	s.Text = strings.TrimSpace(string(text))
 }
 
-func claudeCommand(entry gjson.Result) string {
+func claudeCommand(name string, entry gjson.Result) string {
 	words := []string{"claude", "mcp", "add", "--scope", "user"}
 	if url := entry.Get("url").Str; url != "" {
-		return termtext.ShellJoin(append(words, "--transport", "http", serverName, url, "--header", "Authorization: "+entry.Get("headers.Authorization").Str)...)
+		return termtext.ShellJoin(append(words, "--transport", "http", name, url, "--header", "Authorization: "+entry.Get("headers.Authorization").Str)...)
 	}
-	words = append(words, serverName)
-	for name, value := range entry.Get("env").ForEach {
-		words = append(words, "--env", name.Str+"="+value.Str)
+	words = append(words, name)
+	for variable, value := range entry.Get("env").ForEach {
+		words = append(words, "--env", variable.Str+"="+value.Str)
 	}
 	words = append(words, "--", entry.Get("command").Str)
 	for _, arg := range entry.Get("args").Array() {
@@ -180,9 +183,6 @@ func (s *Server) passEnvironment(c clients.Client, entry *clients.Launch, setup 
 	if err != nil {
 		return err
 	}
-	if os.Getenv(agentDirVariable) != "" {
-		entry.Env[agentDirVariable] = s.host.AgentDir()
-	}
 	if name := os.Getenv(daemon.NameVariable); name != "" {
 		entry.Env[daemon.NameVariable] = name
 	}
@@ -199,14 +199,11 @@ func (s *Server) passEnvironment(c clients.Client, entry *clients.Launch, setup 
 			setup.Variables = needs.fromShell
 			setup.notef(`%s may not have these variables of your shell: %s. Store each with "%s".`, c.Name, strings.Join(needs.fromShell, ", "), storeCommand())
 		}
-		if network := setVariables(networkVariables); len(network) > 0 {
+		if network := clients.NetworkVariables(); len(network) > 0 {
 			setup.notef(`If a server cannot be reached, add these variables to the entry's "env": %s.`, strings.Join(network, ", "))
 		}
 	case clients.NamedOnly, clients.WithoutSecrets:
-		entry.Forward = slices.Clone(needs.fromShell)
-		if c.Environment == clients.NamedOnly {
-			entry.Forward = append(entry.Forward, setVariables(networkVariables+" "+desktopVariables)...)
-		}
+		entry.Forward = c.MustName(needs.fromShell)
 		if len(needs.fromShell) > 0 {
 			setup.Variables = needs.fromShell
 			setup.notef(`%s may hold back variables that an entry does not name, so it names %s. Start %[1]s where they are set, or store each with "%[3]s".`,
@@ -214,19 +211,6 @@ func (s *Server) passEnvironment(c clients.Client, entry *clients.Launch, setup 
 		}
 	}
 	return nil
-}
-
-const (
-	agentDirVariable = "PRIME_AGENT_CODING_AGENT_DIR"
-
-	networkVariables = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy " +
-		"SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS PRIME_MCP_CA_FILE"
-	// desktopVariables lead to the screen, the keyring and the container engine.
-	desktopVariables = "DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS DOCKER_HOST"
-)
-
-func setVariables(names string) []string {
-	return slices.DeleteFunc(strings.Fields(names), func(name string) bool { return os.Getenv(name) == "" })
 }
 
 // environmentNeeds is what the served connections take from the environment.
