@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -63,6 +64,7 @@ func (e Editor) Update(ctx context.Context, id string, change func(*resolve.Entr
 				notes = append(notes, note)
 			}
 		}
+		notes = append(notes, liftedNotes(&before, &after)...)
 		return writeChanges(doc, id, saved, after)
 	})
 	if err != nil || movedTo == "" {
@@ -70,6 +72,19 @@ func (e Editor) Update(ctx context.Context, id string, change func(*resolve.Entr
 	}
 	kept, err := e.leaveEndpoint(ctx, id, movedTo, held)
 	return append(notes, kept...), err
+}
+
+// liftedNotes say which restrictions went when a new list replaced the old.
+func liftedNotes(before, after *resolve.Entry) (notes []string) {
+	note := func(format string, old, now []string) {
+		gone := slices.DeleteFunc(slices.Clone(old), func(tool string) bool { return slices.Contains(now, tool) })
+		if len(gone) > 0 {
+			notes = append(notes, fmt.Sprintf(format, strings.Join(gone, ", ")))
+		}
+	}
+	note("These are no longer in disabledTools, so they may be allowed again: %s.", before.DisabledTools, after.DisabledTools)
+	note("These are no longer in askTools, so they may run unasked: %s.", before.AskTools, after.AskTools)
+	return notes
 }
 
 // followType changes the type of a server whose command has given way to a url, or the reverse.
@@ -122,6 +137,13 @@ func writeChanges(doc *jsonfile.Document, id string, before, after resolve.Entry
 	old, _ := plainjson.Marshal(before) // It was read from JSON.
 	now, err := plainjson.Marshal(primeagent.Written(id, after))
 	if err == nil {
+		// A field that changes is written whole, under its own name.
+		for _, member := range doc.Keys(resolve.ServersKey, id) {
+			field := resolve.FieldNamed(member)
+			if resolve.IsSynonym(member) && gjson.GetBytes(old, field).Raw != gjson.GetBytes(now, field).Raw {
+				doc.Delete(resolve.ServersKey, id, member)
+			}
+		}
 		err = writeMembers(doc, []string{resolve.ServersKey, id}, gjson.ParseBytes(old), gjson.ParseBytes(now))
 	}
 	deleteIfEmpty(doc, id)
@@ -194,6 +216,7 @@ func (e Editor) SetEnabled(ctx context.Context, id string, enabled bool) error {
 		if string(doc.Get(path...)) == "false" {
 			doc.Delete(path...)
 		}
+		doc.Delete(fieldPath(doc, id, "disabled")...)
 		if saved, err := resolve.ParseEntry(doc.Get(resolve.ServersKey, id)); err == nil {
 			return writeChanges(doc, id, saved, primeagent.Meant(id, saved))
 		}

@@ -238,7 +238,7 @@ func ParseEntry(raw json.RawMessage) (Entry, error) {
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return e, fmt.Errorf("%s must be %s", strings.TrimPrefix(mistyped.Field, "entryFields."), describeType(mistyped.Type))
 	}
-	return e, cmp.Or(err, endpointErr,
+	return e, cmp.Or(err, endpointErr, e.readSynonyms(raw),
 		e.parseEnv(loose.Env),
 		parseTimeout("startupTimeoutMs", loose.StartupTimeoutMs, &e.StartupTimeoutMs),
 		parseTimeout("callTimeoutMs", loose.CallTimeoutMs, &e.CallTimeoutMs))
@@ -287,7 +287,7 @@ func describeType(t reflect.Type) string {
 // unknownFields returns the members of an entry that Entry does not have.
 func unknownFields(raw json.RawMessage) []string {
 	entry := gjson.ParseBytes(raw)
-	unknown := membersNotIn(reflect.TypeFor[Entry](), entry, "")
+	unknown := slices.DeleteFunc(membersNotIn(reflect.TypeFor[Entry](), entry, ""), IsSynonym)
 	return append(unknown, membersNotIn(reflect.TypeFor[TLS](), entry.Get("tls"), "tls.")...)
 }
 

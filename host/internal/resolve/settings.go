@@ -124,7 +124,7 @@ func (v *View) parseEntry(id string, raw json.RawMessage) *parsedEntry {
 func splitNarrowing(raw json.RawMessage) (narrowing json.RawMessage, others []string) {
 	kept := map[string]json.RawMessage{}
 	for key, value := range gjson.ParseBytes(raw).ForEach {
-		if slices.Contains(NarrowingFields, key.Str) {
+		if slices.Contains(NarrowingFields, FieldNamed(key.Str)) {
 			kept[key.Str] = json.RawMessage(value.Raw)
 		} else {
 			others = append(others, key.Str)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -46,6 +47,8 @@ func (e *Entry) validateShape() error {
 		return errors.New("authOptions needs an auth plugin")
 	case strings.ContainsRune(e.Command+e.Cwd+strings.Join(e.Args, ""), 0):
 		return errors.New("the command line holds a NUL character")
+	case !utf8.ValidString(strings.Join(slices.Concat([]string{e.Command, e.Cwd}, e.Args), " ")):
+		return errors.New("the command line holds bytes that are not UTF-8, which prime cannot pass on")
 	case e.StartupTimeoutMs < 0 || e.CallTimeoutMs < 0:
 		return errors.New("a timeout must be positive")
 	}
@@ -66,6 +69,8 @@ func (e *Entry) validateEnv() error {
 			return fmt.Errorf("env: %q is not a variable's name", name)
 		case value.Env != "" && !isVariable(value.Env):
 			return valueForVariable("env."+name, name)
+		case !utf8.ValidString(text + value.Expand):
+			return fmt.Errorf("env.%s holds bytes that are not UTF-8, which prime cannot pass on", name)
 		case strings.ContainsRune(text+value.Expand, 0):
 			return fmt.Errorf("env.%s holds a NUL character", name)
 		case p.Name != "":

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -86,6 +87,10 @@ func split(flags []urfave.Flag, words []string) (Line, error) {
 }
 
 func check(flag urfave.Flag, value string, hasValue, repeated bool) error {
+	// urfave/cli copies a list through JSON, which would put U+FFFD in the place of such bytes.
+	if _, isList := flag.(*urfave.StringSliceFlag); isList && !utf8.ValidString(value) {
+		return errors.New("is not UTF-8 text")
+	}
 	switch flag.(type) {
 	case *urfave.StringSliceFlag:
 		return nil
