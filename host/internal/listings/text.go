@@ -1,6 +1,8 @@
 package listings
 
 import (
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/prime-mcp/prime/internal/base/rank"
@@ -29,10 +31,12 @@ func textOf(definition gjson.Result) (text rank.Tool) {
 		case "description":
 			text.Description = value.Str
 		case "annotations":
+			text.ReadOnly = value.Get("readOnlyHint").Type == gjson.True
 			if text.Title == "" {
 				text.Title = value.Get("title").Str
 			}
 		case "inputSchema":
+			text.Choices = choicesIn(value.Raw)
 			const usualCount = 4
 			text.ArgumentNames, text.ArgumentText = make([]string, 0, usualCount), make([]string, 0, usualCount)
 			for name, argument := range value.Get("properties").ForEach {
@@ -42,4 +46,23 @@ func textOf(definition gjson.Result) (text rank.Tool) {
 		}
 	}
 	return text
+}
+
+// choicesIn returns the strings that a schema lists with enum or const, at any depth.
+// It looks for the keywords as text, since a walk would double the cost of a search.
+func choicesIn(schema string) (choices []string) {
+	for _, keyword := range [...]string{`enum"`, `const"`} {
+		for rest, found := schema, true; found; {
+			_, rest, found = strings.Cut(rest, keyword)
+			after, isKey := strings.CutPrefix(strings.TrimLeft(rest, " \t\r\n"), ":")
+			if value := gjson.Parse(after); isKey && !value.IsObject() {
+				for _, choice := range value.ForEach {
+					if choice.Type == gjson.String {
+						choices = append(choices, choice.Str)
+					}
+				}
+			}
+		}
+	}
+	return choices
 }

@@ -53,7 +53,7 @@ func TestSearchTools(t *testing.T) {
 }
 
 func TestEachFormOfAWordFindsTheOthers(t *testing.T) {
-	for _, group := range []string{"city cities", "movie movies", "cookie cookies", "query queries", "key keys", "series", "create creates creation"} {
+	for _, group := range []string{"city cities", "movie movies", "cookie cookies", "query queries", "key keys", "series", "create creates creation", "run runs running", "tie ties", "copy copied"} {
 		for inName := range strings.FieldsSeq(group) {
 			set := NewToolSet("a", []Tool{{Name: "move_file"}, {Name: "list_" + inName}})
 			for query := range strings.FieldsSeq(group) {

@@ -2,27 +2,55 @@ package rank
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 )
 
 // suffixes are the endings that English adds to a word without changing its
-// subject. Of two that both fit, the longer comes first.
-var suffixes = [...]string{"ization", "izing", "ized", "izer", "ize", "ation", "ating", "ated", "ator", "ate", "ment", "ing", "ion", "ied", "ed", "er", "or", "al", "e", "y"}
+// subject, as [base] leaves them. Of two that both fit, the longer comes first.
+var suffixes = [...]string{"ization", "izer", "iz", "ation", "ator", "at", "ment", "ion", "er", "or", "al", "y"}
 
-// root reduces a word to what its other forms share: creates, created and creation
+// base reduces a word to what its inflections share: creates, created and creating
 // to "creat". It need not be a word.
-func root(word string) string {
-	const shortest = 4
+func base(word string) string {
+	const shortest = 3
 	word = singular(word)
-	for _, suffix := range suffixes {
-		if rest, ok := strings.CutSuffix(word, suffix); ok && len(rest) >= shortest {
-			return rest
+	if len(word) <= shortest {
+		return word
+	}
+	switch word[len(word)-1] {
+	case 'e':
+		return word[:len(word)-1]
+	case 'd':
+		if rest, ok := strings.CutSuffix(word, "ied"); ok && len(rest) >= shortest {
+			return rest + "y"
+		}
+		if rest, ok := strings.CutSuffix(word, "ed"); ok && len(rest) >= shortest && !strings.HasSuffix(rest, "e") {
+			return undoubled(rest)
+		}
+	case 'g':
+		// A setting is not a way to set, nor a rating a rate.
+		if rest, ok := strings.CutSuffix(word, "ing"); ok && len(rest) >= shortest && word != "setting" && word != "rating" {
+			return undoubled(rest)
 		}
 	}
-	// A short verb loses only its inflection: adding to add, saved and save to sav.
-	for _, suffix := range [...]string{"ing", "ed", "e"} {
-		if rest, ok := strings.CutSuffix(word, suffix); ok && len(rest) == shortest-1 {
+	return word
+}
+
+// undoubled takes the second consonant off the stems of "running" and "committed".
+func undoubled(stem string) string {
+	if last := len(stem) - 1; stem[last] == stem[last-1] && strings.IndexByte("gmnprt", stem[last]) >= 0 {
+		return stem[:last]
+	}
+	return stem
+}
+
+// root reduces a word to what its whole family shares: validate, validator and
+// validation to "valid".
+func root(word string) string {
+	const shortest = 4
+	word = base(word)
+	for _, suffix := range suffixes {
+		if rest, ok := strings.CutSuffix(word, suffix); ok && len(rest) >= shortest {
 			return rest
 		}
 	}
@@ -36,7 +64,7 @@ func singular(word string) string {
 	switch {
 	case len(word) <= 3, strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), word == "news":
 		return word
-	case strings.HasSuffix(word, "ies"):
+	case strings.HasSuffix(word, "ies") && len(word) > len("ties"):
 		return strings.TrimSuffix(word, "ies") + "y"
 	case strings.HasSuffix(word, "ie"): // So that movie goes with movies.
 		return strings.TrimSuffix(word, "ie") + "y"
@@ -50,35 +78,10 @@ func singular(word string) string {
 func isStopWord(word string) bool {
 	switch word {
 	case "about", "all", "any", "are", "as", "at", "be", "by", "can", "do", "how", "if", "into", "is", "it", "its", "like", "me",
-		"s", "such", "that", "their", "them", "these", "this", "tool", "tools", "using", "what", "which", "you":
+		"s", "such", "that", "their", "them", "these", "this", "tool", "tools", "using", "what", "which", "you",
+		"am", "did", "does", "has", "have", "need", "our", "please", "some", "someone", "something", "there", "want", "was", "we", "were",
+		"when", "where", "who", "why", "your":
 		return true
 	}
 	return isFiller(word)
-}
-
-// synonyms returns the roots of the other words that tools use for the same action or thing.
-func synonyms(stem string) []string {
-	for _, group := range [...]string{
-		"get fetch retrieve",
-		"create generate make",
-		"write save",
-		"delete remove",
-		"search find",
-		"update edit modify",
-		"run execute",
-		"directory folder",
-		"image picture photo",
-		"chart graph plot",
-		"information info",
-		"repository repo",
-	} {
-		roots := strings.Fields(group)
-		for i, word := range roots {
-			roots[i] = root(word)
-		}
-		if i := slices.Index(roots, stem); i >= 0 {
-			return slices.Delete(roots, i, i+1)
-		}
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,6 +12,10 @@ type Tool struct {
 	Name, Title, Description string
 	// ArgumentNames and ArgumentText describe what it takes.
 	ArgumentNames, ArgumentText []string
+	// Choices are the values that its arguments list.
+	Choices []string
+	// ReadOnly is its server's hint.
+	ReadOnly bool
 }
 
 type field int
@@ -20,9 +23,12 @@ type field int
 const (
 	nameField field = iota
 	titleField
+	summaryField
 	descriptionField
 	argumentNameField
 	argumentTextField
+	choiceField
+	connectionField
 	toolFields
 )
 
@@ -37,16 +43,16 @@ type ToolSet struct {
 	// ends has the end of each field in text, and lengths its number of words.
 	ends, lengths []int32
 	names         []string
-	connection    []string
+	intents       []intent
 }
 
 // NewToolSet prepares the tools of a connection. The connection's name counts as
 // part of every tool.
 func NewToolSet(connection string, tools []Tool) *ToolSet {
-	s := &ToolSet{connection: slices.Collect(words(connection))}
+	s := &ToolSet{}
 	size := 0
 	for _, tool := range tools {
-		size += len(tool.Name) + len(tool.Title) + len(tool.Description) + int(toolFields)
+		size += len(tool.Name) + len(tool.Title) + len(tool.Description) + len(connection) + int(toolFields)
 		for i := range tool.ArgumentNames {
 			size += len(tool.ArgumentNames[i]) + 1
 		}
@@ -70,12 +76,48 @@ func NewToolSet(connection string, tools []Tool) *ToolSet {
 		s.names = append(s.names, tool.Name)
 		addField(tool.Name)
 		addField(tool.Title)
-		addField(tool.Description)
+		summary := summaryLength(tool.Description)
+		addField(tool.Description[:summary])
+		addField(tool.Description[summary:])
 		addField(tool.ArgumentNames...)
 		addField(tool.ArgumentText...)
+		addField(tool.Choices...)
+		addField(connection)
 	}
 	s.text = rawjson.Text(text)
+	for i, tool := range tools {
+		s.intents = append(s.intents, s.intentOf(i, tool.ReadOnly))
+	}
 	return s
+}
+
+// summaryLength roughly measures a description's first sentence, which says the most.
+func summaryLength(description string) int {
+	const shortest, longest = 24, 160 // A heading or "1." is shorter than the shortest.
+	for i := shortest; i < len(description); i++ {
+		switch c := description[i]; {
+		case c == '\n', c == ' ' && (description[i-1] == '.' || i >= longest):
+			return i
+		}
+	}
+	return len(description)
+}
+
+// intentOf tells what a tool does by the first verb of its name, or else by how its description begins.
+func (s *ToolSet) intentOf(tool int, readOnly bool) intent {
+	if readOnly {
+		return reads
+	}
+	intents := loadVocabulary().intents
+	name, _ := s.field(tool, nameField)
+	for word := range strings.FieldsSeq(name) {
+		if found := intents[base(word)]; found != unknownIntent {
+			return found
+		}
+	}
+	summary, _ := s.field(tool, summaryField)
+	first, _, _ := strings.Cut(summary, " ")
+	return intents[base(first)]
 }
 
 // appendWords appends the [words] of s, and counts them. Most words are plain
@@ -120,24 +162,11 @@ func isLowerOrDigit(b byte) bool { return 'a' <= b && b <= 'z' || '0' <= b && b 
 
 func isWordByte(b byte) bool { return isLowerOrDigit(b) || 'A' <= b && b <= 'Z' || b >= utf8.RuneSelf }
 
-// scan calls found for each place where needle occurs, with its tool, its field,
-// whether a word starts there, and the text from there to the end of the word.
-func (s *ToolSet) scan(needle string, found func(tool int, f field, startsWord bool, word string)) {
-	position := 0
-	for at := 0; ; {
-		i := strings.Index(s.text[at:], needle)
-		if i < 0 {
-			return
-		}
-		start := at + i
-		at = start + len(needle) + strings.IndexByte(s.text[start+len(needle):], ' ')
-		for int(s.ends[position]) <= start {
-			position++
-		}
-		found(position/int(toolFields), field(position)%toolFields, start == 0 || s.text[start-1] == ' ', s.text[start:at])
+// field returns the text of one field of a tool, and its number of words.
+func (s *ToolSet) field(tool int, f field) (text string, length int32) {
+	position, start := tool*int(toolFields)+int(f), int32(0)
+	if position > 0 {
+		start = s.ends[position-1]
 	}
-}
-
-func (s *ToolSet) length(tool int, f field) float64 {
-	return float64(s.lengths[tool*int(toolFields)+int(f)])
+	return s.text[start:s.ends[position]], s.lengths[position]
 }
