@@ -54,15 +54,27 @@ func choicesIn(schema string) (choices []string) {
 	for _, keyword := range [...]string{`enum"`, `const"`} {
 		for rest, found := schema, true; found; {
 			_, rest, found = strings.Cut(rest, keyword)
-			after, isKey := strings.CutPrefix(strings.TrimLeft(rest, " \t\r\n"), ":")
-			if value := gjson.Parse(after); isKey && !value.IsObject() {
-				for _, choice := range value.ForEach {
-					if choice.Type == gjson.String {
-						choices = append(choices, choice.Str)
-					}
-				}
+			if value, isKey := strings.CutPrefix(strings.TrimLeft(rest, space), ":"); isKey {
+				choices = appendStrings(choices, strings.TrimLeft(value, space))
 			}
 		}
 	}
 	return choices
+}
+
+const space = " \t\r\n"
+
+// appendStrings appends the string that text begins with, or those of the flat array that it begins with.
+func appendStrings(list []string, text string) []string {
+	text, isArray := strings.CutPrefix(text, "[")
+	for more := true; more; {
+		text = strings.TrimLeft(text, space)
+		value := gjson.Parse(text)
+		if value.Type == gjson.String {
+			list = append(list, value.Str)
+		}
+		text, more = strings.CutPrefix(strings.TrimLeft(strings.TrimPrefix(text, value.Raw), space), ",")
+		more = more && isArray
+	}
+	return list
 }

@@ -13,6 +13,9 @@ type occurrence struct {
 	frequency float32
 	// nameWords has a bit for each word of the tool's name that matched.
 	nameWords uint32
+	// repeats counts the matches in field, which is that of the latest.
+	repeats float32
+	field   field
 }
 
 // A counter finds all the probes of a query in one pass over a tool's text.
@@ -67,8 +70,8 @@ func meanLengths(sets []*ToolSet) (means [toolFields]float64) {
 	var filled [toolFields]float64
 	for _, set := range sets {
 		for i, length := range set.lengths {
-			means[field(i)%toolFields] += float64(length)
-			filled[field(i)%toolFields] += float64(min(length, 1))
+			means[i%int(toolFields)] += float64(length)
+			filled[i%int(toolFields)] += float64(min(length, 1))
 		}
 	}
 	for f := range toolFields {
@@ -87,13 +90,18 @@ type tally struct {
 
 func (t *tally) has(probe int32) bool { return t.places[probe] > t.start }
 
-func (t *tally) add(tool int, probe int32, frequency float64, nameWords uint32) {
+func (t *tally) add(tool int, f field, probe int32, frequency float64, nameWords uint32) {
 	if !t.has(probe) {
 		t.found = append(t.found, occurrence{tool: int32(tool), probe: probe})
 		t.places[probe] = len(t.found)
 	}
 	o := &t.found[t.places[probe]-1]
-	o.frequency += float32(frequency)
+	if o.field != f {
+		o.field, o.repeats = f, 0
+	}
+	// Each repeat adds less, or a long description would beat a tool that has more of the query.
+	o.repeats++
+	o.frequency += float32(frequency) / o.repeats
 	o.nameWords |= nameWords
 }
 
@@ -102,36 +110,38 @@ func (c *counter) countIn(set *ToolSet, tool int, t *tally) {
 	for f := range toolFields {
 		text, length := set.field(tool, f)
 		weight := fieldWeights[f] / (1 - lengthNorm + lengthNorm*float64(length)/c.meanLengths[f])
-		var bit uint32
-		if f == nameField {
-			bit = 1
-		}
-		c.countWords(text, tool, weight, bit, t)
+		c.countWords(text, tool, f, weight, t)
 		if f > descriptionField {
 			continue
 		}
 		// A word may hide in a longer one, as file does in readfile.
 		for _, i := range c.loose {
 			if part := c.probes[i].word; len(part) > 2 && !t.has(i) && strings.Contains(text, part) {
-				t.add(tool, i, insideWord*weight, 0)
+				t.add(tool, f, i, insideWord*weight, 0)
 			}
 		}
 	}
 }
 
-// countWords counts the matches in one field. bit is that of its first word, if the field is the name.
-func (c *counter) countWords(text string, tool int, weight float64, bit uint32, t *tally) {
+// countWords counts the matches in one field.
+func (c *counter) countWords(text string, tool int, f field, weight float64, t *tally) {
+	var bit uint32
+	if f == nameField {
+		bit = 1
+	}
+	// A synonym in its connection's name is too little to make a tool a match.
+	ownWordsOnly := f == connectionField && len(t.found) == t.start
 	for ; text != ""; bit <<= 1 {
 		end := strings.IndexByte(text, ' ')
 		word, rest := text[:end], text[end+1:]
 		for _, near := range c.byStart[startHash(text)] {
-			if !strings.HasPrefix(word, near.prefix) {
+			p := &c.probes[near.probe]
+			if !strings.HasPrefix(word, near.prefix) || (ownWordsOnly && !p.loose) {
 				continue
 			}
-			p := &c.probes[near.probe]
 			if likeness := p.likeness(word, rest); likeness > 0 {
 				wordsOfPhrase := uint32(2)<<len(p.following) - 1
-				t.add(tool, near.probe, likeness*weight, bit*wordsOfPhrase)
+				t.add(tool, f, near.probe, likeness*weight, bit*wordsOfPhrase)
 			}
 		}
 		text = rest

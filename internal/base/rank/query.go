@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/prime-mcp/prime/internal/base/camel"
 )
 
 // A query is a request in words, with all that a tool's text is searched for.
@@ -79,7 +81,7 @@ func (q *query) addPhrase(phrase []string, meanings []meaning, saysSomething boo
 	}
 	for _, m := range meanings {
 		for entry := range strings.SplitSeq(m.entries, ", ") {
-			t.addAlternative(q.probeFor(slices.Collect(words(entry))), m.credit)
+			t.addAlternative(q.probeFor(slices.Collect(camel.Words(entry))), m.credit)
 		}
 	}
 	q.terms = append(q.terms, t)

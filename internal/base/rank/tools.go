@@ -18,7 +18,7 @@ type Tool struct {
 	ReadOnly bool
 }
 
-type field int
+type field uint8
 
 const (
 	nameField field = iota

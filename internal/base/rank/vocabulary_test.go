@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/prime-mcp/prime/internal/base/camel"
 )
 
 func TestEverydayWordsFindATool(t *testing.T) {
@@ -70,8 +72,8 @@ func TestEachEntryOfTheVocabularyCanMatch(t *testing.T) {
 			line = strings.TrimPrefix(line, mark)
 		}
 		for entry := range strings.SplitSeq(strings.Replace(line, " > ", ", ", 1), ", ") {
-			split := slices.Collect(words(entry))
-			isAsWritten := strings.Join(split, " ") == entry || !isASCII(entry)
+			split := slices.Collect(camel.Words(entry))
+			isAsWritten := strings.ToLower(strings.Join(split, " ")) == entry || !isASCII(entry)
 			if len(split) == 0 || len(split) > longestPhrase || !isAsWritten {
 				t.Errorf("%q is not one to %d words in lower case", entry, longestPhrase)
 			}
