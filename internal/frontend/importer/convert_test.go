@@ -37,19 +37,19 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"text around a variable in env": {
 			cursorFile, `{"command": "srv", "env": {"API": "https://${env:HOST}/v1"}}`,
-			`{"type": "stdio", "command": "srv", "env": {"API": {"expand": "https://${HOST}/v1"}}}`, `"name":"HOST"`,
+			`{"command": "srv", "env": {"API": {"expand": "https://${HOST}/v1"}}}`, `"name":"HOST"`,
 		},
 		"a variable after the host": {
 			cursorFile, `{"url": "https://a.test/${env:TENANT}/mcp?key=${input:key}"}`,
-			`{"type": "http", "url": {"expand": "https://a.test/${TENANT}/mcp?key=${MCP_S_INPUT_KEY}"}}`, "",
+			`{"url": {"expand": "https://a.test/${TENANT}/mcp?key=${MCP_S_INPUT_KEY}"}}`, "",
 		},
 		"an example where a key goes": {
 			cursorFile, `{"command": "srv", "args": ["--token", "<your token>"]}`,
-			`{"type": "stdio", "command": "srv", "args": ["--token", {"expand": "${MCP_S_SECRET}"}]}`, "example",
+			`{"command": "srv", "args": ["--token", {"expand": "${MCP_S_SECRET}"}]}`, "example",
 		},
 		"prime's own templates": {
 			cursorFile, `{"command": "srv", "args": [{"expand": "-k=${K}"}, 1], "env": {"expand": {"expand": "a-${A}"}}}`,
-			`{"type": "stdio", "command": "srv", "args": [{"expand": "-k=${K}"}, "1"], "env": {"expand": {"expand": "a-${A}"}}}`, "",
+			`{"command": "srv", "args": [{"expand": "-k=${K}"}, "1"], "env": {"expand": {"expand": "a-${A}"}}}`, "",
 		},
 		"docker's variables": {
 			cursorFile, `{"command": "docker", "args": ["run", "-e", "TOKEN=hunter2", "-e", "A=${env:X}", "-e", "B=plain", "image"]}`,
@@ -114,7 +114,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"variables in arguments": {
 			cursorFile, `{"command": "srv", "args": ["-y", "--key=${env:KEY}", "a b", "${LEVEL:-info}", "${TOKEN:-hunter2}", "${input:db-name}"]}`,
-			`{"type": "stdio", "command": "srv", "args": ["-y", {"expand": "--key=${KEY}"}, "a b", "info", {"expand": "${TOKEN}"}, {"expand": "${MCP_S_INPUT_DB_NAME}"}]}`, "Other users",
+			`{"command": "srv", "args": ["-y", {"expand": "--key=${KEY}"}, "a b", "info", {"expand": "${TOKEN}"}, {"expand": "${MCP_S_INPUT_DB_NAME}"}]}`, "Other users",
 		},
 		"a variable that docker passes on": {
 			cursorFile, `{"command": "docker", "args": ["run", "-e", "TOKEN", "-e", "A", "image"], "env": {"A": "b"}}`,

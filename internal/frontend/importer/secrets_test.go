@@ -60,7 +60,7 @@ func TestExportComesBackWhole(t *testing.T) {
 		"local": {"command": "~/bin/srv", "args": ["~/notes", "--db=~/db", "${NOT_EXPANDED}", "$5", {"expand": "--dsn=${DSN}"}], "cwd": "~", "keepAlive": true, "readOnly": true,
 			"env": {"A": "plain", "B": {"env": "X", "default": "~/d"}, "C": {"env": "Y", "optional": true}, "E": "", "F": {"expand": "f-${F}"}},
 			"roots": ["~/notes"], "enabledTools": [], "disabledTools": ["w*"], "enabled": false, "callTimeoutMs": 5},
-		"keyed": {"type": "http", "url": {"expand": "https://a.test/mcp?key=${K}"}, "bearerTokenEnvVar": "B", "headersFromEnv": {"X-Org": "O"}, "optionalHeaders": ["X-Org"]},
+		"keyed": {"url": {"expand": "https://a.test/mcp?key=${K}"}, "bearerTokenEnvVar": "B", "headersFromEnv": {"X-Org": "O"}, "optionalHeaders": ["X-Org"]},
 		"web": {"type": "http", "url": "https://a.test/mcp", "headers": {"X-Team": "core"}, "headersFromEnv": {"X-Key": "K"}, "protocolVersion": "2025-06-18",
 			"oauth": true, "oauthClientId": "app", "oauthClientSecretEnvVar": "S", "oauthScopes": ["a"], "authOptions": {"callbackPort": 8080},
 			"tls": {"serverName": "a.test"}}}`
@@ -128,8 +128,8 @@ func TestConsentMovesASecretOutOfACommandLineOrURL(t *testing.T) {
 	a.opts.StoreSecrets = true
 	a.paste(servers)
 	a.wantServers(`{
-		"db": {"type": "stdio", "command": "srv", "args": [{"expand": "Server=db;User Id=sa;Password=${MCP_DB_SECRET};"}, "--user", {"expand": "${USER_NAME}:${MCP_DB_SECRET_2}"}]},
-		"pg": {"type": "stdio", "command": "npx", "args": ["server-postgres", {"expand": "postgres://postgres:${MCP_PG_SECRET}@db"}]},
-		"web": {"type": "http", "url": {"expand": "https://a.test/mcp?api_key=${MCP_WEB_SECRET}&v=1"}}}`)
+		"db": {"command": "srv", "args": [{"expand": "Server=db;User Id=sa;Password=${MCP_DB_SECRET};"}, "--user", {"expand": "${USER_NAME}:${MCP_DB_SECRET_2}"}]},
+		"pg": {"command": "npx", "args": ["server-postgres", {"expand": "postgres://postgres:${MCP_PG_SECRET}@db"}]},
+		"web": {"url": {"expand": "https://a.test/mcp?api_key=${MCP_WEB_SECRET}&v=1"}}}`)
 	a.wantStored(map[string]string{"MCP_DB_SECRET": "hunter1", "MCP_DB_SECRET_2": "hunter2", "MCP_PG_SECRET": "postgres", "MCP_WEB_SECRET": "hunter+3"})
 }
