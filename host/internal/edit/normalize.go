@@ -115,11 +115,11 @@ func checkChange(entry, before *resolve.Entry) error {
 }
 
 func secretNotes(entry *resolve.Entry) []string {
-	found := slices.Concat(secret.InURL(entry.URL), secret.InArgs(entry.Args), secret.InArgs(slices.Collect(maps.Values(entry.Headers))))
+	found := slices.Concat(secret.InURL(entry.URL), secret.InArgs(append([]string{entry.Command}, entry.Args...)), secret.InArgs(slices.Collect(maps.Values(entry.Headers))))
 	if len(found) == 0 {
 		return nil
 	}
-	return []string{"The entry holds what looks like a secret, and whoever reads the settings can see it. A variable would be safer."}
+	return []string{"The entry holds what looks like a secret, and whoever reads the settings can see it. A variable would be safer, and add --store-secrets makes one."}
 }
 
 // normalizeURL writes an HTTP URL as Prime Agent would, since grants are bound
