@@ -34,6 +34,6 @@ func (op *Operation) withSandboxHint(e *failure.Error) *failure.Error {
 // notifyOfSandbox does the same for a tool's error, which stays as the server wrote it.
 func (op *Operation) notifyOfSandbox(opts CallOptions, result []byte) {
 	if op.Target.Grants != nil && refusalText().Match(result) {
-		op.notify(opts, "the server may lack a right. "+op.Target.SandboxHint())
+		op.notify(opts, "the server may have been refused something. "+op.Target.SandboxHint())
 	}
 }

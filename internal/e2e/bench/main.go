@@ -16,7 +16,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	only := flag.String("only", "cli,python,memory,scale,search,keepalive,serve", "the groups to run")
+	only := flag.String("only", "cli,python,memory,scale,search,keepalive,sandbox,serve", "the groups to run")
 	rounds := flag.Int("rounds", 15, "how many turns each side gets; quick ones get ten times as many")
 	flag.Parse()
 
@@ -30,6 +30,7 @@ func main() {
 		"scale":     w.benchScale,
 		"search":    w.benchSearch,
 		"keepalive": w.benchKeepAlive,
+		"sandbox":   w.benchSandbox,
 		"serve":     w.benchServe,
 	}
 	for name := range strings.SplitSeq(*only, ",") {

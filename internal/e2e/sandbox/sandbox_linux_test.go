@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +26,7 @@ func TestOnlyWhatIsGrantedIsInReach(t *testing.T) {
 		closed["other servers' homes"] = attempt("list", filepath.Join(w.AgentDir, "mcp-host"))
 		closed["the temporary directory"] = attempt("write", filepath.Join(w.TempDir, "new"))
 		closed["a grant for reading"] = attempt("write", filepath.Join(docs, "guide"))
-		closed["the session's socket"] = attempt("unix", sessionSocket(t, w))
+		closed["the session's socket"] = attempt("unix", probe.FindSocket(t, w.AgentDir, w.TempDir))
 		w.want("held", refused, closed)
 		w.want("free", reached, closed)
 
@@ -40,19 +39,6 @@ func TestOnlyWhatIsGrantedIsInReach(t *testing.T) {
 			"itself":               attempt("signal-self", ""),
 		})
 	})
-}
-
-func sessionSocket(t *testing.T, w *world) (socket string) {
-	_ = filepath.WalkDir(filepath.Dir(w.Home), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type() == fs.ModeSocket && filepath.Dir(path) != w.Home {
-			socket = path
-		}
-		return nil
-	})
-	if socket == "" {
-		t.Fatal("the session has no socket in the world")
-	}
-	return socket
 }
 
 func TestTheNetworkIsOnUntilItIsTakenAway(t *testing.T) {

@@ -4,6 +4,7 @@ package probe
 
 import (
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -61,6 +62,23 @@ func Network(t testing.TB) map[string]Attempt {
 		"TCP": {"tcp", listen(t, "tcp", "127.0.0.1:0")},
 		"UDP": {"udp", listenPacket(t, "udp", "127.0.0.1:0")},
 	}
+}
+
+// FindSocket returns a socket under one of dirs.
+func FindSocket(t testing.TB, dirs ...string) (socket string) {
+	t.Helper()
+	for _, dir := range dirs {
+		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type() == fs.ModeSocket {
+				socket = path
+			}
+			return nil
+		})
+	}
+	if socket == "" {
+		t.Fatalf("there is no socket in %v", dirs)
+	}
+	return socket
 }
 
 // WasRefused reports whether a probe's report is of the system's refusal, and not of some other failure.
