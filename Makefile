@@ -54,7 +54,7 @@ lint: $(GOLANGCI_LINT) $(VENV)/ready ## Run golangci-lint, ruff and mypy
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict $$(git ls-files '*.py' | grep -vE '/(tests|testdata)/')
 
-interop: build testserver $(VENV)/ready $(NODE_MODULES) ## Test against other people's programs; see docs/development.md for what it needs
+interop: build testserver $(VENV)/ready $(NODE_MODULES) $(TOOLS)/wheels ## Test against other people's programs; see docs/development.md for what it needs
 	$(TEST_ENV) go test -tags interop -timeout 30m ./internal/e2e/interop
 	@$(MAKE) --no-print-directory conformance
 
@@ -91,6 +91,11 @@ testserver:
 $(VENV)/ready: sdk/python/requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install -q -r $<
+	touch $@
+
+# A test serves these on loopback, for uvx to download.
+$(TOOLS)/wheels: internal/e2e/interop/testdata/servers-requirements.txt $(VENV)/ready
+	$(VENV)/bin/pip download -q --only-binary :all: -d $@ -r $<
 	touch $@
 
 $(NODE_MODULES): internal/e2e/interop/package-lock.json

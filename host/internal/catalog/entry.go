@@ -23,6 +23,8 @@ type Entry struct {
 	Setup     *Setup          `json:"setup,omitempty"`   // nil when ready to connect
 	// KeepAlive marks a server whose state has to last from one command to the next.
 	KeepAlive bool `json:"keepAlive,omitempty"`
+	// Sandbox is what a local server needs, if its user asks for a sandbox.
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
 
 	Verified bool   `json:"verified,omitempty"`
 	Conflict string `json:"conflict,omitempty"` // how the sources disagree on the endpoint
@@ -38,6 +40,12 @@ type Binding struct {
 	// Source and SHA256 say where to get a plugin that is not built in.
 	Source string `json:"source,omitempty"`
 	SHA256 string `json:"sha256,omitempty"`
+}
+
+// A Sandbox lists paths, which may hold {field} placeholders.
+type Sandbox struct {
+	Read  []string `json:"read,omitempty"`
+	Write []string `json:"write,omitempty"`
 }
 
 // Setup is what a user has to supply before a service can be connected.

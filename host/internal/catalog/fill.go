@@ -54,6 +54,9 @@ func (e *Entry) Fill(values map[string]string) (*Entry, error) {
 		auth.Options = f.options(auth.Options)
 		filled.Auth = &auth
 	}
+	if e.Sandbox != nil {
+		filled.Sandbox = &Sandbox{Read: f.paths(e.Sandbox.Read), Write: f.paths(e.Sandbox.Write)}
+	}
 	if f.err != nil {
 		return nil, fmt.Errorf("%s: %w", e.ID, f.err)
 	}
@@ -101,6 +104,15 @@ func (f *filler) options(raw json.RawMessage) json.RawMessage {
 		return json.RawMessage(filled)
 	}
 	return nil
+}
+
+func (f *filler) paths(templates []string) (paths []string) {
+	for _, template := range templates {
+		if path, keep := f.text("sandbox", template); keep {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // value rewrites the JSON value of one option, keeping key order and digits.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/probe"
 )
@@ -192,4 +194,26 @@ func TestAFailureSaysWhatWasAllowedAndHowToAllowMore(t *testing.T) {
 	w.mcp("set", "p", "--allow-read", config).OK()
 	w.mcp("doctor", "p").OK().WantStdout("sandbox", "~/config/file")
 	w.mcp("call", "p", "must", "action=list", "target="+w.Home).WantExit(primetest.ExitToolError).WantStderr(hint...)
+}
+
+func TestTheCatalogOffersASandboxThatFits(t *testing.T) {
+	w := newWorld(t)
+	for service, field := range map[string]string{"filesystem": "directory", "git": "repository"} {
+		add := []string{"add", service, "--service", service, "--set", field + "=" + w.Dir, "--yes", "--force"}
+		w.mcp(add...).OK().WantStderr("prime mcp set " + service + " --allow-write " + w.Dir)
+		w.mcp(append(add, "--sandbox")...).OK().WantNowhere("with your rights")
+		primetest.WantEqual(t, "the grant", gjson.Get(w.ReadFile(w.SettingsPath()), "mcpServers."+service+".sandbox.write.0").Str, w.Dir)
+	}
+}
+
+func TestImportKeepsASandbox(t *testing.T) {
+	w := newWorld(t)
+	out := filepath.Dir(w.WriteFile("out/file", ""))
+	w.WriteFile(".vscode/mcp.json", `{
+		"servers": {"p": {"command": "`+w.probe+`", "sandboxEnabled": true}},
+		"sandbox": {"filesystem": {"allowWrite": ["${workspaceFolder}/out"], "denyRead": ["${userHome}/.ssh"]}}}`)
+	w.mcp("import", ".vscode/mcp.json", "--yes").OK()
+	w.want("p", reached, one("move", out))
+	w.want("p", refused, one("list", w.Home))
+	w.want("p", refused, probe.Network(t))
 }

@@ -29,6 +29,9 @@ type Form struct {
 	Command string
 	Yes     bool
 
+	// Offered is the sandbox that the catalog offers, or nil.
+	Offered *host.Sandbox
+
 	// secrets are the values to store, by variable.
 	secrets map[string]string
 }
@@ -47,7 +50,8 @@ func FromService(h *host.Host, name, serviceID string, values map[string]string)
 	if server.Command != "" {
 		form.Command = termtext.WholeCommand(server.Command, server.Args)
 	}
-	return form, nil
+	form.Offered, err = h.SandboxForService(serviceID, values)
+	return form, err
 }
 
 // Services returns every page of the services that match a query.

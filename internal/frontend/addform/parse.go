@@ -130,6 +130,7 @@ func Read(h *host.Host, line argv.Line) (form Form, err error) {
 		return form, err
 	}
 	err = change.apply(h, &form.Server)
+	form.fitSandbox()
 	form.Notes = append(form.Notes, unpassedVariables(form.Server)...)
 	if line.Bool("store-secrets") {
 		form = form.MoveSecrets(h)

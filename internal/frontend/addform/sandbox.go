@@ -2,11 +2,14 @@ package addform
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
@@ -56,4 +59,23 @@ func union(list, added []string) []string {
 		}
 	}
 	return list
+}
+
+// fitSandbox gives a sandbox that was asked for the grants that its catalog
+// entry needs. If none was asked for, it offers one.
+func (f *Form) fitSandbox() {
+	switch {
+	case f.Offered == nil:
+	case f.Server.Sandbox != nil:
+		addToSandbox(f.Server.Sandbox, f.Offered)
+	case system.CheckSandbox() == nil:
+		words := []string{"set", f.Name}
+		for _, path := range f.Offered.Read {
+			words = append(words, "--allow-read", path)
+		}
+		for _, path := range f.Offered.Write {
+			words = append(words, "--allow-write", path)
+		}
+		f.Notes = append(f.Notes, fmt.Sprintf(`To keep it from your other files with a sandbox, run "%s".`, program.Command(words...)))
+	}
 }

@@ -99,7 +99,11 @@ func offerToMoveSecrets(inv *invocation, form addform.Form) (addform.Form, error
 }
 
 func consentToCommand(ctx context.Context, notes *notes, prompter *prompter, form addform.Form) error {
-	notes.notef("Using %s runs this code on your machine, with your rights:\n\n  %s\n", form.Name, form.Command)
+	rights := "with your rights"
+	if form.Server.Sandbox != nil {
+		rights = "in a sandbox"
+	}
+	notes.notef("Using %s runs this code on your machine, %s:\n\n  %s\n", form.Name, rights, form.Command)
 	if form.Yes {
 		return nil
 	}

@@ -181,11 +181,7 @@ func (d *draft) convertPolicy(f fields) {
 		s.Enabled = new(false)
 		d.notef("It is switched off there, so it is saved disabled.")
 	}
-	if f.is("sandboxEnabled", true) {
-		f.take("sandbox")
-		s.Enabled = new(false)
-		d.notef(`It runs in a sandbox there, and prime has none, so it is saved disabled. To run it without one, use "%s".`, program.Command("enable"))
-	}
+	d.convertSandbox(f)
 	s.EnabledTools = toolList(f, "enabled_tools", "includeTools", "enabledTools", "allowedTools")
 	for _, name := range []string{"disabled_tools", "excludeTools", "disabledTools", "blockedTools"} {
 		s.DisabledTools = append(s.DisabledTools, toolList(f, name)...)

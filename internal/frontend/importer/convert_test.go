@@ -73,7 +73,15 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"a sandbox": {
 			cursorFile, `{"command": "srv", "sandboxEnabled": true}`,
-			`{"type": "stdio", "command": "srv", "enabled": false}`, `sandbox`,
+			`{"type": "stdio", "command": "srv", "sandbox": {"network": false}}`, `sandbox`,
+		},
+		"a sandbox that denies part of a grant": {
+			cursorFile, `{"command": "srv", "sandboxEnabled": true, "sandbox": {"filesystem": {"allowWrite": ["${workspaceFolder}"], "denyRead": [".env"]}}}`,
+			`{"type": "stdio", "command": "srv", "enabled": false, "sandbox": {"write": ["."], "network": false}}`, `saved disabled`,
+		},
+		"prime's own sandbox": {
+			cursorFile, `{"command": "srv", "sandbox": {"read": ["."], "network": false}}`,
+			`{"type": "stdio", "command": "srv", "sandbox": {"read": ["."], "network": false}}`, ``,
 		},
 		"Zed's older command": {
 			".config/zed/settings.json", `{"command": {"path": "srv", "args": ["a"], "env": {"A": "b"}}, "settings": {}, "timeout": 90}`,

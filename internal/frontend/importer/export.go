@@ -173,8 +173,14 @@ func writeText(s *host.Server) (literal []string) {
 	}
 	s.Cwd = write(s.Cwd, false)
 	// Only prime reads the rest.
-	for i, root := range s.Roots {
-		s.Roots[i] = tilde.Shorten(root)
+	lists := [][]string{s.Roots}
+	if s.Sandbox != nil {
+		lists = append(lists, s.Sandbox.Read, s.Sandbox.Write)
+	}
+	for _, paths := range lists {
+		for i, path := range paths {
+			paths[i] = tilde.Shorten(path)
+		}
 	}
 	if tls := s.TLS; tls != nil {
 		tls.ClientCert, tls.ClientKey, tls.CA = tilde.Shorten(tls.ClientCert), tilde.Shorten(tls.ClientKey), tilde.Shorten(tls.CA)

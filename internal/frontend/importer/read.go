@@ -49,6 +49,8 @@ type rawEntry struct {
 	at []string
 	// inputs are the defaults of VS Code's prompts, by id.
 	inputs map[string]string
+	// sandboxRules are those at the top of VS Code's file.
+	sandboxRules gjson.Result
 	// fromShell is set for a command line, in which a shell would expand $NAME.
 	// literal is set if the client expands nothing.
 	fromShell, literal bool

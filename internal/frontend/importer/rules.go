@@ -22,7 +22,7 @@ func (f *inputFile) applyFileSettings(root gjson.Result) {
 	byProject := map[string]*ruleFiles{}
 	for i := range f.entries {
 		e := &f.entries[i]
-		e.inputs, e.literal = inputs, literal
+		e.inputs, e.literal, e.sandboxRules = inputs, literal, root.Get("sandbox")
 		if byProject[e.project] == nil {
 			byProject[e.project] = f.readRuleFiles(e.project, root)
 		}
