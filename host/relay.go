@@ -14,7 +14,8 @@ import (
 var ownMethods = []string{"tools/call", "tools/list", "initialize", "server/discover", "subscriptions/listen"}
 
 // Request sends a server any request that is not about tools, and returns the result
-// as the server sent it. params is a JSON object or nil. opts may be nil.
+// as the server sent it. A notification has an empty one. params is a JSON object
+// or nil. opts may be nil.
 func (h *Host) Request(ctx context.Context, id, method string, params json.RawMessage, opts *CallOptions) (json.RawMessage, error) {
 	if slices.ContainsFunc(ownMethods, func(own string) bool { return strings.EqualFold(own, strings.TrimSpace(method)) }) {
 		return nil, failure.New(failure.Usage, "%q cannot be sent as a plain request", method)

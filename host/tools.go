@@ -42,6 +42,9 @@ func (t Tool) Signature() string { return params.Parse(t.InputSchema()).Signatur
 // ReadOnly reports whether the server says that the tool changes nothing. Guards go by [Host.IsReadOnly].
 func (t Tool) ReadOnly() bool { return review.ClaimsReadOnly(json.RawMessage(t)) }
 
+// IsForModels is false for a tool that only the page of an MCP App is to call.
+func (t Tool) IsForModels() bool { return listings.IsForModels(t) }
+
 // Tools returns all the tools of a connection that its settings allow, in the
 // server's order. The list is complete, or there is an error.
 func (h *Host) Tools(ctx context.Context, id string) ([]Tool, error) {

@@ -19,6 +19,8 @@ type Relay struct {
 	// Verbatim leaves the server's questions as they are: see [Elicitation.Method].
 	// A client of the server's own era also gets its input_required results and tasks.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Anonymous is set if the caller's other requests may be those of other clients.
+	Anonymous bool `json:"anonymous,omitempty"`
 	// Hear receives the request's notifications, with known secrets redacted. It must not block.
 	Hear func(method string, params json.RawMessage) `json:"-"`
 }
@@ -43,6 +45,9 @@ func (r *Relay) otherMembers() []byte {
 // relay also leads a call's notifications to its client.
 func (op *Operation) relay(call *launch.Call, r *Relay) {
 	call.Relayed, call.Verbatim = true, r.Verbatim
+	if r.Anonymous {
+		call.Caller = ""
+	}
 	if r.Hear == nil {
 		return
 	}

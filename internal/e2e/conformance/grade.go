@@ -40,7 +40,15 @@ func readResult(dir, scenario string) (*result, error) {
 
 // faults is empty for a pass: the driver finished, a check succeeded, and none
 // failed or warned.
-func (r *result) faults() (faults []string) {
+func (r *result) faults() []string {
+	faults := r.checkFaults()
+	if !strings.Contains(r.stdout, driverDone) {
+		faults = append(faults, "the driver did not finish: "+strings.TrimSpace(r.stderr))
+	}
+	return faults
+}
+
+func (r *result) checkFaults() (faults []string) {
 	succeeded := false
 	for _, c := range r.checks {
 		succeeded = succeeded || c.Status == "SUCCESS"
@@ -50,9 +58,6 @@ func (r *result) faults() (faults []string) {
 	}
 	if !succeeded {
 		faults = append(faults, "no check succeeded")
-	}
-	if !strings.Contains(r.stdout, driverDone) {
-		faults = append(faults, "the driver did not finish: "+strings.TrimSpace(r.stderr))
 	}
 	return faults
 }

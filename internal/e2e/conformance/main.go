@@ -1,7 +1,7 @@
-// Command conformance runs the official MCP client suite against prime.
+// Command conformance runs the official MCP suite against prime, as a client and as a server.
 //
 //	npm ci --prefix internal/e2e/interop --ignore-scripts
-//	go run ./internal/e2e/conformance [-keep DIR] [SCENARIO…]
+//	go run ./internal/e2e/conformance [-keep DIR] [CLIENT-SCENARIO… | servers]
 //
 // One program has three parts. As the runner it starts the suite and grades
 // the results. The suite starts it again for each scenario as the driver,
@@ -23,13 +23,17 @@ func main() {
 	builtin.Serve()
 	keep := flag.String("keep", "", "keep the suite's results in this new `directory`")
 	serverURL := flag.String("drive", "", "be the client of one scenario, at this `URL` (the suite passes it)")
+	programs := flag.String("compare", "", "play the server scenarios with the programs in this `directory` (the runner passes it)")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var err error
-	if *serverURL != "" {
+	switch {
+	case *serverURL != "":
 		err = drive(ctx, *serverURL)
-	} else {
+	case *programs != "":
+		err = compareServers(ctx, *programs)
+	default:
 		err = run(ctx, *keep, flag.Args())
 	}
 	stop()

@@ -32,6 +32,13 @@ func run(ctx context.Context, keep string, chosen []string) (err error) {
 	if err != nil {
 		return err
 	}
+	if slices.Equal(chosen, []string{"servers"}) {
+		return runServers(ctx, s)
+	}
+	var servers error
+	if len(chosen) == 0 {
+		servers = runServers(ctx, s)
+	}
 	all, err := s.scenarios(ctx)
 	if err != nil {
 		return err
@@ -55,7 +62,7 @@ func run(ctx context.Context, keep string, chosen []string) (err error) {
 			}
 		}
 	}
-	return t.report(all)
+	return cmp.Or(t.report(all), servers)
 }
 
 // playRevision plays all that the suite has for one revision of the protocol.

@@ -13,6 +13,7 @@ import (
 
 const (
 	suitePackage = "internal/e2e/interop/node_modules/@modelcontextprotocol/conformance"
+	suiteScript  = suitePackage + "/dist/index.js"
 	// driverVariable and turnVariable pass through the suite to the driver.
 	driverVariable = "PRIME_CONFORMANCE_DRIVER"
 	turnVariable   = "PRIME_CONFORMANCE_TURN"
@@ -22,13 +23,12 @@ const (
 
 // A suite is the official program, and a place for its results.
 type suite struct {
-	node []string // the command that runs it
-	dir  string
+	isolate []string // the start of a command that has only loopback
+	dir     string
 }
 
 func newSuite(ctx context.Context, dir string) (*suite, error) {
-	script := filepath.Join(suitePackage, "dist", "index.js")
-	if _, err := os.Stat(script); err != nil {
+	if _, err := os.Stat(suiteScript); err != nil {
 		return nil, fmt.Errorf(`%w; from the top of the repository, run "npm ci --prefix internal/e2e/interop --ignore-scripts"`, err)
 	}
 	// The suite's servers listen on every interface.
@@ -37,11 +37,12 @@ func newSuite(ctx context.Context, dir string) (*suite, error) {
 		fmt.Println("This system gives no network namespace, so the suite's servers listen on its real interfaces.")
 		isolate = nil
 	}
-	return &suite{node: append(isolate, "node", script), dir: dir}, nil
+	return &suite{isolate: isolate, dir: dir}, nil
 }
 
 func (s *suite) command(ctx context.Context, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, s.node[0], slices.Concat(s.node[1:], args)...)
+	words := slices.Concat(s.isolate, []string{"node", suiteScript}, args)
+	return exec.CommandContext(ctx, words[0], words[1:]...)
 }
 
 // scenarios lists every client scenario that the suite has.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -40,6 +41,7 @@ func serveCommand() *command {
 			argv.Switch("read-only", "serve only the tools that their servers mark read-only"),
 			argv.Text("listen", "serve HTTP at /mcp on this loopback `ADDRESS`"),
 			argv.Text("token-env-var", "the `VARIABLE` that holds the token for --listen"),
+			argv.List("allow-origin", "let pages of this web `ORIGIN` use --listen, with the token"),
 			argv.Text("setup", "print how to add this server to `CLIENT`: "+strings.Join(clients.IDs(), ", ")),
 			argv.Switch("write", "with --setup, add the entry to that client's file"),
 			argv.Switch("yes", "with --write, do not ask first", "y"),
@@ -63,26 +65,27 @@ func runServe(inv *invocation) error {
 	if inv.flags.Bool("write") && !inv.flags.IsSet("setup") {
 		return usagef("--write needs --setup CLIENT")
 	}
-	var server *serve.Server
-	h, err := inv.hosts.open(host.Options{
-		Shared:        true,
-		FollowChanges: true,
-		OnListChanged: func(connection, method string) { server.ListChanged(connection, method) },
-	})
+	origins, err := originFlags(inv.flags)
+	if err != nil {
+		return err
+	}
+	h, err := inv.hosts.open(host.Options{Shared: true, FollowChanges: true})
 	if err != nil {
 		return err
 	}
 	for _, id := range inv.args {
-		if _, err := h.Connection(id); err != nil {
+		// On stdio the client's root may yet lead to a project.
+		if _, err := h.Connection(id); err != nil && (address.IsValid() || !isOfSomeProject(h, id)) {
 			return err
 		}
 	}
-	server = serve.New(h, currentSession(h), serve.Options{
+	server := serve.New(h, currentSession(h), serve.Options{
 		Connections: inv.args,
 		Bare:        inv.flags.Bool("bare"),
 		Search:      inv.flags.Bool("search"),
 		MaxResult:   maxResult,
 		ReadOnly:    inv.flags.Bool("read-only"),
+		Origins:     origins,
 		Caller:      inv.connector.caller(),
 	})
 	inv.cleanup.add(server.Close)
@@ -96,6 +99,25 @@ func runServe(inv *invocation) error {
 		inv.notes.notef(`This waits for an MCP client on stdin. To add it to one, run "%s". Ctrl-C ends it.`, program.Command("serve", "--setup", "CLIENT"))
 	}
 	return server.ServeStdio(inv.ctx, os.Stdin, os.Stdout)
+}
+
+func isOfSomeProject(h *host.Host, id string) bool {
+	all, _ := h.AllConnections() // The error about id will do.
+	return slices.ContainsFunc(all, func(c host.Connection) bool { return c.ID == id && c.Project != "" })
+}
+
+func originFlags(flags *urfave.Context) (origins []string, err error) {
+	for _, text := range flags.StringSlice("allow-origin") {
+		origin, err := serve.ParseOrigin(text)
+		if err != nil {
+			return nil, usagef("--allow-origin: %v", err)
+		}
+		origins = append(origins, origin)
+	}
+	if origins != nil && !flags.IsSet("listen") {
+		return nil, usagef("--allow-origin needs --listen")
+	}
+	return origins, nil
 }
 
 // listenFlags returns the zero address if the server is to use stdio.

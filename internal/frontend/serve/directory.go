@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
@@ -23,7 +25,9 @@ type directory struct {
 	opts     Options
 	identity identity
 	client   *daemon.Client
-	onChange func(before, after *snapshot)
+	announce func(list string)
+	// showsPageTools is set if the clients themselves keep the tools of pages from their models.
+	showsPageTools bool
 
 	watching sync.Once
 	// listed is set once a client has been given a list, which a change outdates.
@@ -32,25 +36,29 @@ type directory struct {
 	latest atomic.Pointer[snapshot]
 	// starting holds a token for each server that discovery has just started.
 	starting chan struct{}
-	idle     idleCloser
+	idle     *idleCloser
 
 	mu          sync.Mutex
 	revision    string
 	discoveries map[string]*discovery
 }
 
-func newDirectory(ctx context.Context, h *host.Host, opts Options, client *daemon.Client, onChange func(before, after *snapshot)) *directory {
-	return &directory{
-		ctx:         ctx,
-		host:        h,
-		opts:        opts,
-		identity:    identityOf(h.AgentDir()),
-		client:      client,
-		onChange:    onChange,
-		starting:    make(chan struct{}, maxStarting),
-		idle:        idleCloser{close: h.Reload},
-		discoveries: map[string]*discovery{},
+func (s *Server) newDirectory(client *daemon.Client) *directory {
+	h := client.Host()
+	showsApps := gjson.Get(h.Caller().Declares, "capabilities.extensions."+gjson.Escape(appsExtension)).Exists()
+	d := &directory{
+		ctx:            s.ctx,
+		host:           h,
+		opts:           s.opts,
+		identity:       identityOf(h.AgentDir()),
+		client:         client,
+		showsPageTools: showsApps && !s.opts.Search,
+		starting:       make(chan struct{}, maxStarting),
+		idle:           &s.idle,
+		discoveries:    map[string]*discovery{},
 	}
+	d.announce = func(list string) { s.announceIn(d, list) }
+	return d
 }
 
 // serves reports whether id is among the connections that the user asked for.
@@ -129,15 +137,30 @@ func (d *directory) reload() {
 		}
 	}
 	for _, listing := range stored {
-		if d.serves(listing.Connection) && !d.identity.matches(listing.Info) {
-			after.listings = append(after.listings, d.allowed(listing))
+		if !d.serves(listing.Connection) || d.identity.matches(listing.Info) {
+			continue
+		}
+		after.listings = append(after.listings, d.allowed(listing))
+		if isApp(listing) {
+			after.apps = append(after.apps, listing)
 		}
 	}
 	slices.SortFunc(after.listings, func(a, b *host.Listing) int { return cmp.Compare(a.Connection, b.Connection) })
 
 	before := d.latest.Swap(after)
 	if before != nil && d.listed.Load() {
-		d.onChange(before, after)
+		d.announceChanges(before, after)
+	}
+}
+
+func (d *directory) announceChanges(before, after *snapshot) {
+	if !d.opts.Search && !before.hasSameTools(after) {
+		d.announce(toolList)
+	}
+	for _, list := range []string{promptList, resourceList} {
+		if !before.hasSameProviders(after, list) {
+			d.announce(list)
+		}
 	}
 }
 
@@ -154,13 +177,13 @@ func (d *directory) storedListings() (stored []*host.Listing, missing []string, 
 	return d.host.StoredListings()
 }
 
-// allowed applies --read-only. The host has applied the user's settings.
+// allowed applies --read-only, and hides what is not for models. The host has applied the user's settings.
 func (d *directory) allowed(listing *host.Listing) *host.Listing {
-	if !d.opts.ReadOnly {
-		return listing
-	}
 	narrowed := *listing
-	narrowed.Tools = slices.DeleteFunc(slices.Clone(listing.Tools), func(tool host.Tool) bool { return !tool.ReadOnly() })
+	narrowed.Tools = slices.DeleteFunc(slices.Clone(listing.Tools), func(tool host.Tool) bool {
+		writes := d.opts.ReadOnly && !d.host.IsReadOnly(listing.Connection, tool)
+		return writes || (!d.showsPageTools && !tool.IsForModels())
+	})
 	return &narrowed
 }
 

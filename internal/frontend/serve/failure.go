@@ -48,12 +48,18 @@ func failureResult(err error) json.RawMessage {
 	lines := []string{e.Message, outcome(err)}
 	if a, ok := errors.AsType[advised](err); ok {
 		lines = append(lines, a.advice)
+	} else if e.Code == host.CodeApprovalRequired {
+		lines = append(lines, e.Hint)
 	} else if e.Code == host.CodeNotFound && e.Remedy == nil {
 		lines = append(lines, "Use a name from this server's current list of tools.")
 	} else if needsUser(e) {
 		lines = append(lines, "Tell the user: "+e.Hint)
 	}
-	return withDefault(textResult(strings.Join(lines, "\n")), "isError", "true")
+	result := withDefault(textResult(strings.Join(lines, "\n")), "isError", "true")
+	if e.ApprovalID != "" {
+		return withDefault(result, "_meta", `{"prime/code":`+quote(string(e.Code))+`,"prime/approvalId":`+quote(e.ApprovalID)+"}")
+	}
+	return result
 }
 
 func outcome(err error) string {
@@ -64,7 +70,7 @@ func outcome(err error) string {
 	e := hostError(err)
 	switch e.Code {
 	case host.CodeUsage, host.CodeInvalidSettings, host.CodeNotFound, host.CodeCredentials,
-		host.CodeExcluded, host.CodeDisabled, host.CodeStartup, host.CodeDiscovery:
+		host.CodeExcluded, host.CodeApprovalRequired, host.CodeDisabled, host.CodeStartup, host.CodeDiscovery:
 		return notRun
 	case host.CodeRPC:
 		return "The server received the call and answered with this error. Part of the call may have run."
@@ -82,7 +88,7 @@ func needsUser(e *host.Error) bool {
 }
 
 // protocolError is the failure of a request whose result cannot carry one.
-func protocolError(err error) error {
+func protocolError(err error) *jsonrpc.Error {
 	e := hostError(err)
 	failure := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: describe(err)}
 	switch e.Code {

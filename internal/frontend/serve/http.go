@@ -1,11 +1,9 @@
 package serve
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -13,20 +11,15 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/prime-mcp/prime/host"
 )
 
 const (
-	endpointPath = "/mcp"
-	// sessionTimeout ends a session that has had no request for this long.
-	sessionTimeout = 30 * time.Minute
-	headerTimeout  = 10 * time.Second
+	endpointPath  = "/mcp"
+	headerTimeout = 10 * time.Second
 	// lastWrites is how long the replies to cancelled calls get when the server stops.
 	lastWrites = 250 * time.Millisecond
 )
@@ -60,9 +53,9 @@ func URL(address string) string { return "http://" + address + endpointPath }
 // ServeListener serves streamable HTTP to clients that have the token, until ctx ends.
 func (s *Server) ServeListener(ctx context.Context, listener net.Listener, token string) error {
 	web := &http.Server{
-		Handler:           guard(token, s.handler()),
+		Handler:           guard(token, s.opts.Origins, &endpoint{server: s}),
 		ReadHeaderTimeout: headerTimeout,
-		IdleTimeout:       sessionTimeout,
+		IdleTimeout:       idleTimeout,
 		ErrorLog:          log.New(io.Discard, "", 0),
 	}
 	failed := make(chan error, 1)
@@ -80,18 +73,24 @@ func (s *Server) ServeListener(ctx context.Context, listener net.Listener, token
 }
 
 // guard lets through only the requests that have the token, and that no web page
-// on another origin can have caused.
-func guard(token string, next http.Handler) http.Handler {
+// can have caused unless it is on one of origins.
+func guard(token string, origins []string, next http.Handler) http.Handler {
 	want := sha256.Sum256([]byte(token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		got := sha256.Sum256([]byte(given))
 		target := &url.URL{Host: r.Host}
+		fromAllowedPage := len(r.Header.Values("Origin")) == 1 && slices.Contains(origins, r.Header.Get("Origin"))
+		if fromAllowedPage {
+			allowPage(w.Header(), r.Header)
+		}
 		switch {
 		case !isLoopback(target):
 			http.Error(w, "the Host header must name a loopback address", http.StatusForbidden)
-		case !allowsOrigins(target, r.Header.Values("Origin")):
-			http.Error(w, "requests from other origins are refused", http.StatusForbidden)
+		case !fromAllowedPage && !areOwnOrigin(target, r.Header.Values("Origin")):
+			http.Error(w, "requests from other origins are refused; see --allow-origin", http.StatusForbidden)
+		case fromAllowedPage && r.Method == http.MethodOptions:
+			w.WriteHeader(http.StatusNoContent) // A browser sends no token with its preflight.
 		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="prime"`)
 			http.Error(w, "send the token of --token-env-var as Authorization: Bearer TOKEN", http.StatusUnauthorized)
@@ -103,12 +102,33 @@ func guard(token string, next http.Handler) http.Handler {
 	})
 }
 
+// allowPage lets a page make the request that it asks for, and read the response.
+func allowPage(response, request http.Header) {
+	response.Set("Access-Control-Allow-Origin", request.Get("Origin"))
+	response.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	response.Set("Access-Control-Allow-Headers", request.Get("Access-Control-Request-Headers"))
+	response.Set("Access-Control-Allow-Private-Network", "true")
+	response.Set("Access-Control-Expose-Headers", sessionHeader+", WWW-Authenticate")
+	response.Set("Vary", "Origin")
+}
+
+// ParseOrigin returns one web origin as a browser writes it.
+func ParseOrigin(text string) (string, error) {
+	origin := strings.TrimSuffix(strings.ToLower(text), "/")
+	u, err := url.Parse(origin)
+	if err != nil || u.Hostname() == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(origin, "*") {
+		return "", fmt.Errorf("%q is not one origin, such as https://app.example", text)
+	}
+	defaultPorts := map[string]string{"http": ":80", "https": ":443"}
+	return strings.TrimSuffix(origin, defaultPorts[u.Scheme]), nil
+}
+
 func isLoopback(u *url.URL) bool {
 	_, ok := loopbackAddress(u.Hostname())
 	return ok
 }
 
-func allowsOrigins(target *url.URL, origins []string) bool {
+func areOwnOrigin(target *url.URL, origins []string) bool {
 	for _, text := range origins {
 		origin, err := url.Parse(text)
 		if err != nil || origin.Scheme != "http" || !isLoopback(origin) || origin.Port() != target.Port() {
@@ -116,47 +136,4 @@ func allowsOrigins(target *url.URL, origins []string) bool {
 		}
 	}
 	return true
-}
-
-// handler serves both eras. go-sdk needs a handler with sessions for the legacy
-// one, and a handler without them for the modern one.
-func (s *Server) handler() http.Handler {
-	server := func(*http.Request) *mcp.Server { return s.protocol }
-	const limitedAlready = -1
-	legacy := mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{
-		SessionTimeout:      sessionTimeout,
-		MaxRequestBodyBytes: limitedAlready,
-	})
-	modern := mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{
-		Stateless:                    true,
-		PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:          limitedAlready,
-	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, host.MaxMessageBytes))
-		if _, over := errors.AsType[*http.MaxBytesError](err); over {
-			http.Error(w, tooLarge(), http.StatusRequestEntityTooLarge)
-			return
-		}
-		if err != nil {
-			http.Error(w, "the request was cut short", http.StatusBadRequest)
-			return
-		}
-		body, err = prepareBody(bytes.TrimSpace(body))
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-
-		sessionID := r.Header.Get("Mcp-Session-Id")
-		if sessionID == "" && r.Header.Get("Mcp-Protocol-Version") >= firstModernVersion {
-			modern.ServeHTTP(w, r)
-			return
-		}
-		if r.Method == http.MethodDelete {
-			s.dismiss(sessionID) // go-sdk would wait for its calls.
-		}
-		legacy.ServeHTTP(w, r)
-	})
 }

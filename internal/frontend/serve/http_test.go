@@ -22,7 +22,7 @@ func TestIdleHTTPSessionsEnd(t *testing.T) {
 		s := New(h, daemon.Named(h.AgentDir(), ""), Options{Caller: host.Caller{Warn: func(message string) { t.Error(message) }}})
 		defer s.Close()
 
-		handler, session := s.handler(), ""
+		handler, session := &endpoint{server: s}, ""
 		post := func(body string) *httptest.ResponseRecorder {
 			r := httptest.NewRequest(http.MethodPost, endpointPath, strings.NewReader(body))
 			r.Header.Set("Content-Type", "application/json")
@@ -36,15 +36,15 @@ func TestIdleHTTPSessionsEnd(t *testing.T) {
 		session = post(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","clientInfo":{"name":"prime"}}}`).Header().Get("Mcp-Session-Id")
 
 		const ping = `{"jsonrpc":"2.0","id":2,"method":"ping"}`
-		time.Sleep(sessionTimeout - time.Second)
+		time.Sleep(idleTimeout - time.Second)
 		if code := post(ping).Code; code != http.StatusOK {
 			t.Fatalf("got %d before the timeout", code)
 		}
-		time.Sleep(sessionTimeout + time.Second)
+		time.Sleep(idleTimeout + time.Second)
 		if code := post(ping).Code; code != http.StatusNotFound {
 			t.Errorf("got %d after the timeout", code)
 		}
-		if s.callers[session] != nil {
+		if _, kept := handler.sessions.Load(session); kept || len(s.allGuests()) > 0 {
 			t.Error("the session is still tracked")
 		}
 	})

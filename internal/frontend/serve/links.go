@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
@@ -20,15 +19,17 @@ type links struct {
 	newer, older map[string][]string
 }
 
-func (l *links) note(connection string, result host.Result) {
-	if !bytes.Contains(result, []byte(`"resource_link"`)) {
+// note remembers the links among the content blocks at a path of a result.
+func (l *links) note(connection string, result []byte, path string) {
+	if !bytes.Contains(result, []byte(`"resource`)) {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, block := range result.Blocks() {
-		link := rawjson.View(block)
-		if link.Get("type").Str != "resource_link" {
+	for _, link := range rawjson.View(result).Get(path).ForEach {
+		if link.Get("type").Str == "resource" {
+			link = link.Get("resource")
+		} else if link.Get("type").Str != "resource_link" {
 			continue
 		}
 		if l.newer == nil || len(l.newer) >= maxLinks/2 {

@@ -28,8 +28,8 @@ func identityOf(agentDir string) identity {
 	return identity(shortHash(machine + "\x00" + agentDir))
 }
 
-func (i identity) capability() map[string]any {
-	return map[string]any{identityCapability: map[string]any{"id": i}}
+func (i identity) capability() string {
+	return `{"` + identityCapability + `":{"id":"` + string(i) + `"}}`
 }
 
 func (i identity) matches(info *host.ServerInfo) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,9 +20,7 @@ type listOperation = *bridge.Operation[[]json.RawMessage]
 // offers lists prompts, resources and templates. These are not stored, so it asks
 // the servers that declare them, and remembers what each last said.
 type offers struct {
-	ctx       context.Context
 	directory *directory
-	announce  func(list string)
 
 	mu      sync.Mutex
 	entries map[offerKey]*offerEntry
@@ -38,7 +37,8 @@ type offerEntry struct {
 	fetching chan struct{}
 	deadline time.Time
 	// late is set if a client got its list without waiting for the fetch.
-	late bool
+	late   bool
+	failed bool
 }
 
 // An offer is one item of a connection's list.
@@ -47,8 +47,30 @@ type offer struct {
 	item       json.RawMessage
 }
 
-func newOffers(ctx context.Context, d *directory, announce func(list string)) *offers {
-	return &offers{ctx: ctx, directory: d, announce: announce, entries: map[offerKey]*offerEntry{}}
+func newOffers(d *directory) *offers {
+	return &offers{directory: d, entries: map[offerKey]*offerEntry{}}
+}
+
+// freshOffers is [offers.fresh] for a client, which from then on hears of changes.
+func (c *caller) freshOffers(ctx context.Context, operation listOperation) []offer {
+	all := c.offers.fresh(ctx, operation)
+	var following sync.WaitGroup
+	for _, id := range c.offers.answering(operation) {
+		following.Go(func() { _ = c.follow(ctx, id) }) // The next request reports a failure.
+	}
+	following.Wait()
+	return all
+}
+
+// answering returns the connections that have given their list when last asked.
+func (o *offers) answering(operation listOperation) (ids []string) {
+	providers := o.directory.recent().providers(listOf(operation))
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.DeleteFunc(providers, func(id string) bool {
+		entry := o.entries[offerKey{operation, id}]
+		return entry == nil || entry.fetching != nil || entry.failed
+	})
 }
 
 func listOf(operation listOperation) string {
@@ -112,19 +134,19 @@ func (o *offers) startFetch(key offerKey) offerEntry {
 
 func (o *offers) fetch(key offerKey, entry *offerEntry) {
 	release := o.directory.takeStartSlot()
-	items, err := daemon.Do(o.ctx, o.directory.client, key.operation, bridge.Params{Connection: key.connection}, nil)
+	items, err := daemon.Do(o.directory.ctx, o.directory.client, key.operation, bridge.Params{Connection: key.connection}, nil)
 	release()
 	o.directory.idle.closeUnlessUsed(key.connection)
 	// Many servers declare resources and have no method for templates.
-	if err != nil && o.ctx.Err() == nil && hostError(err).RPCCode != jsonrpc.CodeMethodNotFound {
+	if err != nil && o.directory.ctx.Err() == nil && hostError(err).RPCCode != jsonrpc.CodeMethodNotFound {
 		o.directory.opts.Caller.Warn(fmt.Sprintf("not serving the %s of %s: %s", listOf(key.operation), key.connection, describe(err)))
 	}
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if entry.late && !sameItems(entry.items, items) {
-		o.announce(listOf(key.operation))
+		o.directory.announce(listOf(key.operation))
 	}
 	close(entry.fetching)
-	entry.items, entry.fetching = items, nil
+	entry.items, entry.fetching, entry.failed = items, nil, err != nil
 }

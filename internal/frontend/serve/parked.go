@@ -4,14 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
 
 // A modern client takes a question as an input_required result, and then repeats
@@ -19,25 +19,35 @@ import (
 // first request's operation stays open, parked under a random requestState that
 // works once, and the repeated request takes it up again.
 
-// questionKey names the question in inputRequests, and its answer in inputResponses.
-const questionKey = "answer"
+const (
+	// questionKey names the question in inputRequests, and its answer in inputResponses.
+	questionKey = "answer"
+	// statePrefix tells a requestState of ours from a bare server's.
+	statePrefix = "prime/"
+)
 
-// A round is one request's part in an exchange that may take several.
-type round struct {
-	// subject is the method and the name or URI. Every round has the same one.
-	subject   string
-	state     string
-	responses mcp.InputResponseMap
+// takesRounds reports whether the request's result can be input_required.
+func (r *request) takesRounds() bool {
+	return r.method == methodCallTool || r.method == methodGetPrompt || r.method == methodRead
 }
 
-func (r round) isAnswer() bool { return r.state != "" || len(r.responses) > 0 }
+// subject is the same in every round of a request.
+func (r *request) subject() string { return r.method + " " + r.param("name").Str + r.param("uri").Str }
+
+func (c *caller) answersParked(r *request) bool {
+	state := r.param("requestState").Str
+	if c.opts.Bare {
+		return strings.HasPrefix(state, statePrefix)
+	}
+	return state != "" || len(r.param("inputResponses").Map()) > 0
+}
 
 // A parkableCall is an operation that can outlive the request that started it.
 type parkableCall struct {
 	subject string
 	cancel  context.CancelFunc
-	// progress leads to the request that is waiting. It is nil between rounds.
-	progress  atomic.Pointer[func(host.Progress)]
+	// hear leads to the request that is waiting. It is nil between rounds.
+	hear      atomic.Pointer[hearer]
 	questions chan *question
 
 	done   chan struct{}
@@ -50,23 +60,34 @@ type parkableCall struct {
 }
 
 type question struct {
-	host.Elicitation
-	answer chan host.Answer
+	method string
+	params json.RawMessage
+	result chan json.RawMessage
 }
 
-func (c *caller) startParkable(ctx context.Context, p peer, r round, run operation) (json.RawMessage, error) {
-	callCtx, cancel := context.WithCancel(c.ctx)
-	call := &parkableCall{subject: r.subject, cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
-	opts := host.CallOptions{
-		Progress: call.reportProgress,
-		Elicit: func(ctx context.Context, elicitation host.Elicitation) (host.Answer, error) {
-			if !p.canShow(elicitation) {
-				return host.Answer{Action: host.Cancel}, nil
-			}
-			return call.ask(ctx, elicitation)
-		},
+// askVia returns an asker whose questions wait in a channel.
+func askVia(questions chan<- *question) asker {
+	return func(ctx context.Context, method string, params []byte) (host.Answer, error) {
+		q := &question{method, params, make(chan json.RawMessage, 1)}
+		select {
+		case questions <- q:
+		case <-ctx.Done():
+			return host.Answer{}, ctx.Err()
+		}
+		select {
+		case result := <-q.result:
+			return host.Answer{Result: result}, nil
+		case <-ctx.Done():
+			return host.Answer{}, ctx.Err()
+		}
 	}
-	return c.attend(ctx, p, call, func() {
+}
+
+func (c *caller) startParkable(ctx context.Context, r *request, run operation) (json.RawMessage, error) {
+	callCtx, cancel := context.WithCancel(c.guest.ctx)
+	call := &parkableCall{subject: r.subject(), cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
+	opts := c.options(r, call.report, askVia(call.questions))
+	return c.attend(ctx, r, call, func() {
 		go func() {
 			defer cancel()
 			call.result, call.err = run(callCtx, opts)
@@ -75,30 +96,31 @@ func (c *caller) startParkable(ctx context.Context, p peer, r round, run operati
 	})
 }
 
-func (c *caller) resume(ctx context.Context, p peer, r round) (json.RawMessage, error) {
-	call := c.parked.take(r.state, r.subject)
+func (c *caller) resume(ctx context.Context, r *request) (json.RawMessage, error) {
+	call := c.parked.take(r.param("requestState").Str, r.subject())
 	if call == nil {
 		return nil, &host.Error{
 			Code:    host.CodeOutcomeUnknown,
 			Message: "this request answers a question that has expired or was answered already, so it was not sent to the server again",
 		}
 	}
-	result, answered := r.responses[questionKey].(*mcp.ElicitResult)
-	if !answered {
-		return c.parked.park(call, call.asked)
+	result := r.param("inputResponses").Get(questionKey)
+	if !result.IsObject() {
+		return c.parked.park(call, call.asked), nil
 	}
-	return c.attend(ctx, p, call, func() { call.asked.answer <- answerOf(result) })
+	return c.attend(ctx, r, call, func() { call.asked.result <- rawjson.Bytes(result) })
 }
 
 // attend lets a call proceed, and waits for its result or its next question.
-func (c *caller) attend(ctx context.Context, p peer, call *parkableCall, proceed func()) (json.RawMessage, error) {
-	progress := func(update host.Progress) { p.notifyProgress(ctx, update) }
-	call.progress.Store(&progress)
+func (c *caller) attend(ctx context.Context, r *request, call *parkableCall, proceed func()) (json.RawMessage, error) {
+	call.hear.Store(new(r.hearer(c.guest)))
+	defer call.hear.Store(nil)
 	proceed()
 	select {
 	case q := <-call.questions:
-		call.progress.Store(nil)
-		return c.parked.park(call, q)
+		return c.parked.park(call, q), nil
+	case q := <-c.waiting:
+		return c.parked.park(call, q), nil
 	case <-ctx.Done():
 		call.cancel()
 		<-call.done
@@ -107,24 +129,9 @@ func (c *caller) attend(ctx context.Context, p peer, call *parkableCall, proceed
 	return call.result, call.err
 }
 
-func (c *parkableCall) reportProgress(update host.Progress) {
-	if report := c.progress.Load(); report != nil {
-		(*report)(update)
-	}
-}
-
-func (c *parkableCall) ask(ctx context.Context, elicitation host.Elicitation) (host.Answer, error) {
-	q := &question{Elicitation: elicitation, answer: make(chan host.Answer, 1)}
-	select {
-	case c.questions <- q:
-	case <-ctx.Done():
-		return host.Answer{}, ctx.Err()
-	}
-	select {
-	case answer := <-q.answer:
-		return answer, nil
-	case <-ctx.Done():
-		return host.Answer{}, ctx.Err()
+func (c *parkableCall) report(method string, params json.RawMessage) {
+	if hear := c.hear.Load(); hear != nil {
+		(*hear)(method, params)
 	}
 }
 
@@ -135,9 +142,10 @@ type parkedCalls struct {
 }
 
 // park keeps a call until it is taken or expires, and returns the result that asks its question.
-func (p *parkedCalls) park(call *parkableCall, q *question) (json.RawMessage, error) {
-	state := rand.Text()
+func (p *parkedCalls) park(call *parkableCall, q *question) json.RawMessage {
+	state := statePrefix + rand.Text()
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.calls == nil {
 		p.calls = map[string]*parkableCall{}
 	}
@@ -148,14 +156,12 @@ func (p *parkedCalls) park(call *parkableCall, q *question) (json.RawMessage, er
 			call.cancel()
 		}
 	})
-	p.mu.Unlock()
 
-	request := map[string]any{"method": "elicitation/create", "params": questionParams(q.Elicitation)}
-	return plainjson.Marshal(map[string]any{
-		"resultType":    "input_required",
-		"requestState":  state,
-		"inputRequests": map[string]any{questionKey: request},
-	})
+	request := rawjson.Object{}.With("method", plainjson.Quote(q.method)).With("params", rawjson.ParseObject(q.params).Bytes())
+	return rawjson.Object{}.
+		With("resultType", []byte(`"input_required"`)).
+		With("requestState", plainjson.Quote(state)).
+		With("inputRequests", rawjson.Object{}.With(questionKey, request.Bytes()).Bytes()).Bytes()
 }
 
 // take returns nil unless a call with this subject is parked under state.

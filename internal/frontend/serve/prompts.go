@@ -4,51 +4,38 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
-	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
-func (c *caller) listPrompts(ctx context.Context, p peer) mcp.Result {
-	prompts := []json.RawMessage{}
-	for _, prompt := range c.offers.fresh(ctx, bridge.Prompts) {
+func (c *caller) listPrompts(ctx context.Context) json.RawMessage {
+	var prompts []json.RawMessage
+	for _, prompt := range c.freshOffers(ctx, bridge.Prompts) {
 		prompts = append(prompts, offerDefinition(prompt.item, "name", servedName(prompt.connection, promptName(prompt.item))))
 	}
-	return p.list(listResult{Prompts: prompts})
+	return listResult(promptList, prompts)
 }
 
 func promptName(prompt json.RawMessage) string { return rawjson.View(prompt).Get("name").Str }
 
-func (c *caller) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.Result, error) {
-	p, params := peerOf(req), req.Params
-	round := round{subject: "prompts/get " + params.Name, state: params.RequestState, responses: params.InputResponses}
-	result, err := c.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
-		connection, name, err := c.resolvePrompt(ctx, params.Name)
+func (c *caller) getPrompt(ctx context.Context, r *request) (json.RawMessage, error) {
+	return c.relay(ctx, r, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
+		connection, name, err := c.openPrompt(ctx, r.param("name").Str)
 		if err != nil {
 			return nil, err
 		}
-		if err := c.directory.admit(ctx, connection); err != nil {
-			return nil, err
-		}
-		request := bridge.Params{Connection: connection, Name: name}
-		if params.Arguments != nil {
-			request.Arguments, _ = plainjson.Marshal(params.Arguments) // Strings always encode.
-		}
-		return daemon.Do(ctx, c.client, bridge.Prompt, request, &opts)
+		result, err := c.request(ctx, opts, connection, r.method, "name", plainjson.Quote(name))
+		c.links.note(connection, result, "messages.#.content")
+		return result, err
 	})
-	if err != nil {
-		return nil, protocolError(err)
-	}
-	return p.result(result), nil
 }
 
-func (c *caller) resolvePrompt(ctx context.Context, served string) (connection, name string, err error) {
+// openPrompt finds the connection and prompt behind a served name, and admits the connection.
+func (c *caller) openPrompt(ctx context.Context, served string) (connection, name string, err error) {
 	if connection, name, ok := splitPlainName(served); ok {
-		return connection, name, nil
+		return connection, name, c.directory.admit(ctx, connection)
 	}
 	return resolveLive(ctx, c.directory, served, bridge.Prompts, promptName)
 }

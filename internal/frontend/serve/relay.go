@@ -2,107 +2,153 @@ package serve
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
+	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/frontend/bridge"
+	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
-// answerTimeout is how long a server's question waits for the client.
-const answerTimeout = 15 * time.Minute
-
-// An operation is a request's work at a server: a call, a read or a prompt. Its
-// options lead the server's progress and questions to the client that made the request.
+// An operation is a request's work at a server. Its options lead the server's
+// notices and questions to the client that made the request.
 type operation func(context.Context, host.CallOptions) (json.RawMessage, error)
 
 // relay runs an operation once. If the request only answers a question, it goes
 // on with the operation that asked.
-func (c *caller) relay(ctx context.Context, p peer, r round, run operation) (json.RawMessage, error) {
-	if r.isAnswer() {
-		return c.resume(ctx, p, r)
+func (c *caller) relay(ctx context.Context, r *request, run operation) (json.RawMessage, error) {
+	switch {
+	case c.answersParked(r):
+		return c.resume(ctx, r)
+	case r.isModern() && r.takesRounds() && (r.takesForms() || r.takesPages() || c.own != nil):
+		return c.startParkable(ctx, r, run)
+	case r.isModern() || strings.HasSuffix(r.method, "/list"):
+		return run(ctx, c.options(r, r.hearer(c.guest), nil))
 	}
-	if p.modern && p.answersQuestions() {
-		return c.startParkable(ctx, p, r, run)
-	}
+	return run(ctx, c.options(r, r.hearer(c.guest), func(ctx context.Context, method string, params []byte) (host.Answer, error) {
+		return c.peer.ask(ctx, r.stream, method, params)
+	}))
+}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.ctx, cancel)()
-
-	var opts host.CallOptions
-	if p.progressToken != nil {
-		opts.Progress = func(update host.Progress) { p.notifyProgress(ctx, update) }
+// options returns those of a request. ask is nil if its client cannot be asked.
+func (c *caller) options(r *request, hear hearer, ask asker) host.CallOptions {
+	opts := host.CallOptions{
+		Notice: func(text string) { c.remember(text) },
+		Relay: &host.Relay{
+			Params:    c.paramsToRelay(r),
+			Verbatim:  c.opts.Bare,
+			Anonymous: c.peer == nil,
+			Hear:      hear,
+		},
 	}
-	if p.answersQuestions() {
-		opts.Elicit = func(asking context.Context, question host.Elicitation) (host.Answer, error) {
-			// Only the request's own context leads the question to its stream.
-			ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-			defer cancel()
-			defer context.AfterFunc(asking, cancel)()
-			return c.askLegacy(ctx, p, question), nil
+	if ask == nil {
+		return opts
+	}
+	if r.takesForms() {
+		opts.Approve = ask.approve
+	}
+	if r.takesForms() || r.takesPages() || c.own != nil {
+		opts.Elicit = func(ctx context.Context, q host.Elicitation) (host.Answer, error) {
+			return c.putQuestion(ctx, r, ask, q)
 		}
 	}
-	return run(ctx, opts)
+	return opts
 }
 
-func (p peer) notifyProgress(ctx context.Context, update host.Progress) {
-	if p.progressToken == nil {
-		return
+// paramsToRelay returns the params that go to the server as they are. For a tool
+// call they lack its name and arguments.
+func (c *caller) paramsToRelay(r *request) json.RawMessage {
+	params, meta := without(r.params, "_meta"), r.meta
+	if r.method == methodCallTool {
+		params = without(params, "name", "arguments")
 	}
-	// If the client has gone, the reply will show that.
-	_ = p.session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-		ProgressToken: p.progressToken,
-		Progress:      update.Progress,
-		Total:         update.Total,
-		Message:       update.Message,
-	})
+	if !c.opts.Bare {
+		params = without(params, "task") // prime waits for a task.
+	}
+	if r.isModern() {
+		meta = meta.With(mcp.MetaKeyClientCapabilities, withoutSampling(r.capabilities))
+	} else if level := c.level.Load(); level != nil && !c.setsItsOwnLevel() {
+		meta = meta.With(metaLogLevel, plainjson.Quote(*level))
+	}
+	if len(meta) > 0 {
+		params = params.With("_meta", meta.Bytes())
+	}
+	return params.Bytes()
 }
 
-// askLegacy sends the client a request of its own. The answer is for the server
-// to check, so this goes around go-sdk's Elicit, which would check it first.
-func (c *caller) askLegacy(ctx context.Context, p peer, question host.Elicitation) host.Answer {
-	if !p.canShow(question) {
-		return host.Answer{Action: host.Cancel}
+// request sends a connection the client's request, with a new value for one of its
+// params unless that one's name is empty.
+func (c *caller) request(ctx context.Context, opts host.CallOptions, connection, method, param string, value []byte) (json.RawMessage, error) {
+	params := opts.Relay.Params
+	if param != "" {
+		params = rawjson.ParseObject(params).With(param, value).Bytes()
 	}
-	params := questionParams(question)
-	if question.URL != "" {
-		params.ElicitationID = rand.Text()
+	if err := c.follow(ctx, connection); err != nil {
+		return nil, err
 	}
-	result, err := c.send(ctx, "elicitation/create", &mcp.ServerRequest[*mcp.ElicitParams]{Session: p.session, Params: params})
-	if err != nil {
-		return host.Answer{Action: host.Cancel}
-	}
-	return answerOf(result.(*mcp.ElicitResult))
+	opts.Relay.Params = nil
+	return daemon.Do(ctx, c.client, bridge.Request, bridge.Params{Connection: connection, Name: method, Arguments: params}, &opts)
 }
 
-func (p peer) canShow(question host.Elicitation) bool {
-	if question.URL != "" {
-		return p.elicitation.URL != nil
+// A hearer takes a server's notifications. It must not block.
+type hearer = func(method string, params json.RawMessage)
+
+// hearer leads the notifications of r's operation to its client.
+func (r *request) hearer(g *guest) hearer {
+	return func(method string, params json.RawMessage) {
+		switch method {
+		case "notifications/progress":
+			if token := r.meta.Get("progressToken"); token != nil {
+				r.notify(method, rawjson.ParseObject(params).With("progressToken", token).Bytes())
+			}
+		case methodLog:
+			if r.wantsLog(g, params) {
+				r.notify(method, params)
+			}
+		case "notifications/tasks/status":
+			if r.params.Get("task") != nil || strings.HasPrefix(r.method, "tasks/") { // Otherwise the task is prime's.
+				r.notify(method, params)
+			}
+		default:
+			if g.server.opts.Bare {
+				r.notify(method, params)
+			}
+		}
 	}
-	// A client that names neither mode takes forms.
-	return p.elicitation.Form != nil || p.elicitation.URL == nil
 }
 
-// questionParams names the connection that asks, since the client can only name prime.
-func questionParams(question host.Elicitation) *mcp.ElicitParams {
-	message := question.Connection + ": " + question.Message
-	if question.URL != "" {
-		return &mcp.ElicitParams{Mode: "url", Message: message, URL: question.URL}
+// logLevels are those of RFC 5424, the least severe first.
+var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+func (r *request) wantsLog(g *guest, notice json.RawMessage) bool {
+	if !r.isModern() {
+		return g.wantsLog(notice)
 	}
-	schema := question.Schema
-	if schema == nil {
-		schema = json.RawMessage(`{"type":"object","properties":{}}`)
-	}
-	return &mcp.ElicitParams{Mode: "form", Message: message, RequestedSchema: schema}
+	level := rawjson.View(r.meta.Get(metaLogLevel))
+	return level.Exists() && isAtLeast(notice, level.Str)
 }
 
-func answerOf(result *mcp.ElicitResult) host.Answer {
-	answer := host.Answer{Action: host.Action(result.Action)}
-	if content, wrapped := unwrap(result.Content); wrapped {
-		answer.Content = content
+// wantsLog reports whether a legacy client has not set its level above a notice's.
+func (g *guest) wantsLog(notice json.RawMessage) bool {
+	level := g.level.Load()
+	return level == nil || isAtLeast(notice, *level)
+}
+
+func isAtLeast(notice json.RawMessage, level string) bool {
+	return slices.Index(logLevels, rawjson.View(notice).Get("level").Str) >= slices.Index(logLevels, level)
+}
+
+// setLevel keeps a legacy client's log level, which then goes with each of its requests.
+func (g *guest) setLevel(r *request) (json.RawMessage, error) {
+	level := r.param("level").Str
+	if !slices.Contains(logLevels, level) {
+		return nil, refusef(host.CodeUsage, "the level must be one of %s", strings.Join(logLevels, ", "))
 	}
-	return answer
+	g.level.Store(&level)
+	return []byte("{}"), nil
 }

@@ -7,13 +7,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 	"github.com/prime-mcp/prime/internal/frontend/bridge"
-	"github.com/prime-mcp/prime/internal/frontend/daemon"
 )
 
 // Resources keep their URIs, because results link to them and pass unchanged.
@@ -23,12 +22,12 @@ const qualifiedScheme = "prime://"
 
 func qualify(connection, uri string) string { return qualifiedScheme + connection + "/" + uri }
 
-func (c *caller) listResources(ctx context.Context, p peer) mcp.Result {
-	return p.list(listResult{Resources: withDistinctURIs(c.offers.fresh(ctx, bridge.Resources), "uri")})
+func (c *caller) listResources(ctx context.Context) json.RawMessage {
+	return listResult(resourceList, withDistinctURIs(c.freshOffers(ctx, bridge.Resources), "uri"))
 }
 
-func (c *caller) listTemplates(ctx context.Context, p peer) mcp.Result {
-	return p.list(listResult{Templates: withDistinctURIs(c.offers.fresh(ctx, bridge.Templates), "uriTemplate")})
+func (c *caller) listTemplates(ctx context.Context) json.RawMessage {
+	return listResult("resourceTemplates", withDistinctURIs(c.freshOffers(ctx, bridge.Templates), "uriTemplate"))
 }
 
 func withDistinctURIs(offers []offer, key string) []json.RawMessage {
@@ -47,27 +46,25 @@ func withDistinctURIs(offers []offer, key string) []json.RawMessage {
 	return items
 }
 
-func (c *caller) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (mcp.Result, error) {
-	p, params := peerOf(req), req.Params
-	round := round{subject: "resources/read " + params.URI, state: params.RequestState, responses: params.InputResponses}
-	result, err := c.relay(ctx, p, round, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
-		connection, uri, err := c.resolveResource(ctx, params.URI)
+func (c *caller) readResource(ctx context.Context, r *request) (json.RawMessage, error) {
+	return c.relay(ctx, r, func(ctx context.Context, opts host.CallOptions) (json.RawMessage, error) {
+		connection, uri, err := c.openResource(ctx, r.param("uri").Str)
 		if err != nil {
 			return nil, err
 		}
-		if err := c.directory.admit(ctx, connection); err != nil {
-			return nil, err
-		}
-		result, err := daemon.Do(ctx, c.client, bridge.Read, bridge.Params{Connection: connection, URI: uri}, &opts)
-		if err == nil && p.modern {
-			result = withDefault(withDefault(result, "ttlMs", "0"), "cacheScope", quote(privateScope))
-		}
-		return result, err
+		return c.request(ctx, opts, connection, r.method, "uri", plainjson.Quote(uri))
 	})
-	if err != nil {
-		return nil, protocolError(err)
+}
+
+// openResource finds the connection and URI behind a served one, and admits the connection.
+func (c *caller) openResource(ctx context.Context, served string) (connection, uri string, err error) {
+	if c.opts.Bare {
+		return c.bareID(), served, c.follow(ctx, c.bareID())
 	}
-	return p.result(result), nil
+	if connection, uri, err = c.resolveResource(ctx, served); err != nil {
+		return "", "", err
+	}
+	return connection, uri, c.directory.admit(ctx, connection)
 }
 
 // resolveResource finds the one connection that has a URI. It never guesses
@@ -78,8 +75,8 @@ func (c *caller) resolveResource(ctx context.Context, served string) (connection
 		return connection, uri, nil
 	}
 	owners := c.directory.settled(ctx).providers(resourceList)
-	if len(owners) != 1 {
-		owners = c.knownOwners(served)
+	if known := c.knownOwners(served); len(owners) != 1 || len(known) > 0 {
+		owners = known
 	}
 	if len(owners) == 0 {
 		var fetches sync.WaitGroup
@@ -107,18 +104,21 @@ func (c *caller) knownOwners(uri string) []string {
 	listers := connectionsWith(c.offers.remembered(bridge.Resources), func(resource json.RawMessage) bool {
 		return rawjson.View(resource).Get("uri").Str == uri
 	})
-	if len(listers) == 1 {
-		return listers
-	}
-	if linkers := c.links.to(uri); len(linkers) > 0 {
+	linkers := c.links.to(uri)
+	// A link tells apart those who list a URI. It does not overrule them, nor they it.
+	if len(linkers) == 1 && slices.Contains(listers, linkers[0]) {
 		return linkers
 	}
-	if len(listers) > 0 {
-		return listers
+	if claimants := slices.Concat(listers, linkers); len(claimants) > 0 {
+		return slices.Compact(slices.Sorted(slices.Values(claimants)))
+	}
+	if apps := c.directory.recent().appsWithPage(uri); len(apps) > 0 {
+		return apps
 	}
 	return connectionsWith(c.offers.remembered(bridge.Templates), func(item json.RawMessage) bool {
-		template, err := uritemplate.New(rawjson.View(item).Get("uriTemplate").Str)
-		return err == nil && template.Regexp().MatchString(uri)
+		text := rawjson.View(item).Get("uriTemplate").Str
+		template, err := uritemplate.New(text)
+		return text == uri || (err == nil && template.Regexp().MatchString(uri))
 	})
 }
 

@@ -1,18 +1,20 @@
 // Package serve offers the user's connections to other programs as one MCP server.
 //
-// go-sdk's server runs the protocol: the handshake of either era, sessions,
-// cancellation and change notices. Its typed structs would round numbers and drop
-// unknown fields, so a middleware answers every request that carries a server's
-// data, with raw JSON.
+// It speaks JSON-RPC by itself, since go-sdk's typed server would round numbers and
+// drop unknown fields. From a transport inwards:
+//
+//   - A peer is one conversation: it matches requests, replies and cancellations.
+//   - A guest is one client of either era, with what it has declared.
+//   - A caller is that client in its directory, as the host knows it. It answers
+//     for all connections at once, or as the server of a bare one.
+//   - A directory holds what the connections offer to the callers of one place.
 package serve
 
 import (
 	"context"
-	"encoding/json"
+	"maps"
 	"slices"
 	"sync"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/frontend/daemon"
@@ -34,6 +36,8 @@ type Options struct {
 	MaxResult int
 	// ReadOnly offers only the tools that their servers mark readOnlyHint.
 	ReadOnly bool
+	// Origins are those of the web pages that may use the HTTP server; see [ParseOrigin].
+	Origins []string
 	// Caller is who the server is to the host. Its Warn must be set, and is also
 	// told of each connection that is left out.
 	Caller host.Caller
@@ -41,159 +45,119 @@ type Options struct {
 
 // A Server serves any number of MCP clients from one host.
 type Server struct {
-	opts Options
-	host *host.Host
+	opts    Options
+	session *daemon.Session
+	// host and directory are those of the place where the server was started.
+	host      *host.Host
+	directory *directory
 	// ctx ends when the server stops, and with it every request.
 	ctx  context.Context
 	stop context.CancelFunc
 
-	protocol *mcp.Server
-	// send is go-sdk's own sender, without the checks of its typed methods.
-	send mcp.MethodHandler
+	idle    idleCloser
+	parked  parkedCalls
+	results kept.Store
 
-	client    *daemon.Client
-	directory *directory
-	offers    *offers
-	links     links
-	parked    parkedCalls
-	results   kept.Store
-
-	session *daemon.Session
-	mu      sync.Mutex
-	callers map[string]*caller
+	arriving sync.Mutex
+	mu       sync.Mutex
+	// guests holds legacy clients by their peers, and modern ones by a string.
+	guests map[any]*guest
+	scopes map[scopeKey]*offers
 }
+
+// A scopeKey holds all that makes the connections look different to two clients.
+type scopeKey struct{ dir, declares string }
 
 // New returns a server that reaches keepAlive servers through session, and the
 // rest through h. It starts nothing. Close the server before h.
 //
-// Every server is told that it may ask questions, so that one copy serves all
-// clients. A question for a client that takes none is cancelled.
+// A server that clients share is told that it may ask questions, so that one copy
+// serves them all. A question for a client that takes none is cancelled.
 func New(h *host.Host, session *daemon.Session, opts Options) *Server {
 	opts.Caller.Client, opts.Caller.Elicitation = "serve", true
 	opts.Connections = slices.Compact(slices.Sorted(slices.Values(opts.Connections)))
-	client := session.KeepAliveClient(h, opts.Caller)
-	s := &Server{opts: opts, host: h, client: client, session: session, callers: map[string]*caller{}}
+	s := &Server{opts: opts, host: h.For(opts.Caller), session: session, guests: map[any]*guest{}, scopes: map[scopeKey]*offers{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.directory = newDirectory(s.ctx, h, opts, client, s.announceChanges)
-	s.offers = newOffers(s.ctx, s.directory, s.announce)
-
-	s.protocol = mcp.NewServer(&mcp.Implementation{Name: serverName, Version: host.Version}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{
-			Tools:        &mcp.ToolCapabilities{ListChanged: true},
-			Prompts:      &mcp.PromptCapabilities{ListChanged: true},
-			Resources:    &mcp.ResourceCapabilities{ListChanged: true},
-			Experimental: s.directory.identity.capability(),
-		},
-		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = privateScope },
-	})
-	s.protocol.AddReceivingMiddleware(s.middleware)
-	s.protocol.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		s.send = next
-		return next
-	})
+	s.idle.close = h.Reload
+	s.directory, _ = s.scopeOf(opts.Caller)
 	return s
 }
 
-// Close cancels every request and leaves the session. It does not close the host.
+// Close cancels every request, stops the servers that ran for one client, and leaves
+// the session. It does not close the host.
 func (s *Server) Close() error {
 	s.stop()
-	return s.client.Close()
+	for _, g := range s.allGuests() {
+		<-g.gone
+	}
+	return nil
 }
 
-// ListChanged relays a server's notice that its prompts or resources have changed.
-// It suits [host.Options.OnListChanged].
-func (s *Server) ListChanged(connection, method string) {
-	if !s.directory.listed.Load() || s.directory.recent().listing(connection) == nil {
-		return
+// scopeOf returns what the connections offer to a caller.
+func (s *Server) scopeOf(who host.Caller) (*directory, *offers) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := scopeKey{who.Dir, who.Declares}
+	if s.scopes[key] == nil {
+		client := s.session.KeepAliveClient(s.host, who)
+		context.AfterFunc(s.ctx, func() { _ = client.Close() })
+		s.scopes[key] = newOffers(s.newDirectory(client))
 	}
-	for _, list := range []string{promptList, resourceList} {
-		if method == "notifications/"+list+"/list_changed" {
-			s.announce(list)
+	return s.scopes[key].directory, s.scopes[key]
+}
+
+// announceIn tells the clients of a directory that one of its lists has changed.
+func (s *Server) announceIn(d *directory, list string) {
+	for _, g := range s.allGuests() {
+		if g.current.Load().directory == d {
+			g.announce(listChanged(list))
 		}
 	}
 }
 
-func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		switch req := req.(type) {
-		case *mcp.ServerRequest[*mcp.InitializeParams], *mcp.ServerRequest[*mcp.DiscoverParams]:
-			result, err := next(ctx, method, req)
-			if err == nil {
-				s.welcome(ctx, req.(clientRequest), result)
-			}
-			return result, err
-		case *mcp.ListToolsRequest:
-			return s.callerOf(req).listTools(ctx, peerOf(req)), nil
-		case *mcp.ListPromptsRequest:
-			return s.callerOf(req).listPrompts(ctx, peerOf(req)), nil
-		case *mcp.ListResourcesRequest:
-			return s.callerOf(req).listResources(ctx, peerOf(req)), nil
-		case *mcp.ListResourceTemplatesRequest:
-			return s.callerOf(req).listTemplates(ctx, peerOf(req)), nil
-		case *mcp.CallToolRequest:
-			return s.callerOf(req).callTool(ctx, req), nil
-		case *mcp.GetPromptRequest:
-			return s.callerOf(req).getPrompt(ctx, req)
-		case *mcp.ReadResourceRequest:
-			return s.callerOf(req).readResource(ctx, req)
+func (s *Server) allGuests() []*guest {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.guests))
+}
+
+// modernGuest returns the guest that is known by key, or else the one that arrive makes.
+func (s *Server) modernGuest(key string, arrive func() *guest) *guest {
+	s.arriving.Lock()
+	defer s.arriving.Unlock()
+	s.mu.Lock()
+	g := s.guests[key]
+	s.mu.Unlock()
+	if g == nil || g.ctx.Err() != nil {
+		g = arrive()
+		s.admitGuest(key, g)
+	}
+	return g
+}
+
+// admitGuest keeps a guest until it is gone. Any earlier one under that key leaves first.
+func (s *Server) admitGuest(key any, g *guest) {
+	s.dismiss(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.guests[key] = g
+	context.AfterFunc(g.ctx, func() {
+		<-g.gone
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.guests[key] == g {
+			delete(s.guests, key)
 		}
-		return next(ctx, method, req)
-	}
+	})
 }
 
-// welcome adds the servers' instructions to the result of a handshake.
-func (s *Server) welcome(ctx context.Context, req clientRequest, result mcp.Result) {
-	var current *snapshot
-	if info := req.ClientInfo(); info != nil && info.Name == serverName {
-		// This may be another prime that is finding out whether we are itself.
-		// If we started servers now, each of us would start the next.
-		current = s.directory.current()
-	} else if s.opts.Search {
-		current = s.directory.discover()
-	} else {
-		current = s.directory.settled(ctx)
-	}
-
-	instructions := serverInstructions(current)
-	if s.opts.Search {
-		instructions = searchInstructions(current)
-	}
-	switch result := result.(type) {
-	case *mcp.InitializeResult:
-		result.Instructions = instructions
-	case *mcp.DiscoverResult:
-		result.Instructions = instructions
-	}
-}
-
-// The lists whose changes are announced, by their names in a server's capabilities.
-const (
-	toolList     = "tools"
-	promptList   = "prompts"
-	resourceList = "resources"
-)
-
-func (s *Server) announceChanges(before, after *snapshot) {
-	if !s.opts.Search && !before.hasSameTools(after) {
-		s.announce(toolList)
-	}
-	for _, list := range []string{promptList, resourceList} {
-		if !before.hasSameProviders(after, list) {
-			s.announce(list)
-		}
-	}
-}
-
-// announce tells clients that a list has changed. go-sdk notifies both eras only
-// when one of its own lists changes, so this replaces a placeholder there. The
-// middleware keeps every client from seeing or calling it.
-func (s *Server) announce(list string) {
-	switch list {
-	case toolList:
-		s.protocol.AddTool(&mcp.Tool{Name: "placeholder", InputSchema: json.RawMessage(anyObject)}, nil)
-	case promptList:
-		s.protocol.AddPrompt(&mcp.Prompt{Name: "placeholder"}, nil)
-	case resourceList:
-		s.protocol.AddResource(&mcp.Resource{URI: "prime:placeholder"}, nil)
+// dismiss waits until the servers of a guest have stopped, as the next may need their locks.
+func (s *Server) dismiss(key any) {
+	s.mu.Lock()
+	g := s.guests[key]
+	s.mu.Unlock()
+	if g != nil {
+		g.leave()
+		<-g.gone
 	}
 }

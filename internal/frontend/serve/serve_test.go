@@ -10,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/lines"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
 )
@@ -80,11 +79,11 @@ func FuzzRewritesKeepJSONValid(f *testing.F) {
 	f.Add(`{"params":{"inputResponses":{"answer":{"content": { }}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		data := []byte(strings.TrimSpace(text))
-		wrapped, _ := prepare(data) // It also sees what is not JSON.
 		if !json.Valid(data) || !rawjson.View(data).IsObject() {
 			return
 		}
-		for _, got := range [][]byte{wrapped, toolDefinition(data, "n", true), offerDefinition(data, "uri", "u"), withBlock(data, textBlock("x"))} {
+		fitted, _ := fitToolResult(rawjson.ParseObject(data), "2024-11-05")
+		for _, got := range [][]byte{fitted.Bytes(), attributed("c", data).Bytes(), withSubscription(data, []byte("1")), toolDefinition(data, "n", true), offerDefinition(data, "uri", "u"), withBlock(data, textBlock("x"))} {
 			if !json.Valid(got) {
 				t.Fatalf("%s became %s", data, got)
 			}
@@ -111,7 +110,7 @@ func TestAnUnansweredQuestionEndsItsCall(t *testing.T) {
 		cancelled := make(chan time.Time, 1)
 		call := &parkableCall{subject: "s", cancel: func() { cancelled <- time.Now() }}
 		start := time.Now()
-		result, _ := parked.park(call, &question{Elicitation: host.Elicitation{Message: "?"}})
+		result := parked.park(call, &question{method: methodElicit})
 		if waited := (<-cancelled).Sub(start); waited != answerTimeout {
 			t.Errorf("cancelled after %v", waited)
 		}

@@ -14,6 +14,8 @@ type snapshot struct {
 	made time.Time
 	// listings hold only the tools that the policy and --read-only allow.
 	listings []*host.Listing
+	// apps are the listings of the connections that have an MCP App, with the tools of its pages.
+	apps []*host.Listing
 	// missing are the usable connections that have no listing.
 	missing []string
 	// err is why the settings could not be read.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -129,6 +130,9 @@ func (s *session) perform(ctx context.Context, c *call, params rawjson.Object) (
 		return s.callTool(ctx, c, params)
 	case methodListen:
 		return s.listen(ctx, c, params)
+	}
+	if strings.HasPrefix(c.Method, "notifications/") {
+		return []byte("{}"), s.peer.send(ctx, &jsonrpc.Request{Method: c.Method, Params: params.Bytes()}, c)
 	}
 	return s.roundTrips(ctx, c, params)
 }
