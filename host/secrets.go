@@ -5,11 +5,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/resolve"
 	"github.com/prime-mcp/prime/host/internal/secretstore"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 )
 
@@ -80,7 +80,7 @@ func (h *Host) AddSecrets(ctx context.Context, values map[string]string) error {
 // run when a connection opens, and what it prints is kept only in memory.
 func (h *Host) SetSecretCommand(ctx context.Context, name string, command []string) error {
 	command = append([]string{}, command...)
-	if len(command) > 0 && strings.Contains(command[0], "/") {
+	if len(command) > 0 && system.IsPath(command[0]) {
 		command[0] = h.view().Abs(command[0])
 	}
 	return failure.Worded(h.homeOfSecret(name, true).Secrets.Set(h.noticing(ctx), name, secretstore.Secret{Command: command}))

@@ -35,7 +35,7 @@ func serveDebug(name string, register func(*grpc.Server), shutdown func()) {
 		}
 		server.Stop()
 	}()
-	fmt.Printf("export %s=%s=%s\n", handshake.ReattachVariable, name, listener.Addr())
+	fmt.Println(system.ShellExport(handshake.ReattachVariable, name+"="+listener.Addr().String()))
 	_ = server.Serve(listener)
 	shutdown()
 	dir.Remove()

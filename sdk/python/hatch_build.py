@@ -21,21 +21,23 @@ PLATFORM_TAGS = {
     "linux/arm64": "manylinux_2_17_aarch64.musllinux_1_1_aarch64",
     "darwin/amd64": "macosx_12_0_x86_64",
     "darwin/arm64": "macosx_12_0_arm64",
+    "windows/amd64": "win_amd64",
+    "windows/arm64": "win_arm64",
 }
 GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 class BundleBinary(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        machine = platform.machine()
-        goos = os.environ.get("GOOS") or sys.platform
+        machine = platform.machine().lower()
+        goos = os.environ.get("GOOS") or platform.system().lower()
         goarch = os.environ.get("GOARCH") or GO_ARCHITECTURES.get(machine, machine)
         tag = PLATFORM_TAGS.get(f"{goos}/{goarch}")
         if tag is None:
             sys.exit(f"prime runs on {', '.join(PLATFORM_TAGS)}, and not on {goos}/{goarch}.")
 
         self.scratch = tempfile.TemporaryDirectory()
-        binary = Path(self.scratch.name, "prime")
+        binary = Path(self.scratch.name, "prime.exe" if goos == "windows" else "prime")
         if prebuilt := os.environ.get("PRIME_WHEEL_BINARY"):
             copy(Path(prebuilt), binary)
         else:
@@ -45,7 +47,7 @@ class BundleBinary(BuildHookInterface):  # type: ignore[type-arg]
         build_data["tag"] = f"py3-none-{tag}"
         build_data["pure_python"] = False
         if version == "standard":
-            build_data["force_include"][str(binary)] = "prime_bridge/bin/prime"
+            build_data["force_include"][str(binary)] = f"prime_bridge/bin/{binary.name}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()

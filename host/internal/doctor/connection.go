@@ -17,6 +17,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -180,7 +181,7 @@ func reachFix(t *resolve.Target, lastError string) string {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "Create that directory, or change cwd in the settings."
 	}
-	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+	if system.IsPath(program) && !filepath.IsAbs(program) {
 		program = filepath.Join(dir, program)
 	}
 	_, ownPath := t.Entry.Env["PATH"]

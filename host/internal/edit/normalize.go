@@ -16,6 +16,7 @@ import (
 	"github.com/prime-mcp/prime/internal/base/placeholder"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -149,7 +150,7 @@ func namesRelativeFile(dir, command string, args []string) bool {
 		expanded, _ := tilde.Expand(path)
 		return path != "" && !filepath.IsAbs(expanded)
 	}
-	if strings.Contains(command, "/") && isRelative(command) {
+	if system.IsPath(command) && isRelative(command) {
 		return true
 	}
 	return slices.ContainsFunc(args, func(arg string) bool {

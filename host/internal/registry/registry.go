@@ -13,6 +13,7 @@ import (
 
 	"github.com/prime-mcp/prime/host/internal/store"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/contract/launch"
 	"github.com/prime-mcp/prime/sdk"
 )
@@ -77,7 +78,9 @@ func (r *Registry) All() ([]Plugin, error) {
 	return all, nil
 }
 
-func (r *Registry) installedPath(name string) string { return r.Store.Path("plugins", name) }
+func (r *Registry) installedPath(name string) string {
+	return r.Store.Path("plugins", name+system.ProgramSuffix)
+}
 
 // Args returns the arguments with which Path is the plugin.
 func (p Plugin) Args() []string {

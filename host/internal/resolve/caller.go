@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // A Caller is the program on whose behalf a host works. The zero value is this
@@ -71,12 +71,7 @@ func (c Caller) Getenv(name string) string {
 	if c.Env == nil {
 		return os.Getenv(name)
 	}
-	for _, entry := range slices.Backward(c.Env) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
-			return value
-		}
-	}
-	return ""
+	return system.Getenv(c.Env, name)
 }
 
 // An Identity says who a caller is. Project and Profile are empty if it has none.

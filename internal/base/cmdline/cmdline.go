@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // Split takes apart a whole line that was given as the command, as in
@@ -15,11 +15,11 @@ import (
 // line that needs a shell, for which ok is false.
 func Split(line string) (words []string, ok bool) {
 	first, _, several := strings.Cut(strings.ReplaceAll(line, "\t", " "), " ")
-	isPath := strings.Contains(first, "/") && !strings.ContainsAny(first, `"'=`)
+	isPath := system.IsPath(first) && !strings.ContainsAny(first, `"'=`)
 	if info, err := os.Stat(first); !several || (isPath && (err != nil || info.IsDir())) {
 		return []string{line}, true
 	}
-	words, err := shellquote.Split(line)
+	words, err := system.ShellSplit(line)
 	if err != nil || len(words) == 0 || strings.ContainsAny(line, "|&;<>()`") {
 		return []string{line}, false
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
+// HasCmd says whether the system has cmd.exe.
+const HasCmd = false
+
 // ShellJoin writes words as a command line for the user's shell.
 func ShellJoin(words []string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=@,+"

@@ -7,6 +7,9 @@ import (
 	"unicode"
 )
 
+// HasCmd says whether the system has cmd.exe.
+const HasCmd = true
+
 // PowerShell takes the typographic single quotes for the plain one; see about_Quoting_Rules.
 var doubleQuotes = strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
 

@@ -11,7 +11,7 @@ import (
 // Expand replaces a leading ~ as a shell would. If the home directory is
 // unknown, it returns path unchanged, with an error.
 func Expand(path string) (string, error) {
-	if path != "~" && !strings.HasPrefix(path, "~/") {
+	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		return path, nil
 	}
 	home, err := os.UserHomeDir()
@@ -23,9 +23,10 @@ func Expand(path string) (string, error) {
 
 // Shorten begins path with ~/ if it lies in the home directory.
 func Shorten(path string) string {
+	const separator = string(filepath.Separator)
 	home, err := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(path, filepath.Clean(home)+"/"); ok && err == nil {
-		return "~/" + rest
+	if rest, ok := strings.CutPrefix(path, filepath.Clean(home)+separator); ok && err == nil {
+		return "~" + separator + rest
 	}
 	return path
 }

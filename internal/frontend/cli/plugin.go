@@ -11,6 +11,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/params"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
@@ -165,7 +166,8 @@ func runPluginNew(inv *invocation) error {
 	if p.Checkout == "" {
 		steps = append(steps, "go mod edit -replace "+scaffold.Module+"=CLONE", "go mod tidy")
 	}
-	steps = append(steps, "go test", "go build -o "+p.Name, program.Command("plugin", "check", "./"+p.Name), program.Command("plugin", "install", "./"+p.Name))
+	file := p.Name + system.ProgramSuffix
+	steps = append(steps, "go test", "go build -o "+file, program.Command("plugin", "check", "./"+file), program.Command("plugin", "install", "./"+file))
 	if inv.out.json {
 		return inv.out.printJSON(map[string]any{"name": p.Name, "kind": p.Kind, "dir": dir, "next": steps})
 	}

@@ -25,6 +25,7 @@ type signals struct {
 
 func catchSignals() *signals {
 	system.CatchSuspension()
+	system.PrepareTerminal()
 	terminated, terminate := context.WithCancel(context.Background())
 	interrupted, interrupt := context.WithCancel(terminated)
 	s := &signals{terminated: terminated, interrupted: interrupted}

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 )
 
@@ -57,7 +57,7 @@ func oneOff(address, stdio string) (target, host.Server, error) {
 }
 
 func oneOffCommand(line string) (target, host.Server, error) {
-	words, err := shellquote.Split(line)
+	words, err := system.ShellSplit(line)
 	if err != nil {
 		return target{}, host.Server{}, usagef("--stdio has a quote or a backslash that does not end")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/cmdline"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // splitCommand takes apart a whole command line given as the command, which Cursor accepts.
@@ -18,9 +19,9 @@ func (d *draft) splitCommand(command string) []string {
 	return words
 }
 
-// withoutCmd drops the "cmd /c" that instructions for Windows put before npx.
+// withoutCmd drops the "cmd /c" that instructions for Windows put before npx, unless this is Windows.
 func (d *draft) withoutCmd(words []string) []string {
-	if len(words) < 3 || words[0] != "cmd" || !strings.EqualFold(words[1], "/c") || strings.TrimSpace(words[2]) == "" {
+	if system.HasCmd || len(words) < 3 || words[0] != "cmd" || !strings.EqualFold(words[1], "/c") || strings.TrimSpace(words[2]) == "" {
 		return words
 	}
 	d.notef(`Not carried over: "cmd /c", which only Windows needs.`)

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/tilde"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
@@ -77,7 +76,7 @@ func (s *screen) reviewLine(line string) error {
 
 // readWords reads quotes as a shell does, and expands nothing.
 func readWords(line string) ([]string, error) {
-	words, err := shellquote.Split(line)
+	words, err := system.ShellSplit(line)
 	if err != nil {
 		return nil, fmt.Errorf("the line cannot be read: %s", strings.ToLower(err.Error()))
 	}

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
+	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
@@ -131,7 +131,7 @@ func toolsSetting(label, help string, server host.Server, field func(*host.Serve
 }
 
 func commandSetting(server host.Server) setting {
-	shown := shellquote.Join(append([]string{server.Command}, server.Args...)...)
+	shown := system.ShellJoin(append([]string{server.Command}, server.Args...))
 	const help = "The program and its arguments. Quotes work as in a shell, but no shell runs it."
 	return setting{"Command", help, shown, func(s *host.Server, text string) error {
 		words, err := readWords(text)
@@ -199,7 +199,7 @@ func pairsSetting(label, help string, shown map[string]string, set func(*host.Se
 		shown[name] = oneLine(shown[name])
 		value := shown[name]
 		if strings.ContainsAny(value, ` '"\`) {
-			value = shellquote.Join(value)
+			value = termtext.ShellJoin(value)
 		}
 		words = append(words, name+"="+value)
 	}

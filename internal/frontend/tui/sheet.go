@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/kballard/go-shellquote"
 
 	"github.com/prime-mcp/prime/host"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
 
@@ -79,7 +79,7 @@ func (s *sheet) field(label, value string) {
 // command writes a shell command so that it still runs if its lines are copied.
 func (s *sheet) command(command string) {
 	const continued = ` \`
-	words, err := shellquote.Split(command)
+	words, err := system.ShellSplit(command)
 	if err != nil {
 		s.text(s.accent, command)
 		return

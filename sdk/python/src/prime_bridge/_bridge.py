@@ -1,7 +1,7 @@
 """JSON-RPC with one bridge, for any number of event loops and threads.
 
-There is no reader thread. Every loop that has made a request watches the bridge's output, and
-whichever wakes first routes what it reads. With one loop, a reply never changes threads.
+Every loop that has made a request watches the bridge's output, and whichever wakes first
+routes what it reads.
 """
 
 import asyncio
@@ -87,7 +87,7 @@ class Bridge:
         """Send a request, whose params are JSON. The caller must `finish` it."""
         loop = asyncio.get_running_loop()
         if loop not in self._watchers:
-            loop.add_reader(self.process.fileno(), self._read, loop)
+            self.process.watch(loop, self._read)
             self._watchers.add(loop)
         if loop not in self._ticking:
             loop.call_later(_TICK_SECONDS, self._tick, loop)
@@ -134,7 +134,7 @@ class Bridge:
                 self._fail_all("reading from the bridge was interrupted", loop)
                 raise
             if lines is None:
-                loop.remove_reader(self.process.fileno())
+                self.process.unwatch(loop)
                 self._watchers.discard(loop)
                 self._abandon(f"ended with status {self.process.kill()}", loop)
 

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import os
+import sys
 import threading
 import time
 from typing import Any
@@ -139,8 +140,9 @@ def _directory() -> str | None:
 
 client = Client()
 atexit.register(client.stop)
-os.register_at_fork(
-    before=client.before_fork,
-    after_in_parent=client.after_fork_in_parent,
-    after_in_child=client.after_fork_in_child,
-)
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=client.before_fork,
+        after_in_parent=client.after_fork_in_parent,
+        after_in_child=client.after_fork_in_child,
+    )

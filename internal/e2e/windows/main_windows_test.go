@@ -1,0 +1,33 @@
+package windows
+
+import (
+	"log"
+	"net/http"
+	"os"
+	"testing"
+
+	"github.com/prime-mcp/prime/internal/testkit/primetest"
+	"github.com/prime-mcp/prime/sdk"
+)
+
+// TestMain also plays a browser, and a third party's plugin.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == "browse" {
+		page, err := http.Get(os.Args[2])
+		if err != nil {
+			log.Fatal(err)
+		}
+		page.Body.Close()
+		return
+	}
+	if os.Getenv("PRIME_PLUGIN_COOKIE") != "" {
+		sdk.Serve(badge{})
+	}
+	m.Run()
+}
+
+func testBinary(t *testing.T) string {
+	path, err := os.Executable()
+	primetest.Check(t, err)
+	return path
+}
