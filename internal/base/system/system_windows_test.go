@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -136,5 +137,35 @@ func TestPrivateSocket(t *testing.T) {
 	StopListening(listener)
 	if _, err := DialPrivate(name); !errors.Is(err, ErrNoListener) {
 		t.Errorf("dialling a closed listener gave %v", err)
+	}
+}
+
+func TestNpxRunsWithoutCmdOnlyWhenItMust(t *testing.T) {
+	dir := t.TempDir()
+	node, npx, script := filepath.Join(dir, "node.exe"), filepath.Join(dir, "npx.cmd"), filepath.Join(dir, `node_modules\npm\bin\npx-cli.js`)
+	must(t, MakePrivateDir(filepath.Dir(script)))
+	for _, file := range []string{node, npx, script} {
+		must(t, Replace(file, nil, Private))
+	}
+	for _, test := range []struct {
+		words []string
+		want  string // the program, or "" for a refusal
+	}{
+		{[]string{npx, "a&b"}, "cmd.exe"},
+		{[]string{npx, "a%20b"}, "node.exe"},
+		{[]string{"cmd.exe", "/c", "npx", "%OS%"}, "node.exe"},
+		{[]string{"cmd.exe", "/c", "npx", "%OS%", "&&", "other"}, ""},
+		{[]string{npx, "a\nb"}, ""},
+		{[]string{filepath.Join(dir, "other.cmd"), "%OS%"}, ""},
+	} {
+		cmd := &exec.Cmd{Path: test.words[0], Args: test.words, Env: []string{"Path=" + dir}}
+		var got string
+		if quoteForCmd(cmd) == nil {
+			got = filepath.Base(cmd.Path)
+		}
+		direct := []string{node, script, test.words[len(test.words)-1]}
+		if got != test.want || (got == "node.exe" && !slices.Equal(cmd.Args, direct)) {
+			t.Errorf("%q runs %q with %q, want %q", test.words, got, cmd.Args, test.want)
+		}
 	}
 }

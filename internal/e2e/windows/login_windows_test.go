@@ -1,7 +1,6 @@
 package windows
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,8 +15,7 @@ func signIn(t *testing.T) (*primetest.World, *testidp.Provider) {
 	provider := testidp.Start(t, mcp, testidp.Config{})
 	t.Cleanup(mcp.Close)
 	w := primetest.New(t)
-	// The browser is a batch file, so the & and % of the address pass through cmd.exe.
-	w.Env["BROWSER"] = w.WriteFile("my browser.cmd", fmt.Sprintf("@\"%s\" browse %%*\r\n", testBinary(t)))
+	w.Env["BROWSER"] = testBinary(t)
 	w.MCP("add", "tracker", "--url", provider.Endpoint, "--oauth").OK()
 	w.MCP("login", "tracker").OK()
 	return w, provider

@@ -4,6 +4,7 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
@@ -12,8 +13,8 @@ import (
 
 // TestMain also plays a browser, and a third party's plugin.
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == "browse" {
-		page, err := http.Get(os.Args[2])
+	if len(os.Args) == 2 && strings.HasPrefix(os.Args[1], "http://127.0.0.1:") {
+		page, err := http.Get(os.Args[1])
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -21,7 +21,7 @@ func TestServe(t *testing.T) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
 	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: w.Command("mcp", "serve", "db")}, nil)
 	primetest.Check(t, err)
-	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "say", Arguments: map[string]string{"text": "hello"}})
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "db__say", Arguments: map[string]string{"text": "hello"}})
 	primetest.Check(t, err)
 	primetest.WantEqual(t, "the result", result.Content[0].(*mcp.TextContent).Text, "hello")
 	primetest.Check(t, session.Close())
@@ -74,7 +74,7 @@ func TestImportKeepsCmd(t *testing.T) {
 	withBatchFile(w)
 	w.WriteFile(filepath.Join(w.Env["APPDATA"], "Claude", "claude_desktop_config.json"),
 		`{"mcpServers": {"db": {"command": "cmd", "args": ["/c", "server", "C:\\my data"]}}}`)
-	w.MCP("import", "claude-desktop", "--yes").OK()
+	w.MCP("import", "--yes").OK()
 	var settings struct {
 		MCPServers map[string]struct{ Command string }
 	}

@@ -1,11 +1,7 @@
 package windows
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,11 +29,10 @@ func TestArgumentsStayText(t *testing.T) {
 	batch := withBatchFile(w)
 	w.WriteFile("server.cmd", "@exit 9\r\n") // The working directory is not searched.
 	args := []string{
-		"a&b", "&", "x&echo>planted", "a^b", "^", "%OS%", "%SystemRoot%", "100%", "https://a.example/?q=a%20b%20c&r=1", "!OS!",
+		"a&b", "&", "x&echo>planted", "a^b", "^", "https://a.example/?q=a&r=1", "!OS!",
 		"a|b", "<a>", "(a)", "two words", "", `C:\dir with space\`, `{"a":"b c"}`, "a=b,c;d", "é日本",
 	}
 	for name, command := range map[string][]string{
-		"a program":        append(w.Stdio(testserver.Script{}).Command, "--"),
 		"by PATHEXT":       {"server"},
 		"by its full name": {"SERVER.CMD"},
 		"by its path":      {strings.TrimSuffix(batch, ".cmd")},
@@ -47,6 +42,12 @@ func TestArgumentsStayText(t *testing.T) {
 		t.Log(name)
 		wantArgs(t, w.Report("db"), args)
 	}
+	// With no cmd.exe in between, anything passes.
+	args = append(args, "%OS%", "a%20b%20c", `"&"`, `lone"quote`, "a\nb")
+	command := w.Stdio(testserver.Script{}).Command
+	w.SetServer("db", primetest.Fields{"type": "stdio", "command": command[0], "args": slices.Concat(command[1:], []string{"--"}, args)})
+	wantArgs(t, w.Report("db"), args)
+
 	if _, err := os.Stat(filepath.Join(w.Dir, "planted")); err == nil {
 		t.Error("an argument ran as a command")
 	}
@@ -55,7 +56,7 @@ func TestArgumentsStayText(t *testing.T) {
 func TestWhatCmdCannotPassOnIsRefused(t *testing.T) {
 	w := primetest.New(t)
 	withBatchFile(w)
-	for _, arg := range []string{"a\nb", `"&echo>planted&"`, `lone"quote`} {
+	for _, arg := range []string{"%OS%", "a\nb", `"&echo>planted&"`, `lone"quote`} {
 		w.SetServer("db", primetest.Fields{"type": "stdio", "command": "server", "args": []string{arg}})
 		w.MCP("tools", "db").WantExit(primetest.ExitUnreachable).WantStderr("cmd.exe cannot pass on argument 1")
 	}
@@ -87,38 +88,25 @@ func TestVariablesInAnyCase(t *testing.T) {
 	}
 }
 
-// npx installs a package that starts the reference filesystem server, which says which directory it was given.
+// npx starts the reference filesystem server, which reads only in the directory that it is given.
 func TestNodeServerThroughNpx(t *testing.T) {
 	w := primetest.New(t)
 	server := filepath.Join(primetest.Root(t), `internal\e2e\interop\node_modules\@modelcontextprotocol\server-filesystem\dist\index.js`)
-	pack := w.WriteFile("files-1.0.0.tgz", tarball(t, map[string]string{
-		"package/package.json": `{"name": "files", "version": "1.0.0", "bin": "index.js"}`,
-		"package/index.js":     fmt.Sprintf("#!/usr/bin/env node\nimport(require('url').pathToFileURL(%q))\n", server),
-	}))
-	note := w.WriteFile(filepath.Join(w.Home, "my notes", "note.txt"), "read by Node")
+	// Wine's cmd.exe cannot run the batch file that npm itself would write here.
+	w.WriteFile(`node_modules\.bin\files.cmd`, fmt.Sprintf("@node \"%s\" %%*\r\n", server))
+	w.WriteFile(`node_modules\.bin\files`, "#!/bin/sh\n")
+	w.WriteFile("package.json", "{}")
+	note := w.WriteFile(filepath.Join(w.Home, "notes", "note.txt"), "read by Node")
 	w.SetServer("files", primetest.Fields{
-		"type": "stdio", "command": "npx", "args": []string{"-y", "--offline", "--package", pack, "files", filepath.Dir(note)},
+		"type": "stdio", "command": "npx", "args": []string{"--offline", "files", filepath.Dir(note)},
 		"startupTimeoutMs": (3 * time.Minute).Milliseconds(),
 	})
 
 	call := w.Start("mcp", "call", "files", "read_text_file", "path="+note)
-	for call.Running() { // Installing may outlast Wait's patience, and prime has its own limit.
+	for call.Running() { // Under Wine, npx may outlast Wait's patience. prime has its own limit.
 		time.Sleep(50 * time.Millisecond)
 	}
 	call.Wait().OK().WantStdout("read by Node")
-}
-
-func tarball(t *testing.T, files map[string]string) string {
-	var packed bytes.Buffer
-	zipped := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipped)
-	for name, text := range files {
-		primetest.Check(t, archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(text))}))
-		_, err := archive.Write([]byte(text))
-		primetest.Check(t, err)
-	}
-	primetest.Check(t, errors.Join(archive.Close(), zipped.Close()))
-	return packed.String()
 }
 
 func TestLargeMessages(t *testing.T) {
