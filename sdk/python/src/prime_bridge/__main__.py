@@ -23,7 +23,8 @@ def kernel_python() -> str:
     if importlib.util.find_spec("rlm"):
         return sys.executable
     venv = os.environ.get("PRIME_AGENT_KERNEL_VENV") or "~/.prime/agent/kernel-venv"
-    return os.path.expanduser(os.path.join(venv, "bin", "python"))
+    inside = r"Scripts\python.exe" if sys.platform == "win32" else "bin/python"
+    return os.path.expanduser(os.path.join(venv, inside))
 
 
 def run(python: str, code: str) -> str:
