@@ -7,7 +7,7 @@ PYTHON ?= python3
 SEED ?= 1
 CALLS ?= 1000000
 DIST ?= dist
-PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 VERSION := $(shell sed -n 's/^[[:space:]]Release = "\(.*\)"/\1/p' internal/contract/handshake/handshake.go)
 SHA256SUM := $(or $(shell command -v sha256sum),shasum -a 256)
 GOLANGCI_LINT_VERSION := v2.12.2
@@ -18,9 +18,12 @@ GOLANGCI_LINT := $(or $(shell command -v golangci-lint),$(TOOLS)/golangci-lint)
 EXAMPLES := $(dir $(wildcard sdk/examples/*/go.mod))
 NODE_MODULES := internal/e2e/interop/node_modules
 
+# The other packages' tests need Unix.
+WINE_TESTS := ./internal/base/system ./internal/e2e/windows
+
 TEST_ENV := PRIME_TEST_BIN=$(CURDIR)/bin/prime PRIME_TEST_SERVER=$(TOOLS)/testserver PRIME_TEST_PYTHON=$(VENV)/bin/python
 
-.PHONY: build install demo test lint interop conformance soak dist bench generate clean testserver
+.PHONY: build install demo test lint interop conformance wine soak dist bench generate clean testserver
 
 build: ## Build bin/prime
 	$(BUILD) -o bin/prime ./cmd/prime
@@ -61,6 +64,9 @@ interop: build testserver $(VENV)/ready $(NODE_MODULES) $(TOOLS)/wheels ## Test 
 conformance: build $(NODE_MODULES) ## Run the official MCP conformance suite
 	@$(TEST_ENV) go run ./internal/e2e/conformance
 
+wine: $(NODE_MODULES) ## Test the Windows build under Wine, which it installs on Debian
+	internal/e2e/windows/wine.sh -short $(WINE_TESTS)
+
 soak: build testserver ## Make CALLS calls while processes are killed and stopped, and tokens rotate
 	$(TEST_ENV) go test -count=1 -v -timeout 2h ./internal/e2e/soak -calls $(CALLS) -long-stops 4 -seed $(SEED)
 
@@ -69,11 +75,13 @@ dist: $(VENV)/ready ## Build archives, wheels and their checksums in $(DIST)
 	set -e; for platform in $(PLATFORMS); do \
 	  export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
 	  stage='$(TOOLS)'/dist/$$GOOS-$$GOARCH; \
-	  $(BUILD) -o "$$stage/prime" ./cmd/prime; \
-	  COPYFILE_DISABLE=1 tar -czf '$(DIST)'/prime-$(VERSION)-$$GOOS-$$GOARCH.tar.gz -C "$$stage" prime -C '$(CURDIR)' README.md docs; \
-	  PRIME_WHEEL_BINARY="$$stage/prime" $(VENV)/bin/python -m build --wheel --no-isolation --outdir '$(DIST)' sdk/python; \
+	  binary="$$stage/prime$$(go env GOEXE)"; archive='$(DIST)'/prime-$(VERSION)-$$GOOS-$$GOARCH; \
+	  $(BUILD) -o "$$binary" ./cmd/prime; \
+	  if [ $$GOOS = windows ]; then $(VENV)/bin/python -m zipfile -c "$$archive.zip" "$$binary" README.md docs; \
+	  else COPYFILE_DISABLE=1 tar -czf "$$archive.tar.gz" -C "$$stage" prime -C '$(CURDIR)' README.md docs; fi; \
+	  PRIME_WHEEL_BINARY="$$binary" $(VENV)/bin/python -m build --wheel --no-isolation --outdir '$(DIST)' sdk/python; \
 	done
-	cd '$(DIST)' && $(SHA256SUM) *.tar.gz *.whl > SHA256SUMS
+	cd '$(DIST)' && $(SHA256SUM) prime[-_]* > SHA256SUMS
 
 bench: build testserver $(VENV)/ready $(NODE_MODULES) ## Measure prime beside other clients; needs Linux and Node 24
 	$(BUILD) -o $(TOOLS)/ ./internal/e2e/bench/minimal ./internal/e2e/bench/server
