@@ -45,7 +45,7 @@ func TestASecretIsDecodedLikeAnyFile(t *testing.T) {
 	addUser(w, "PIPED", "WIDE", "PRINTED")
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("kéy\r\n")
 	primetest.Check(t, err)
-	store(w, "PIPED", "\ufeffkéy\r\n").OK()
+	store(w, "PIPED", "\ufeffkéy\r\n\r\n  ").OK()
 	store(w, "WIDE", wide).OK()
 	file := filepath.Join(w.Dir, "key.txt")
 	primetest.Check(t, os.WriteFile(file, []byte(wide), 0o600))

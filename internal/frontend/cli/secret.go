@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -127,6 +128,10 @@ func readSecret(ctx context.Context, prompter *prompter, name string) (string, e
 	// The input may have no end. The host refuses much less than this, and names its limit.
 	const pastAnySecret = 1 << 20
 	data, err := abandonable(ctx, 0, func() ([]byte, error) { return io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), pastAnySecret)) })
+	// An editor may leave blank lines after a key. A value of several lines keeps its own.
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && len(bytes.TrimSpace(data[end:])) == 0 {
+		data = data[:end]
+	}
 	value, hasNewline := strings.CutSuffix(string(data), "\n")
 	if hasNewline {
 		value = strings.TrimSuffix(value, "\r")
