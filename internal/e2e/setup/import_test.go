@@ -124,9 +124,9 @@ func TestADatabaseURLNeedsConsent(t *testing.T) {
 	w.MCP("get", "db").WantExit(3)
 
 	w.MCP("import", "db.json", "--store-secrets", "--json").OK().WantNowhere("hunter")
-	w.MCP("import", "db.json", "--yes", "--store-secrets").OK().WantStdout("looks like a secret").WantNowhere("hunter")
-	primetest.WantContains(t, w.ReadFile(w.SettingsPath()), url)
-	w.MCP("verify", "db").OK()
+	w.MCP("import", "db.json", "--yes", "--store-secrets").OK().WantStdout("MCP_DB_SECRET").WantNowhere("hunter")
+	primetest.WantNone(t, w.ReadFile(w.SettingsPath()), "hunter")
+	primetest.WantEqual(t, "the argument", lastArgs(w, "db", 1), `["`+url+`"]`)
 }
 
 func TestAnExportWorksInAnotherHome(t *testing.T) {

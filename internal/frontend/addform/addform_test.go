@@ -68,7 +68,7 @@ func TestFlagsBecomeFields(t *testing.T) {
 		"x --transport mine --auth theirs --option a=1 --option b:=1": {Type: "mine", Auth: "theirs", Options: json.RawMessage(`{"a":"1","b":1}`)},
 	} {
 		form, err := parse(t, line)
-		if diff := cmp.Diff(Form{Name: "x", Server: want}, form); err != nil || diff != "" {
+		if diff := cmp.Diff(Form{Name: "x", Server: want}, form, cmp.AllowUnexported(Form{})); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", line, err, diff)
 		}
 	}

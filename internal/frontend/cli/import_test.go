@@ -88,7 +88,7 @@ func TestImportAsksOnATerminal(t *testing.T) {
 
 func TestImportAsksAboutSecretsSeparately(t *testing.T) {
 	t.Parallel()
-	for reply, question := range map[string]string{"y": "Add 2 servers and store 1 secret?", "n": "Add 1 server?"} {
+	for reply, question := range map[string]string{"y": "Add 2 servers and store 2 secrets?", "n": "Add 1 server?"} {
 		w := primetest.New(t)
 		writeCursorFile(t, w, map[string]primetest.Fields{
 			"a": {"command": "srv", "env": map[string]string{"API_KEY": "hunter2"}},
