@@ -57,9 +57,6 @@ type Options struct {
 	// FollowChanges lists an open server's tools again as soon as it announces a
 	// change, which keeps its stored listing current.
 	FollowChanges bool
-	// OnListChanged, if not nil, is told when an open server announces that its
-	// resources or prompts have changed. method is the notification's. It must not block.
-	OnListChanged func(connection, method string)
 }
 
 // A Host is safe for concurrent use.
@@ -110,7 +107,7 @@ func New(opts *Options) (*Host, error) {
 		shared: &shared{
 			resolver: resolve.New(s, plugins),
 			gate:     gate.New(s),
-			client:   conn.NewClient(conn.Options{Logger: o.Logger, Shared: o.Shared, FollowChanges: o.FollowChanges, OnListChanged: o.OnListChanged}),
+			client:   conn.NewClient(conn.Options{Logger: o.Logger, Shared: o.Shared, FollowChanges: o.FollowChanges}),
 			log:      o.Logger,
 		},
 	}, nil

@@ -28,13 +28,14 @@ import (
 type Options struct {
 	Logger                hclog.Logger
 	Shared, FollowChanges bool
-	OnListChanged         func(connection, method string)
 }
 
 // A Client is safe for concurrent use.
 type Client struct {
 	Options
 	pool pool.Pool[*Conn]
+	// modern holds the keys of the targets that have turned out to need the modern revision.
+	modern sync.Map
 	// marks holds the lock of each mark by its path, and revealing a turn for each connection.
 	marks, revealing sync.Map
 }

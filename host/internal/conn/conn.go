@@ -3,7 +3,6 @@ package conn
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -126,7 +125,7 @@ func (c *Conn) connectRequest(values resolve.Values) launch.Connect {
 		Elicitation:     c.elicitation,
 		TLS:             t.TLS,
 		Roots:           t.RootDirs(),
-		Client:          json.RawMessage(t.View.Declares),
+		Client:          c.client.declaration(t),
 		Notice:          c.notice,
 		Stderr:          c.stderr,
 	}

@@ -60,10 +60,6 @@ func (c *Conn) notice(method string, params json.RawMessage) {
 	switch method {
 	case methodToolsChanged:
 		c.tools.markChanged()
-	case "notifications/resources/list_changed", "notifications/prompts/list_changed":
-		if c.client.OnListChanged != nil {
-			c.client.OnListChanged(c.target.ID, method)
-		}
 	case methodLog:
 		for _, op := range c.audience.all() {
 			op.log(params)

@@ -129,7 +129,7 @@ func (op *Operation) send(ctx context.Context, method string, params json.RawMes
 		plugin := cmp.Or(op.Target.Auth, op.Target.Headers).Plugin.Name
 		err = pluginError{sdk.Errorf(sdk.Unavailable, "plugin %s gave no credential in that time, and the call has not run", plugin)}
 	}
-	err = ended(ctx, err)
+	err = op.switchRevision(ended(ctx, err), opts)
 	op.expired = timer.stop()
 	if err != nil {
 		return nil, err

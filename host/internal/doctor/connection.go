@@ -92,7 +92,7 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 	result, reach := d.view.Batch.Result(t.ID), describeReach(t)
 	rejected := cause.Code == failure.Credentials
 	if err != nil && !rejected {
-		if fix := reachFix(t, result.LastError); fix != "" {
+		if fix := reachFix(t, result.LastError); fix != "" && (t.IsLocal() || cause.Hint == "") {
 			return stop(reach.Step, err, fix)
 		}
 	}

@@ -33,7 +33,7 @@ func Rank(query string, scopes []Scope, limit int) (matches []Match) {
 			break
 		}
 		scope := &scopes[hit.Set]
-		if tool := scope.Listing.Tools[hit.Tool]; scope.Policy.Allows(tool.Name, tool.Definition) {
+		if tool := scope.Listing.Tools[hit.Tool]; scope.Policy.Allows(tool.Name, tool.Definition) && listings.IsForModels(tool.Definition) {
 			matches = append(matches, Match{scope.Connection, tool.Definition})
 		}
 	}

@@ -30,6 +30,8 @@ type wire struct {
 	http, modern bool
 	// answers declares that the client takes questions.
 	answers bool
+	// declares, if not empty, is its capabilities.
+	declares string
 }
 
 func onEveryWire(t *testing.T, test func(*testing.T, *primetest.World, wire)) {
@@ -107,6 +109,9 @@ func dial(t *testing.T, url string, wire wire) *client {
 }
 
 func (c *client) capabilities() string {
+	if c.declares != "" {
+		return c.declares
+	}
 	if c.answers {
 		return `{"elicitation":{"form":{},"url":{}}}`
 	}

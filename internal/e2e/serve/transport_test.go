@@ -77,7 +77,7 @@ func TestABadLineGetsAnErrorAndTheNextWorks(t *testing.T) {
 		{"hello", "null", "invalid character"},
 		{`[]`, "null", "JSON object"},
 		{`{"id":"bad","method":"ping"}`, `"bad"`, "2.0"},
-		{request(strings.Repeat("[", 2000) + strings.Repeat("]", 2000)), `"bad"`, "depth of 1000"},
+		{request(strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000)), `"bad"`, "10,000 levels"},
 		{request(`"` + strings.Repeat("x", host.MaxMessageBytes) + `"`), `"bad"`, "64 MiB"},
 	} {
 		c.send(0, tc.line)

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/prime-mcp/prime/host"
 )
@@ -14,6 +15,9 @@ var (
 	})
 	Tools = declare("tools", needs{connection}, func(in input) ([]host.Tool, error) {
 		tools, err := in.host.Tools(in.ctx, in.Connection)
+		if in.ForModels {
+			tools = slices.DeleteFunc(tools, func(tool host.Tool) bool { return !tool.IsForModels() })
+		}
 		if in.Brief {
 			tools = signatures(tools)
 		}

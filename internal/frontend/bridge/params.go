@@ -17,6 +17,7 @@ type Params struct {
 	File       string          `json:"file,omitempty"`
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
 	Brief      bool            `json:"brief,omitempty"`
+	ForModels  bool            `json:"forModels,omitempty"`
 	Cached     bool            `json:"cached,omitempty"`
 	Wait       bool            `json:"wait,omitempty"`
 

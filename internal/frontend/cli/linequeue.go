@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -79,4 +82,34 @@ func (q *lineQueue) stop() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.stopped = true
+}
+
+// queueStderr sends all that the program writes to stderr through a queue, for a
+// server whose client may never read that. finish gives the last lines a moment.
+func queueStderr() (finish func() error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return func() error { return nil }
+	}
+	stderr, drained := os.Stderr, make(chan struct{})
+	queue := &lineQueue{write: func(text string) { fmt.Fprint(stderr, text) }}
+	os.Stderr = w
+	go func() {
+		defer close(drained)
+		for lines := bufio.NewReader(r); ; {
+			line, err := lines.ReadString('\n')
+			if err != nil {
+				return
+			}
+			queue.add(strings.TrimSuffix(line, "\n"))
+		}
+	}()
+	return func() error {
+		_ = w.Close()
+		<-drained
+		ended, end := context.WithCancel(context.Background())
+		end()
+		queue.flush(ended)
+		return nil
+	}
 }

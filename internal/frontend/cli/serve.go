@@ -69,6 +69,9 @@ func runServe(inv *invocation) error {
 	if err != nil {
 		return err
 	}
+	if !inv.flags.IsSet("setup") && !inv.status.tty {
+		inv.cleanup.add(queueStderr())
+	}
 	h, err := inv.hosts.open(host.Options{Shared: true, FollowChanges: true})
 	if err != nil {
 		return err

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
+	"path"
+	"slices"
 	"time"
 
 	"github.com/prime-mcp/prime/internal/contract/fault"
@@ -85,6 +88,11 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	default:
 		return nil
 	}
+	if !couldBeEndpoint(req.URL, via[0].URL) {
+		e := WebPageError(req.URL)
+		e.Message, e.MaybeExecuted = e.Message+", "+why, req.Response.StatusCode == http.StatusSeeOther
+		return e
+	}
 	suggested := *req.URL
 	if via[0].URL.Scheme == "https" {
 		// A server behind a TLS terminator does not know that it is on https.
@@ -95,5 +103,21 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 		Message:       fmt.Sprintf("the server redirects to %s, %s", Display(req.URL), why),
 		Hint:          fmt.Sprintf("If you trust it, set the server's URL to %s.", Display(&suggested)),
 		MaybeExecuted: req.Response.StatusCode == http.StatusSeeOther,
+	}
+}
+
+// couldBeEndpoint tells a server that has moved from a page, by its path alone:
+// another origin cannot be asked.
+func couldBeEndpoint(to, from *url.URL) bool {
+	last := path.Base(to.Path)
+	return last == path.Base(from.Path) || slices.Contains([]string{"mcp", "sse"}, last)
+}
+
+// WebPageError describes a redirect to a page, whose address is no use as a server's.
+func WebPageError(page *url.URL) *fault.Error {
+	return &fault.Error{
+		Kind:    fault.Unavailable,
+		Message: "the URL redirects to what looks like a web page, " + Display(page),
+		Hint:    "If that is a sign-in page, ask whoever runs the server for its MCP URL, or for a key to send as a header.",
 	}
 }

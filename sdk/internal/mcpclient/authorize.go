@@ -80,6 +80,11 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 			mayRenew = false
 			discard(resp)
+		case req.Response != nil && mediaType(resp) == "text/html" && resp.Header.Get("Location") == "":
+			discard(resp)
+			page := httpclient.WebPageError(req.URL)
+			page.MaybeExecuted = req.Method == http.MethodPost // A gateway's error page looks the same.
+			return nil, page
 		case resp.StatusCode == http.StatusTooManyRequests:
 			delay := retryAfter(resp, time.Second<<waits)
 			waits++

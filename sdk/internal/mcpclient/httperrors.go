@@ -58,6 +58,13 @@ var sessionTrouble = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(invalid|unknown|expired|no valid|missing|no such)[\w -]{0,12}session|session([ _-]?id)?( is| has| was)? (not found|expired|invalid|unknown|terminated)|server not initialized`)
 })
 
+// hasHadItsSession reports whether initialize was refused as the TypeScript and Python
+// SDKs do when a server has made one transport for all its clients.
+func hasHadItsSession(body string) bool {
+	return slices.ContainsFunc([]string{"Server already initialized", "Already connected to a transport", "Session not found", "Session has been terminated"},
+		func(words string) bool { return strings.Contains(body, words) })
+}
+
 // statusError consumes resp and says what its status means for the request.
 func statusError(resp *http.Response) *httpError {
 	defer resp.Body.Close()

@@ -83,6 +83,9 @@ func (l *httpLink) explainRefusal(ctx context.Context, r *request, refusal *http
 	if rpc != nil {
 		l.peer.session.trace(false, &jsonrpc.Response{ID: r.ID, Error: rpc}, r.call)
 	}
+	if r.Method == methodInitialize && hasHadItsSession(e.Detail) {
+		e.Hint = `The server takes one session in its life, and has had it. Restart it, and run "prime mcp set NAME --keep-alive" so that commands share that session.`
+	}
 	if refusal.mayBeLostSession && r.Method != methodPing && l.refusesPing(ctx) {
 		// The session is gone. That does not prove that it was gone before r came,
 		// which matters unless r only lists.

@@ -81,7 +81,7 @@ async def list_tools(
     """
     if raw and brief:
         raise ValueError("choose one of raw and brief")
-    tools = await _list("tools", server, brief=bool(brief))
+    tools = await _list("tools", server, brief=bool(brief), forModels=True)
     return tools if raw or brief else [_shapes.tool_row(tool) for tool in tools]
 
 
