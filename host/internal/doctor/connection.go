@@ -91,8 +91,10 @@ func (d *doctor) checkConnection(ctx context.Context, s subject) (checks []Check
 
 	result, reach := d.view.Batch.Result(t.ID), describeReach(t)
 	rejected := cause.Code == failure.Credentials
-	if err != nil && !rejected {
-		if fix := reachFix(t, result.LastError); fix != "" && (t.IsLocal() || cause.Hint == "") {
+	// A transport that has heard from the server knows a better cure than the address.
+	hasOwnCure := !t.IsLocal() && cause.Hint != "" && cause.Remedy == nil
+	if err != nil && !rejected && !hasOwnCure {
+		if fix := reachFix(t, result.LastError); fix != "" {
 			return stop(reach.Step, err, fix)
 		}
 	}

@@ -37,7 +37,7 @@ func TestACallThatNeedsTheModernRevisionGetsIt(t *testing.T) {
 	t.Parallel()
 	w := primetest.New(t)
 	db := w.AddStdio("db", testserver.Script{})
-	w.MCP("call", "db", "rpc_error", `{"code":-32021,"message":"needs tasks"}`).WantStderr("needs tasks")
+	w.MCP("call", "db", "rpc_error", "--args", `{"code":-32021,"message":"needs tasks"}`).WantStderr("needs tasks")
 	db.WantCount("initialize", 1)
 	db.WantCount("server/discover", 1)
 	db.WantCount("tools/call", 2)
