@@ -106,9 +106,11 @@ func Replaceable(path string, info fs.FileInfo) (target string, ok bool) {
 	return target, err == nil && info.Sys().(*syscall.Stat_t).Nlink == 1 && owner(info) == os.Geteuid()
 }
 
-// FileIdentity tells one file from another, and from its own earlier content, without reading it.
+// FileIdentity tells a running program's file from any other without reading it. While
+// it runs, its inode is neither reused nor written. Its time is left out, as "go build"
+// and "touch" change that alone.
 func FileIdentity(info fs.FileInfo) string {
-	return fmt.Sprintf("%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano())
+	return fmt.Sprintf("%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.Size())
 }
 
 // A Stamp identifies one state of a file. It uses the time of the last status

@@ -124,6 +124,26 @@ func TestAnUpgradeIsReportedAsALoss(t *testing.T) {
 	w.wantCount(1).WantStderr(lostState)
 }
 
+func TestTouchingTheProgramIsNoUpgrade(t *testing.T) {
+	w := newWorld(t)
+	program := w.installCopy()
+	run := func(args ...string) primetest.Result { return w.StartCommand(w.Program(program, args...)).Wait().OK() }
+	run("mcp", "call", "db", "peek")
+	primetest.Check(t, os.Chtimes(program, time.Time{}, time.Now().Add(time.Hour)))
+	run("mcp", "call", "db", "peek").WantStdout(`"count":2`)
+	run("mcp", "session", "stop").WantStdout("has stopped")
+}
+
+func TestAModelIsToldOfALossInTheResult(t *testing.T) {
+	w := newWorld(t)
+	client := w.serve()
+	for range 2 {
+		primetest.WantNone(t, client.peek(), lostState)
+		w.MCP("session", "restart", "db").OK()
+		primetest.WantContains(t, client.peek(), `"count":1`, lostState)
+	}
+}
+
 func (w *world) installCopy() string {
 	program := filepath.Join(w.Home, "prime")
 	// Another process writes it, so that no child of this one can be holding it open.
