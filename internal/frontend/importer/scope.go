@@ -153,6 +153,7 @@ func (p *part) variablesOf(ctx context.Context, server string, d *draft) (names 
 func standsFor(saved, wanted host.Server) bool {
 	asksAsMuch := (saved.AskWrites || !wanted.AskWrites) && !slices.ContainsFunc(wanted.AskTools, func(tool string) bool { return !covers(saved.AskTools, tool) })
 	essence := func(s host.Server) string {
+		s.Type = s.TransportPlugin()
 		s.StartupTimeoutMs, s.CallTimeoutMs, s.KeepAlive, s.ProtocolVersion = 0, 0, false, ""
 		s.AskTools, s.AskWrites, s.ReadOnlyTools, s.Pinned, s.LogArguments = nil, false, nil, false, false
 		text, _ := plainjson.Marshal(s)
