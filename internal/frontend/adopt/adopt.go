@@ -48,7 +48,10 @@ func Prepare(ctx context.Context, h *host.Host, known []clients.Client, program 
 			f.Entries = append(f.Entries, newEntry(e))
 		}
 		if len(f.entries(Ready)) > 0 {
-			f.leaveAlone(f.read.CheckWritable())
+			// Import reads more than a client does, such as a fenced block of Markdown.
+			f.text = f.read.Text
+			_, err := f.entryAt(nil)
+			f.leaveAlone(cmp.Or(err, f.read.CheckWritable()))
 		}
 		a.Files = append(a.Files, f)
 	}
@@ -150,10 +153,7 @@ func (a *adoption) verify(ctx context.Context) error {
 // edit points the file's entries that are ready at prime, in memory.
 func (a *adoption) edit(f *File) (records []record) {
 	client, _ := clients.Find(f.Client)
-	for i, e := range f.entries(Ready) {
-		if i == 0 {
-			f.text = f.read.Text
-		}
+	for _, e := range f.entries(Ready) {
 		before, err := f.entryAt(e.at)
 		if err != nil {
 			f.leaveAlone(err)

@@ -43,7 +43,7 @@ func yamlError(err error) error {
 	if _, err := fmt.Sscanf(place, "%d:", &line); err != nil {
 		return errors.New("not valid YAML")
 	}
-	return fmt.Errorf("line %d: not valid YAML with a mapping at the top", line)
+	return fmt.Errorf("line %d: not valid YAML, or not names with values", line)
 }
 
 // keepSpelling makes text of the names, and of the values that decoding would

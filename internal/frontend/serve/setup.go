@@ -108,6 +108,9 @@ func (s *Server) Setup(ctx context.Context, opts SetupOptions) (*Setup, error) {
 
 	if opts.Address != "" {
 		args = append(args, "--listen", opts.Address, "--token-env-var", opts.TokenVariable)
+		for _, origin := range s.opts.Origins {
+			args = append(args, "--allow-origin", origin)
+		}
 		setup.setEntry(c, c.HTTPEntry(URL(opts.Address), opts.TokenVariable))
 		setup.notef("Keep the server running with: %s", termtext.ShellJoin(args...))
 		setup.notef("%s needs the token too, from %s.", c.Name, opts.TokenVariable)
