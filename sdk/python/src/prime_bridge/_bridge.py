@@ -74,7 +74,8 @@ class Bridge:
         self._hello_by = time.monotonic() + HELLO_SECONDS
         self._greeted = False
         self._end: str | None = None
-        hello = {"protocol": PROTOCOL, "caller": {"client": "python", "instance": os.urandom(16).hex()}}
+        caller = {"client": "python", "instance": os.urandom(16).hex()}
+        hello = {"protocol": PROTOCOL, "caller": caller}
         self.send({"id": 0, "method": "hello", "params": hello})
 
     def usable(self) -> bool:
