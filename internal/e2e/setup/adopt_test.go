@@ -299,7 +299,7 @@ func TestKeysLeaveHeadersAndArgumentsAndVariablesStillArrive(t *testing.T) {
 	for range 2 {
 		w.MCP("adopt", "--yes").OK().WantStdout("Adopted 2 servers").WantNowhere("planted-", "in prime)")
 		primetest.WantNone(t, w.ReadFile(codex.in(w))+w.ReadFile(w.SettingsPath()), "planted-")
-		primetest.WantContains(t, w.ReadFile(codex.in(w)), "disabled_tools = ['write']", `env_vars = ["REGION"`)
+		primetest.WantContains(t, w.ReadFile(codex.in(w)), "disabled_tools = ['write']", "env_vars = ['REGION']")
 		primetest.WantEqual(t, "the header", w.Report("web").Headers["Authorization"], "Bearer planted-token")
 		primetest.WantContains(t, quoted(reportThrough(t, w, codex.entry(t, w))), "planted-password", `"REGION":"north"`)
 		w.MCP("adopt", "--undo", "--yes").OK()

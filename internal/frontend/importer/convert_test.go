@@ -73,15 +73,15 @@ func TestEntriesAreConverted(t *testing.T) {
 		},
 		"a sandbox": {
 			cursorFile, `{"command": "srv", "sandboxEnabled": true}`,
-			`{"type": "stdio", "command": "srv", "sandbox": {"network": false}}`, `sandbox`,
+			`{"command": "srv", "sandbox": {"network": false}}`, `sandbox`,
 		},
 		"a sandbox that denies part of a grant": {
 			cursorFile, `{"command": "srv", "sandboxEnabled": true, "sandbox": {"filesystem": {"allowWrite": ["${workspaceFolder}"], "denyRead": [".env"]}}}`,
-			`{"type": "stdio", "command": "srv", "enabled": false, "sandbox": {"write": ["."], "network": false}}`, `saved disabled`,
+			`{"command": "srv", "enabled": false, "sandbox": {"write": ["."], "network": false}}`, `saved disabled`,
 		},
 		"prime's own sandbox": {
 			cursorFile, `{"command": "srv", "sandbox": {"read": ["."], "network": false}}`,
-			`{"type": "stdio", "command": "srv", "sandbox": {"read": ["."], "network": false}}`, ``,
+			`{"command": "srv", "sandbox": {"read": ["."], "network": false}}`, ``,
 		},
 		"Zed's older command": {
 			".config/zed/settings.json", `{"command": {"path": "srv", "args": ["a"], "env": {"A": "b"}}, "settings": {}, "timeout": 90}`,
@@ -170,7 +170,7 @@ func TestEntriesAreConverted(t *testing.T) {
 		"a default in the url": {
 			".claude.json", `{"type": "streamable-http", "url": "${UNSET_BASE:-https://a.test}/mcp"}`, `{"type": "http", "url": "https://a.test/mcp"}`, "UNSET_BASE is unset",
 		},
-		"sse by type":     {cursorFile, `{"type": "sse", "url": "https://a.test/e"}`, `{"type": "sse", "url": "https://a.test/e"}`, "Prime Agent"},
+		"sse by type":     {cursorFile, `{"type": "sse", "url": "https://a.test/e"}`, `{"type": "sse", "url": "https://a.test/e"}`, ""},
 		"sse by its path": {geminiFile, `{"url": "https://a.test/sse"}`, `{"type": "sse", "url": "https://a.test/sse"}`, ""},
 		"Gemini's url":    {geminiFile, `{"url": "https://a.test/mcp"}`, `{"type": "http", "url": "https://a.test/mcp"}`, "older SSE"},
 		"httpUrl":         {geminiFile, `{"httpUrl": "https://a.test/sse"}`, `{"type": "http", "url": "https://a.test/sse"}`, ""},

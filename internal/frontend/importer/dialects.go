@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -53,21 +54,21 @@ func (d *draft) timeoutIsInSeconds(timeout float64) bool {
 // followWorkspace makes a user-wide server that names the open project run in its
 // caller's. The placeholder has become ".", which then means the same.
 func (d *draft) followWorkspace() {
-	namesWorkspace := func(value gjson.Result) bool {
-		return slices.ContainsFunc([]string{"workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR"}, func(name string) bool {
-			return strings.Contains(value.Raw, "{"+name)
+	var naming []string
+	for name, value := range d.fields.ForEach {
+		namesWorkspace := slices.ContainsFunc([]string{"workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR"}, func(placeholder string) bool {
+			return strings.Contains(value.Raw, "{"+placeholder)
 		})
+		if namesWorkspace && name.Str != "sandbox" { // There "." is the project, wherever the server runs.
+			naming = append(naming, name.Str)
+		}
 	}
-	if !d.userLevel || d.project != "" || d.literal || d.server.Command == "" || !namesWorkspace(d.fields) {
+	if !d.userLevel || d.project != "" || d.literal || d.server.Command == "" || len(naming) == 0 {
 		return
 	}
-	if d.server.Cwd == "" {
-		d.server.Cwd = "."
-	}
-	for name, value := range d.fields.ForEach {
-		if name.Str != "cwd" && namesWorkspace(value) && d.server.Cwd != "." {
-			d.refuse("it names the open project, and runs in another directory", addByHand())
-		}
+	d.server.Cwd = cmp.Or(d.server.Cwd, ".")
+	if d.server.Cwd != "." && !slices.Equal(naming, []string{"cwd"}) {
+		d.refuse("it names the open project, and runs in another directory", addByHand())
 	}
 }
 
