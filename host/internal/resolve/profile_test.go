@@ -21,7 +21,7 @@ func TestWhichProfileApplies(t *testing.T) {
 		{dir: "work/inner/a", want: "inner"},
 		{dir: "work", variable: "named", want: "named"},
 		{dir: "work", variable: "named", chosen: "inner", want: "inner"},
-		{dir: "work", variable: "wrok", want: `there is no profile "wrok"`},
+		{dir: "work", variable: "worc", want: `there is no profile "worc"`},
 	} {
 		v := viewOf(t, map[string]string{"mcp-host/profiles.json": profiles}, ProfileVariable+"="+test.variable)
 		v.Dir, v.Profile = filepath.Join(root, test.dir), test.chosen

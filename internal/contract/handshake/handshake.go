@@ -10,7 +10,7 @@ import (
 
 const (
 	// Release is the release of prime.
-	Release = "0.2.0"
+	Release = "0.3.0"
 	// Version is the major version of the contract.
 	Version = 1
 	// MaxMessageBytes bounds one MCP message on every hop.

@@ -20,6 +20,8 @@ type Form struct {
 	Name   string
 	Server host.Server
 	Force  bool
+	// Scope is where it belongs. Save it with the host that [InScope] gives.
+	Scope string
 	// Caution and Note are what the catalog says of the service. Show them before saving.
 	Caution, Note string
 	// Notes point out likely mistakes in what the person gave.

@@ -77,7 +77,7 @@ func TestFlagsBecomeFields(t *testing.T) {
 func TestLikelyMistakesInACommandAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		"x localhost:3000/mcp":                    "must begin with http://",
-		"x --scope project -- run":                "can only be user",
+		"x --scope team -- run":                   "takes user or project",
 		"x -- docker run -e TOKEN image":          "--env TOKEN",
 		"x -- run '--key=${KEY}'":                 "does not expand ${KEY}",
 		"x --env T -- docker run -e T -e A=b img": "",

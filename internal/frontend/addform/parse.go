@@ -110,6 +110,9 @@ func Read(h *host.Host, line argv.Line) (form Form, err error) {
 	if err := checkWords(line); err != nil {
 		return form, err
 	}
+	if h, err = InScope(h, line.String("scope")); err != nil {
+		return form, err
+	}
 	change, err := readFields(line.Context)
 	if err != nil {
 		return form, err
@@ -126,6 +129,7 @@ func Read(h *host.Host, line argv.Line) (form Form, err error) {
 		return form, err
 	}
 	form.Name, form.Force, form.Yes = line.Args[0], line.Bool("force"), line.Bool("yes")
+	form.Scope = line.String("scope")
 	if form.Notes, err = change.CheckVariables(h, form.Name); err != nil {
 		return form, err
 	}

@@ -10,20 +10,12 @@ import (
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 	"github.com/prime-mcp/prime/internal/base/tilde"
+	"github.com/prime-mcp/prime/internal/frontend/addform"
 )
 
-// useScope makes the command's host the one that --scope names. Other clients
-// call a project's scope "local" if it is not shared through the repository.
+// useScope makes the command's host the one that --scope names.
 func (inv *invocation) useScope() (err error) {
-	switch inv.flags.String("scope") {
-	case "":
-	case "user":
-		inv.host = inv.host.InUserScope()
-	case "project", "local":
-		inv.host, err = inv.host.InProject()
-	default:
-		err = usagef("--scope takes user or project")
-	}
+	inv.host, err = addform.InScope(inv.host, inv.flags.String("scope"))
 	return err
 }
 

@@ -160,7 +160,11 @@ func (s *screen) setUp(service host.Service) {
 
 // reviewServer shows what would be saved, and asks.
 func (s *screen) reviewServer(added addform.Form) error {
-	notes, err := s.host.AddServer(s.ctx, added.Name, added.Server, &host.AddOptions{Force: added.Force, DryRun: true})
+	h, err := addform.InScope(s.host, added.Scope)
+	if err != nil {
+		return err
+	}
+	notes, err := h.AddServer(s.ctx, added.Name, added.Server, &host.AddOptions{Force: added.Force, DryRun: true})
 	if err != nil {
 		return err
 	}
@@ -175,8 +179,8 @@ func (s *screen) reviewServer(added addform.Form) error {
 		out.notes(notes)
 	}
 	actions := []action{
-		{"Save and connect", func() { s.save(added, true) }},
-		{"Save only", func() { s.save(added, false) }},
+		{"Save and connect", func() { s.save(h, added, true) }},
+		{"Save only", func() { s.save(h, added, false) }},
 	}
 	title := "Add " + added.Name + "?"
 	if added.Command != "" {
@@ -187,10 +191,10 @@ func (s *screen) reviewServer(added addform.Form) error {
 	return nil
 }
 
-func (s *screen) save(added addform.Form, connect bool) {
+func (s *screen) save(h *host.Host, added addform.Form, connect bool) {
 	s.start("Add "+added.Name, "Saving", func(ctx context.Context, _ *task) outcome {
-		_, err := added.Save(ctx, s.host)
-		return outcome{err: err, retry: func() { s.save(added, connect) }, success: "Added " + added.Name + ".", next: func() {
+		_, err := added.Save(ctx, h)
+		return outcome{err: err, retry: func() { s.save(h, added, connect) }, success: "Added " + added.Name + ".", next: func() {
 			s.list.reveal(added.Name)
 			if connect {
 				s.connect(added.Name)

@@ -134,3 +134,9 @@ func TestACatalogsCommandMustBeReadToItsEnd(t *testing.T) {
 	term.choose("Save only").See("✓ Added birch.", "○ Verifying")
 	server.WantCount(testserver.Started, 0)
 }
+
+func TestAServerCanBeAddedToTheProject(t *testing.T) {
+	w := newWorld(t)
+	open(t, w, "mcp").Press("\x0e", "yard --scope project -- yard-server", enter).See("Add yard?").choose("Save only").See("✓ Added yard.")
+	w.MCP("get", "yard", "--json").OK().WantStdout(`"project"`)
+}
