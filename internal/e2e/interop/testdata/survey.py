@@ -22,7 +22,8 @@ async def roots(_context: Any) -> types.ListRootsResult:
 
 async def main() -> None:
     server = StdioServerParameters(command=sys.argv[1], args=sys.argv[2:], env=dict(os.environ))
-    async with Client(server, mode="legacy", elicitation_callback=answer, list_roots_callback=roots) as client:
+    client = Client(server, mode="legacy", elicitation_callback=answer, list_roots_callback=roots)
+    async with client:
         print(client.server_info, client.server_capabilities, client.instructions)
         resources = await client.list_resources()
         for result in [
