@@ -136,6 +136,12 @@ func servicePage(view *resolve.View, query ServiceQuery) (*ServicePage, error) {
 	if err != nil {
 		return nil, err
 	}
+	profile, err := view.ActiveProfile()
+	if err != nil {
+		return nil, err
+	}
+	// A service that the profile hides could not be connected.
+	services = slices.DeleteFunc(services, func(s Service) bool { return len(s.Accounts) == 0 && !profile.Shows(s.ID) })
 	if query.Status != "" {
 		services = slices.DeleteFunc(services, func(s Service) bool { return s.Status != query.Status })
 	}

@@ -48,6 +48,17 @@ func (d *doctor) checkScope() (checks []Check) {
 	if err != nil {
 		return append(checks, failed(profileStep, err, "Fix that file, or move it away."))
 	}
+	profiles, _ := v.Profiles() // The active one was found among them.
+	for _, p := range profiles {
+		for _, dir := range p.MissingDirs() {
+			checks = append(checks, Check{
+				Step:    profileStep,
+				Verdict: Warning,
+				Detail:  fmt.Sprintf("%s has moved or gone, so the profile %s guards nothing there", dir, p.Name),
+				Fix:     fmt.Sprintf(`Run "%s" with its directories as they are now.`, program.Command("profile", "set", p.Name, "--dir", "DIR")),
+			})
+		}
+	}
 	if profile.Name != "" {
 		all := slices.Compact(slices.Sorted(slices.Values(append(users, own...))))
 		checks = append(checks, passed(profileStep, profile.Name+hiding(slices.DeleteFunc(all, profile.Shows))))
@@ -65,14 +76,15 @@ func hiding(ids []string) string {
 // describeChanges notes how a server that has just been listed differs from what
 // was accepted. Only a change that is held back is worth a warning.
 func (d *doctor) describeChanges(t *resolve.Target) string {
+	if _, err := t.Policy.Baseline(); err != nil {
+		d.warn(t.ID + ": " + err.Error())
+		return ""
+	}
 	listing := new(listings.Cache).Load(t)
 	if listing == nil {
 		return ""
 	}
-	changes, err := t.Policy.Changes(listing.Offer())
-	if err != nil {
-		d.warn(t.ID + ": " + err.Error())
-	}
+	changes, _ := t.Policy.Changes(listing.Offer()) // Only the baseline can fail.
 	if len(changes) == 0 {
 		return ""
 	}

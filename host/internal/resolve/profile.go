@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/internal/base/program"
@@ -55,6 +57,11 @@ func (p *Profile) EntryFor(id string) Entry {
 
 // Validate refuses a rule that could not be applied.
 func (p *Profile) Validate() error {
+	for _, rule := range slices.Concat(p.Only, p.Except) {
+		if strings.Contains(rule, ",") {
+			return fmt.Errorf("%q must be written as one item for each connection", rule)
+		}
+	}
 	for _, rule := range p.DisabledTools {
 		if connection, tool, _ := strings.Cut(rule, "/"); connection == "" || tool == "" {
 			return fmt.Errorf("the disabled tool %q must be written as CONNECTION/TOOL", rule)
@@ -64,6 +71,9 @@ func (p *Profile) Validate() error {
 		if !filepath.IsAbs(expandHome(dir)) {
 			return fmt.Errorf("the directory %q must be an absolute path, or begin with ~/", dir)
 		}
+		if strings.Contains(dir, "*") {
+			return fmt.Errorf("the directory %q cannot be a pattern; a profile also applies below its directory", dir)
+		}
 	}
 	return nil
 }
@@ -71,6 +81,11 @@ func (p *Profile) Validate() error {
 // Covers reports whether dir, a real path, is one of the profile's directories.
 func (p *Profile) Covers(dir string) bool {
 	return slices.ContainsFunc(p.Dirs, func(own string) bool { return RealPath(filepath.Clean(expandHome(own))) == dir })
+}
+
+// MissingDirs returns those of the profile's directories that have moved or gone.
+func (p *Profile) MissingDirs() []string {
+	return slices.DeleteFunc(slices.Clone(p.Dirs), func(dir string) bool { return exists(expandHome(dir)) })
 }
 
 // ParseProfiles reads profiles.json. A member that it does not know is an error,
@@ -83,6 +98,13 @@ func ParseProfiles(doc *jsonfile.Document) ([]Profile, error) {
 	}
 	if !doc.IsObjectOrAbsent(ProfilesKey) {
 		return nil, fmt.Errorf("%s must be a JSON object", ProfilesKey)
+	}
+	seen := map[string]bool{}
+	for name := range gjson.ParseBytes(doc.Get(ProfilesKey)).ForEach {
+		if seen[name.Str] {
+			return nil, fmt.Errorf("the profile %s is there twice", name.Str)
+		}
+		seen[name.Str] = true
 	}
 	profiles := []Profile{}
 	for _, name := range slices.Sorted(slices.Values(doc.Keys(ProfilesKey))) {
@@ -117,8 +139,8 @@ func (v *View) Profiles() ([]Profile, error) {
 		parsed = &parsedProfiles{doc: doc}
 		parsed.profiles, err = ParseProfiles(doc)
 		// A blank file reads as an empty one, but here it would lift every guard.
-		if _, statErr := os.Stat(v.Store.Profiles.Path); statErr == nil && len(doc.Keys()) == 0 {
-			err = errors.New("the file is empty")
+		if _, statErr := os.Lstat(v.Store.Profiles.Path); statErr == nil && len(doc.Keys()) == 0 {
+			err = errors.New("the file is empty, or is a link to nothing")
 		}
 		if err != nil {
 			parsed.err = failure.New(failure.InvalidSettings, "%s: %v", v.Store.Profiles.Path, err).

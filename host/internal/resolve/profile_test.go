@@ -68,6 +68,7 @@ func TestADamagedProfileOffersNothing(t *testing.T) {
 	for _, content := range []string{
 		``, `{`, `[]`, `{"profiles":[]}`, `{"profile":{}}`, `{"version":2}`, `{"profiles":{"p":[]}}`, `{"profiles":{"p":{"only":"db"}}}`,
 		`{"profiles":{"p":{"read_only":true}}}`, `{"profiles":{"p":{"disabledTools":["write"]}}}`, `{"profiles":{"p":{"dirs":["work"]}}}`,
+		`{"profiles":{"p":{"except":["db,mail"]}}}`, `{"profiles":{"p":{"dirs":["~/work/*"]}}}`, `{"profiles":{"p":{"readOnly":true},"p":{}}}`,
 	} {
 		v := viewOf(t, map[string]string{"settings.json": `{"mcpServers":{"db":{"command":"x"}}}`, "mcp-host/profiles.json": content})
 		if _, err := v.Find("db"); err == nil || !strings.Contains(err.Error(), "profiles.json") {

@@ -68,9 +68,13 @@ func (v *View) Find(id string) (*Target, error) {
 		return t, err
 	}
 	known, _ := v.VisibleIDs()
+	known = append(known, v.serviceIDs()...)
+	if profile, err := v.ActiveProfile(); err == nil {
+		known = slices.DeleteFunc(known, func(id string) bool { return !profile.Shows(id) })
+	}
 	return nil, failure.New(failure.NotFound, "there is no connection %q", id).
 		WithHint(`Run "%s" to see yours, or "%s" to find a service.`, program.Command("list"), program.Command("catalog")).
-		Suggest(id, append(known, v.serviceIDs()...))
+		Suggest(id, known)
 }
 
 // Usable is Find for a connection that an operation may go ahead on.

@@ -3,6 +3,7 @@ package resolve
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,13 @@ func (v *View) parsedSettings() (*parsedSettings, error) {
 	doc, err := v.Files.Read(v.Store.Settings)
 	if err != nil {
 		return nil, err
+	}
+	if v.Owner != "" && len(doc.Keys()) == 0 {
+		// An emptied file would put the user's servers in the place of the project's.
+		if info, err := os.Stat(v.Store.Settings.Path); err == nil && info.Size() == 0 {
+			return nil, failure.New(failure.InvalidSettings, "%s: the file is empty", v.Store.Settings.Path).
+				WithRemedy(failure.EditSettings, "Restore that file, or delete it to have no servers in this project.")
+		}
 	}
 	parsed := v.settings.Load()
 	if parsed == nil || parsed.doc != doc {

@@ -103,3 +103,23 @@ func TestALogThatCannotBeWrittenStopsNoCall(t *testing.T) {
 	w.WriteFile(filepath.Join(w.AgentDir, "mcp-host", "log"), "in the way")
 	w.MCP("call", "db", "echo").OK().WantStderr("cannot write the call log")
 }
+
+func TestAnEmptiedFileLiftsNoGuard(t *testing.T) {
+	w := newWorld(t)
+	users := w.AddStdio("db", testserver.Script{}, primetest.Fields{"pinned": true})
+	w.MCP("tools", "db").OK()
+	leave := inProject(w, "shop")
+	addToProject(w, "shop-key")
+	settings := w.WriteFile(onlyFile(t, w, "projects/*/settings.json"), "")
+	w.MCP("call", "db", "write").WantExit(2).WantStderr(settings)
+	leave()
+	primetest.Check(t, os.Remove(settings))
+
+	w.WriteFile(onlyFile(t, w, "reviews/db.json"), "")
+	w.MCP("doctor", "db").WantStdout("cannot read the reviewed tools")
+
+	profiles := filepath.Join(w.AgentDir, "mcp-host", "profiles.json")
+	primetest.Check(t, os.Symlink("moved.json", profiles))
+	w.MCP("call", "db", "write").WantExit(2).WantStderr(profiles)
+	users.WantCount("tools/call", 0)
+}

@@ -99,3 +99,39 @@ func TestACallerOfTheBridgeCannotShedItsProfile(t *testing.T) {
 	primetest.Eventually(t, "the last reply", func() bool { return strings.Contains(bridge.Stdout(), `"id":3`) })
 	primetest.WantContains(t, bridge.Stdout(), "cannot be changed", `"id":3,"result":[]`)
 }
+
+func TestACallerOfTheBridgeGetsTheProfileOfTheDirectoryThatItEnters(t *testing.T) {
+	w := newWorld(t)
+	w.AddStdio("db", testserver.Script{})
+	w.MCP("profile", "set", "wide", "--dir", w.Dir).OK()
+	leave := inProject(w, "shop")
+	shop := w.Dir
+	leave()
+	w.MCP("profile", "set", "narrow", "--except", "db", "--dir", shop).OK()
+	for chosen, want := range map[string]string{"": `"result":[]`, "wide": `"connectionId":"db"`} {
+		cmd := w.Command("mcp", "bridge")
+		in, err := cmd.StdinPipe()
+		primetest.Check(t, err)
+		bridge := w.StartCommand(cmd)
+		fmt.Fprintf(in, `{"id":0,"method":"hello","params":{"protocol":1,"caller":{"profile":%q}}}
+{"id":1,"method":"caller","params":{"dir":%q}}
+{"id":2,"method":"connections"}
+`, chosen, shop)
+		primetest.Eventually(t, "the last reply", func() bool { return strings.Contains(bridge.Stdout(), `"id":2`) })
+		primetest.WantContains(t, bridge.Stdout(), want)
+	}
+}
+
+func TestAServiceThatTheProfileHidesIsNotOffered(t *testing.T) {
+	w := newWorld(t)
+	w.MCP("profile", "set", "work", "--except", "linear").OK()
+	w.MCP("catalog", "linear", "--json").OK().WantStdout(`"linear"`)
+	w.MCP("catalog", "linear", "--json", "--profile", "work").WantNowhere(`"linear"`)
+	w.MCP("get", "linear", "--profile", "work").WantExit(3).WantNowhere(`mean "linear"`)
+}
+
+func TestDoctorReportsAProfileWhoseDirectoryIsGone(t *testing.T) {
+	w := newWorld(t)
+	w.MCP("profile", "set", "work", "--dir", filepath.Join(w.Home, "gone")).OK()
+	w.MCP("doctor").OK().WantStdout("gone has moved or gone")
+}

@@ -73,6 +73,27 @@ func TestARootChoosesTheProjectAndWidensNoProfile(t *testing.T) {
 	c.wantFailure("barred__echo", `{}`, "did not run")
 }
 
+func TestTheProfileOfTheLatestRootApplies(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	db, guarded := w.AddHTTP("db", testserver.Script{}), t.TempDir()
+	w.MCP("profile", "set", "wide", "--dir", w.Dir).OK()
+	w.MCP("profile", "set", "narrow", "--disabled-tools", "db/write", "--dir", guarded).OK()
+
+	c := connect(t, w, wire{declares: `{"roots":{}}`})
+	answerRoots(c, guarded)
+	c.wantFailure("db__write", `{}`, "the profile narrow")
+
+	c = connect(t, w, wire{declares: `{"roots":{}}`})
+	answerRoots(c, w.Dir)
+	awaitListed(c, "tools/list", `"db__write"`)
+	c.send(0, `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
+	id := c.start("tools/call", `"name":"db__write","arguments":{}`)
+	answerRoots(c, guarded)
+	primetest.WantContains(t, c.reply(id).Raw, "the profile narrow")
+	db.WantCount(testserver.Write, 0)
+}
+
 func TestOnlyTrueApprovesACall(t *testing.T) {
 	onEveryWire(t, func(t *testing.T, w *primetest.World, wire wire) {
 		db := w.AddStdio("db", testserver.Script{Era: testserver.Legacy}, primetest.Fields{"askTools": []string{"write"}})

@@ -71,6 +71,8 @@ type conn struct {
 	lines  int
 	caller host.Caller
 	host   *host.Host
+	// profileIsDirs is set if the caller has chosen no profile.
+	profileIsDirs bool
 	// forwarder is nil unless the client has joined a session.
 	forwarder Forwarder
 	refused   error
@@ -178,8 +180,15 @@ func (c *conn) change(change *callerChange) error {
 	if err != nil {
 		return err
 	}
-	// A directory's profile stays with the caller, which could otherwise shed it by moving.
-	caller.Profile = c.Host.For(caller).Identity().Profile
+	if c.caller.Profile == "" || change.Profile != "" {
+		c.profileIsDirs = caller.Profile == "" && caller.Getenv(host.ProfileVariable) == ""
+	}
+	who := caller
+	if c.profileIsDirs {
+		who.Profile, who.Env = "", []string{}
+	}
+	// A directory's profile stays with the caller until it enters another's, so that it cannot be shed.
+	caller.Profile = cmp.Or(c.Host.For(who).Identity().Profile, caller.Profile)
 	c.become(caller)
 	return nil
 }

@@ -39,8 +39,11 @@ func (g *guest) callerIn(dir string) *caller {
 	s := g.server
 	who := s.opts.Caller
 	if dir != "" {
-		// The profile that applies where prime was started goes along, so that a root cannot widen it.
-		who.Dir, who.Profile = dir, s.host.Identity().Profile
+		who.Dir = dir
+		if s.host.For(who).Identity().Profile == "" {
+			// A root with no profile does not lift the one that applies where prime was started.
+			who.Profile = s.host.Identity().Profile
+		}
 	}
 	who.Declares = g.declaration()
 	c := &caller{Server: s, guest: g}

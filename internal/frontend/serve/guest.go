@@ -50,6 +50,8 @@ type guest struct {
 	placed     chan struct{}
 	markPlaced func()
 	moving     sync.Mutex
+	// move ends when the client's latest change of roots has been followed.
+	move atomic.Pointer[context.Context]
 	// greeted is closed when a legacy client has sent notifications/initialized.
 	greeted chan struct{}
 	// level is the log level that a legacy client has set.
@@ -168,6 +170,9 @@ func (g *guest) serve(ctx context.Context, r *request) (json.RawMessage, error) 
 }
 
 func (g *guest) awaitPlace() {
+	if move := g.move.Load(); move != nil {
+		<-(*move).Done()
+	}
 	select {
 	case <-g.placed:
 		return
@@ -190,7 +195,13 @@ func (g *guest) notified(m *message) {
 		// A bare server stays where it is, with its state, and hears of new roots itself.
 		go g.current.Load().passOn(m)
 	case m.method == "notifications/roots/list_changed" && g.isPlacedByRoot():
-		go g.moveToRoot()
+		// The next request is meant for the new project, and falls under its profile.
+		move, done := context.WithTimeout(g.ctx, rootsTimeout)
+		g.move.Store(&move)
+		go func() {
+			defer done()
+			g.moveToRoot()
+		}()
 	}
 }
 
