@@ -135,3 +135,9 @@ func TestDoctorReportsAProfileWhoseDirectoryIsGone(t *testing.T) {
 	w.MCP("profile", "set", "work", "--dir", filepath.Join(w.Home, "gone")).OK()
 	w.MCP("doctor").OK().WantStdout("gone has moved or gone")
 }
+
+func TestAddSaysThatTheProfileHidesTheNewServer(t *testing.T) {
+	w := newWorld(t)
+	w.MCP("profile", "set", "work", "--only", "db", "--dir", w.Dir).OK()
+	w.MCP("add", "cache", "--", "server").OK().WantStdout("The profile work hides it here.")
+}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/prime-mcp/prime/host"
@@ -102,6 +104,10 @@ func printChange(out *output, h *host.Host, done, id string) error {
 	next := ""
 	if err == nil {
 		next = nextStep(c)
+	} else if hidden, _ := h.HiddenConnections(); slices.ContainsFunc(hidden, func(c host.Connection) bool {
+		return c.ID == id && (c.Project == "" || c.Project == h.Identity().Project)
+	}) {
+		next = "The profile " + h.Identity().Profile + " hides it here."
 	}
 	out.printf("%s\n", termtext.Line(done+" "+id+". "+next))
 	return nil
