@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/rawjson"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/importer"
@@ -39,6 +41,10 @@ func Prepare(ctx context.Context, h *host.Host, known []clients.Client, program 
 	if err != nil {
 		return nil, err
 	}
+	journal, err := readJournal(h.AgentDir())
+	if err != nil {
+		return nil, err
+	}
 	a := &adoption{imported: imported, agentDir: h.AgentDir(), program: program}
 	a.Plan = Plan{Files: []*File{}, apply: a.run}
 	for _, source := range imported.Files {
@@ -47,15 +53,59 @@ func Prepare(ctx context.Context, h *host.Host, known []clients.Client, program 
 			f.read, _ = e.Origin()
 			f.Entries = append(f.Entries, newEntry(e))
 		}
+		if f.read != nil {
+			f.text = f.read.Text
+			f.findBroken(h, journal.records)
+			a.leaveShared(f)
+		}
 		if len(f.entries(Ready)) > 0 {
 			// Import reads more than a client does, such as a fenced block of Markdown.
-			f.text = f.read.Text
 			_, err := f.entryAt(nil)
 			f.leaveAlone(cmp.Or(err, f.read.CheckWritable()))
 		}
 		a.Files = append(a.Files, f)
 	}
 	return &a.Plan, nil
+}
+
+// findBroken points out each entry that was adopted earlier, and can no longer start.
+func (f *File) findBroken(h *host.Host, records []record) {
+	for _, e := range f.entries(Unchanged) {
+		i := slices.IndexFunc(records, record{File: f.read.Path, Path: e.at}.sameEntry)
+		if i < 0 {
+			continue
+		}
+		r, owner := records[i], h.InUserScope()
+		if now, err := f.entryAt(e.at); err != nil || !sameServer(now, rawjson.ParseObject(r.After)) {
+			continue
+		}
+		if e.Project != "" {
+			owner = h.ForProject(e.Project)
+		}
+		servers, err := owner.Servers()
+		_, isSaved := servers[r.Connection]
+		hint := fmt.Sprintf(`Run "%s" to get the old entry back, and then adopt again.`, program.Command("adopt", "--undo", r.Client))
+		if _, missing := os.Stat(r.program()); system.IsMissing(missing) {
+			e.leave("it starts "+r.program()+", which is gone", hint)
+		} else if err == nil && !isSaved {
+			e.leave("prime no longer has its server, "+r.Connection, hint)
+		}
+	}
+}
+
+// leaveShared keeps two clients that link to one file from both editing it.
+func (a *adoption) leaveShared(f *File) {
+	info, _ := os.Stat(f.read.Path) // A file that is gone is the same as no other.
+	for _, earlier := range a.Files {
+		if len(earlier.entries(Ready)) == 0 {
+			continue
+		}
+		if other, err := os.Stat(earlier.read.Path); err == nil && os.SameFile(info, other) {
+			for _, e := range f.entries(Ready) {
+				e.leave("this is the same file as "+earlier.Path, "")
+			}
+		}
+	}
 }
 
 func newEntry(source *importer.Entry) *Entry {
@@ -76,7 +126,7 @@ func newEntry(source *importer.Entry) *Entry {
 func notesOn(source *importer.Entry) (notes []string) {
 	var moved []string
 	for _, v := range source.Variables {
-		if v.Stored {
+		if v.Stored && !slices.Contains(moved, v.From) {
 			moved = append(moved, v.From)
 		}
 	}
@@ -153,7 +203,8 @@ func (a *adoption) verify(ctx context.Context) error {
 // edit points the file's entries that are ready at prime, in memory.
 func (a *adoption) edit(f *File) (records []record) {
 	client, _ := clients.Find(f.Client)
-	for _, e := range f.entries(Ready) {
+	// The last goes first, since in YAML it may refer to a part of an earlier one.
+	for _, e := range slices.Backward(f.entries(Ready)) {
 		before, err := f.entryAt(e.at)
 		if err != nil {
 			f.leaveAlone(err)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/clientfile"
 )
@@ -28,6 +30,11 @@ type record struct {
 
 func (r record) sameEntry(other record) bool {
 	return r.File == other.File && slices.Equal(r.Path, other.Path)
+}
+
+// program returns the path of prime that the entry was given.
+func (r record) program() string {
+	return gjson.GetBytes(r.After, "[command,cmd]|@flatten|0").Str
 }
 
 // A journal is the records of all adopted entries, oldest first, in a private file.

@@ -34,7 +34,7 @@ func PrepareUndo(agentDir string, known []clients.Client) (*Plan, error) {
 			plan.Files = slices.Insert(plan.Files, 0, f)
 		}
 		e := &Entry{Name: r.Path[len(r.Path)-1], Connection: r.Connection, Outcome: Ready}
-		f.Entries, records[e] = slices.Insert(f.Entries, 0, e), r
+		f.Entries, records[e] = append(f.Entries, e), r
 		f.restore(e, r, "What it was before is in "+tilde.Shorten(j.path)+".")
 	}
 	plan.apply = func(context.Context) error {

@@ -41,6 +41,8 @@ type draft struct {
 	shownEndpoint string
 	// plainTexts are the strings of an exported entry that only look like templates.
 	plainTexts []string
+	// ownValues are those that the entry itself gives the variables in its URL and headers.
+	ownValues map[string]string
 }
 
 // refuse keeps the first reason.

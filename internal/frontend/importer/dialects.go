@@ -23,6 +23,12 @@ func (d *draft) respellGoose(f fields) {
 		}
 	}
 	f.take("bundled", "display_name")
+	if !f.left["command"].Exists() { // Goose fills in a remote server's URL and headers from envs.
+		env := f.object("env")
+		for _, name := range env.names() {
+			put(&d.ownValues, name, env.scalar(name))
+		}
+	}
 	if slices.Contains([]string{"builtin", "platform", "frontend", "inline_python"}, f.left["type"].Str) {
 		d.refuse("it is a part of Goose, and no server of its own", "")
 	}
@@ -69,6 +75,18 @@ func (d *draft) followWorkspace() {
 	d.server.Cwd = cmp.Or(d.server.Cwd, ".")
 	if d.server.Cwd != "." && !slices.Equal(naming, []string{"cwd"}) {
 		d.refuse("it names the open project, and runs in another directory", addByHand())
+	}
+}
+
+// stayInClientsFolder is for a client that will start the server through prime. The folder
+// that it has open is then the caller's own directory, and the project around that may hold far more.
+func (d *draft) stayInClientsFolder() {
+	switch s := &d.server; {
+	case !d.userLevel || d.project != "":
+	case s.Cwd == ".":
+		s.Cwd = ""
+	default:
+		s.Cwd = strings.TrimPrefix(s.Cwd, "./")
 	}
 }
 

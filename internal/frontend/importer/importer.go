@@ -168,6 +168,9 @@ func newEntry(h *host.Host, raw rawEntry, opts Options) *Entry {
 	if d.asksByHabit && !opts.Adopting {
 		d.server.AskTools = []string{"*"}
 	}
+	if opts.Adopting {
+		d.stayInClientsFolder()
+	}
 	e := &Entry{Name: raw.name, Outcome: New, draft: d}
 	if d.exposed {
 		e.Endpoint = d.shownEndpoint

@@ -127,7 +127,7 @@ func (d *draft) withEnvironment(text string) string {
 	complete := true
 	expanded := d.replace(text, func(p placeholder.Placeholder) string {
 		place, _ := d.place(p.Name)
-		value := cmp.Or(place, os.Getenv(p.Name), p.Default)
+		value := cmp.Or(place, d.ownValues[p.Name], os.Getenv(p.Name), p.Default)
 		complete = complete && (value != "" || p.HasDefault)
 		return value
 	})

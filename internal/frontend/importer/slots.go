@@ -92,7 +92,7 @@ func (s slot) variableIn(server host.Server) string {
 func (d *draft) want(s slot, value string) {
 	p, isReference := d.reference(value, s.suffix())
 	switch {
-	case isReference:
+	case isReference && d.ownValues[p.Name] == "":
 		s.variable = p.Name
 		d.takeDefault(&s, p)
 	case strings.TrimSpace(value) == "":

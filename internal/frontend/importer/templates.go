@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -56,7 +57,7 @@ func (d *draft) convertPlaceholder(p placeholder.Placeholder, field string, inHo
 // presentHost returns the value of a variable that chooses the server, which no
 // template may do. It may be a whole URL with a key, so the entry then needs consent.
 func (d *draft) presentHost(name string) string {
-	value := os.Getenv(name)
+	value := cmp.Or(d.ownValues[name], os.Getenv(name))
 	if value == "" {
 		d.refuse(fmt.Sprintf("its url has ${%s}, which is unset", name), "Export it, and import again with --store-secrets. Its value is then saved in the URL.")
 		return "${" + name + "}"
