@@ -43,6 +43,7 @@ func TestValuesInEnvWorkAsWritten(t *testing.T) {
 	file := w.WriteFile(filepath.Join(project, ".vscode", "mcp.json"), withServer(w,
 		`{"servers": {"s": {COMMAND, "env": {"LOG_LEVEL": "info", "MODE": "${X:-fallback}", "ROOT": "${workspaceFolder}"}}}}`))
 	w.MCP("import", file, "--yes", "--json").OK().WantStdout(`"cwd":"` + project + `"`)
+	w.Dir = project
 
 	wantEnv(t, w, "s", map[string]string{"LOG_LEVEL": "info", "MODE": "fallback", "ROOT": project})
 	primetest.WantEqual(t, "the directory", w.Report("s").Cwd, project)

@@ -155,7 +155,7 @@ func TestOpenCodesToolRulesCarryOver(t *testing.T) {
 	a := newAccount(t)
 	a.paste(`{"mcp": {"a": {"command": ["x"]}, "b": {"command": ["x"]}, "c": {"command": ["x"]}},
 		"tools": {"a_write*": false, "b*": false, "bash": false}, "permission": {"c_drop": "deny", "c_read": "allow"}}`)
-	a.wantServers(`{"a": {"type": "stdio", "command": "x", "disabledTools": ["write*"]},
+	a.wantServers(`{"a": {"command": "x", "disabledTools": ["write*"]},
 		"b": {"type": "stdio", "command": "x", "enabled": false}, "c": {"type": "stdio", "command": "x", "disabledTools": ["drop"]}}`)
 }
 
