@@ -30,6 +30,9 @@ func (s *soak) makeCall(c *caller, n int64) {
 	case kind < 12:
 		id = local
 		got = s.askWho(c)
+	case kind < 13:
+		id = guarded
+		got = s.writeGuarded(c, n)
 	default:
 		got = s.write(c, id, n)
 	}

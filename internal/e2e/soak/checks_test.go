@@ -17,8 +17,8 @@ import (
 	"github.com/prime-mcp/prime/internal/testkit/testserver"
 )
 
-// checkCalls compares what each caller was told with what the servers did.
-func (s *soak) checkCalls() {
+// checkCalls compares what each caller was told with what the servers did. It returns how often each write ran.
+func (s *soak) checkCalls() []uint8 {
 	// The journal of a long run is too large to decode whole.
 	journal, err := os.Open(string(s.servers.journal))
 	primetest.Check(s, err)
@@ -40,6 +40,7 @@ func (s *soak) checkCalls() {
 	if entries := s.servers.shadow.Entries(); len(entries) > 0 {
 		s.broken("the working directory's server was used: %v", entries)
 	}
+	return runs
 }
 
 // checkRecovery checks that everything works again once the faults have ended.
@@ -75,7 +76,7 @@ func (s *soak) checkFiles() {
 		s.broken("the settings hold %d of the other program's %d edits", kept, made)
 	}
 	got := slices.Sorted(maps.Keys(settings.Get("mcpServers").Map()))
-	want := append([]string{local, shared, web, signedIn, refusing}, s.servers.added...)
+	want := append([]string{local, shared, web, signedIn, refusing, guarded, hidden}, s.servers.added...)
 	slices.Sort(want)
 	if !slices.Equal(got, want) {
 		s.broken("the settings hold the servers %q, want %q", got, want)

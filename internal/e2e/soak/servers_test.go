@@ -50,7 +50,7 @@ func (s *soak) addServers() {
 	s.servers.journal = testserver.Journal(filepath.Join(s.TempDir(), "journal"))
 	modern := testserver.Script{Journal: s.servers.journal}
 	legacy := testserver.Script{Journal: s.servers.journal, Era: testserver.Legacy}
-	short := primetest.Fields{"callTimeoutMs": deadline.Milliseconds(), "startupTimeoutMs": deadline.Milliseconds()}
+	short := primetest.Fields{"callTimeoutMs": deadline.Milliseconds(), "startupTimeoutMs": deadline.Milliseconds(), "logArguments": true}
 	from := func(variable string) primetest.Fields { return primetest.Fields{"env": variable} }
 
 	s.servers.shadow = w.AddStdio(local, testserver.Script{})
@@ -62,6 +62,9 @@ func (s *soak) addServers() {
 	}})
 	w.AddStdio(shared, legacy, short, primetest.Fields{"keepAlive": true, "cwd": w.Dir})
 	w.AddHTTP(refusing, testserver.Script{Errors: map[string]string{"tools/list": "no"}}, short)
+	w.AddStdio(guarded, modern, short, primetest.Fields{"askWrites": true})
+	w.AddStdio(hidden, modern, short)
+	s.saveProfile(0)
 	s.servers.temporary = w.Stdio(testserver.Script{})
 
 	s.servers.web = w.HTTP(legacy, s.wantOnlyCredential(keyPrefix))
@@ -78,7 +81,7 @@ func (s *soak) addServers() {
 // saveWeb adds or replaces the connection web. In a run with long stops, it
 // keeps the default deadlines.
 func (s *soak) saveWeb(round int) {
-	args := []string{"add", web, "--force", "--url", s.servers.web.URL, "--bearer-token-env-var", keyVariable, "--header", fmt.Sprint("X-Round: ", round)}
+	args := []string{"add", web, "--force", "--log-arguments", "--url", s.servers.web.URL, "--bearer-token-env-var", keyVariable, "--header", fmt.Sprint("X-Round: ", round)}
 	if *longStops == 0 {
 		args = append(args, "--call-timeout-ms", fmt.Sprint(deadline.Milliseconds()))
 	}

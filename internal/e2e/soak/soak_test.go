@@ -72,9 +72,10 @@ func TestSoak(t *testing.T) {
 	idleDescriptors := s.idleDescriptors(s.callers[0])
 	earlier := goleak.IgnoreCurrent()
 
+	finishLog := s.followLog()
 	s.run()
 
-	s.checkCalls()
+	runs := s.checkCalls()
 	s.checkRecovery()
 	s.checkFiles()
 	s.checkRemovedServersEnded()
@@ -83,6 +84,7 @@ func TestSoak(t *testing.T) {
 	}
 	s.stopCallers()
 	s.world.WantNoProcesses()
+	s.checkLog(finishLog(), runs)
 	s.servers.web.Handler.Close() // It may still wait for an answer from a caller that was killed.
 	goleak.VerifyNone(t, earlier)
 	s.report()
@@ -155,7 +157,7 @@ func (s *soak) report() {
 	if ok := s.ledger.count(told(codeOK)); ok < *calls/2 {
 		s.Errorf("the run proves little: only %d calls succeeded", ok)
 	}
-	for _, event := range []string{told(string(host.CodeOutcomeUnknown)), ourRefreshes, questionsAnswered, secretsRedacted, shortStops} {
+	for _, event := range []string{told(string(host.CodeOutcomeUnknown)), ourRefreshes, questionsAnswered, secretsRedacted, shortStops, approvalsSpent} {
 		if s.ledger.count(event) == 0 {
 			s.Errorf("the run proves little: it has no %s", event)
 		}

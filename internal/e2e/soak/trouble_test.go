@@ -75,6 +75,7 @@ func (s *soak) faults() []fault {
 		{"a refresh is suspended", func(choice int) { s.suspendNextRefresh(shortStop, choice%2 == 0) }},
 		{"HTTP sessions expire", func(int) { s.servers.web.Handler.ExpireSessions() }},
 		{"a server's settings change", func(choice int) { s.saveWeb(choice % 1000) }},
+		{"the profile changes", func(choice int) { s.saveProfile(choice % 1000) }},
 		{"a server is disabled and enabled", func(int) {
 			s.edit("disable", local)
 			s.edit("enable", local)
