@@ -59,9 +59,9 @@ func TestAddRefusesSecretsWithoutEchoingThem(t *testing.T) {
 	}
 }
 
-func TestGrantSurvivesAddOnlyAtItsEndpoint(t *testing.T) {
+func TestAGrantWorksOnlyAtItsEndpointAndOutlastsAMove(t *testing.T) {
 	w := primetest.New(t)
-	auth := w.WriteFile(filepath.Join(w.AgentDir, "auth.json"), `{"other":{"key":"k"},"mcp:birch":{"type":"oauth","access":"a","endpoint":"https://birch.example/mcp"}}`)
+	w.WriteFile(filepath.Join(w.AgentDir, "auth.json"), `{"other":{"key":"k"},"mcp:birch":{"type":"oauth","access":"a","endpoint":"https://birch.example/mcp"}}`)
 	h, force := newHost(t, w), &host.AddOptions{Force: true}
 
 	_, err := h.AddServer(t.Context(), "birch", host.Server{URL: "https://birch.example/mcp"}, nil)
@@ -69,9 +69,9 @@ func TestGrantSurvivesAddOnlyAtItsEndpoint(t *testing.T) {
 	must(h.AddServer(t.Context(), "birch", host.Server{URL: "https://birch.example/mcp", OAuth: true}, force))(t)
 	wantStatus(t, h, "birch", host.StatusPending)
 	must(h.AddServer(t.Context(), "birch", host.Server{URL: "https://elm.example/mcp", OAuth: true}, force))(t)
-	if got := w.ReadFile(auth); got != `{"other":{"key":"k"}}` {
-		t.Errorf("auth.json is %s", got)
-	}
+	wantStatus(t, h, "birch", host.StatusError)
+	must(h.AddServer(t.Context(), "birch", host.Server{URL: "https://birch.example/mcp", OAuth: true}, force))(t)
+	wantStatus(t, h, "birch", host.StatusPending)
 }
 
 func TestReservedEntryCanOnlyNarrow(t *testing.T) {
