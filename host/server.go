@@ -27,3 +27,9 @@ func (h *Host) Servers() (map[string]Server, error) {
 	}
 	return servers, nil
 }
+
+// KeepsAlive reports whether a connection is switched on and has keepAlive.
+func (h *Host) KeepsAlive(id string) bool {
+	t, err := h.view().Resolve(id)
+	return err == nil && t.Entry.KeepAlive && !t.Entry.Disabled()
+}

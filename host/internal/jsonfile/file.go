@@ -118,7 +118,7 @@ func (f *File) refresh(cached *snapshot) (*snapshot, error) {
 			return nil, err
 		}
 	}
-	if cached != nil && bytes.Equal(cached.raw, current.raw) {
+	if cached != nil && (cached.raw == nil) == (current.raw == nil) && bytes.Equal(cached.raw, current.raw) {
 		current.doc = cached.doc
 		return &current, nil
 	}

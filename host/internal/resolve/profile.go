@@ -146,9 +146,7 @@ func (v *View) Profiles() ([]Profile, error) {
 			parsed.err = failure.New(failure.InvalidSettings, "%s: %v", v.Store.Profiles.Path, err).
 				WithRemedy(failure.EditSettings, "Fix that file, or delete it to have no profiles. It has not been changed.")
 		}
-		if len(doc.Keys()) > 0 {
-			v.profiles.Store(parsed)
-		}
+		v.profiles.Store(parsed)
 	}
 	return parsed.profiles, parsed.err
 }

@@ -2,44 +2,45 @@ package launch
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
-// A lane is one stream that carries call after call. It lasts as long as the link
-// to the plugin, unless a call is cancelled. A call that finds it busy makes an
-// RPC of its own.
-type lane struct {
+// lanes are streams that each carry call after call. A call takes the idle one, or
+// else opens another. A stream lasts as long as the link to the plugin, unless its
+// call is cancelled or there is an idle one already.
+type lanes struct {
 	offered bool
+	idle    atomic.Pointer[lane]
+}
 
-	// Whoever holds busy owns the rest.
-	busy   sync.Mutex
+type lane struct {
 	stream pb.Transport_RequestsClient
+	ctx    context.Context
 	cancel context.CancelFunc
 }
 
-func (l *lane) request(ctx context.Context, client pb.TransportClient, call *pb.Call) (reply *pb.Reply, err error) {
-	if !l.offered || ctx.Err() != nil || !l.busy.TryLock() {
+func (all *lanes) request(ctx context.Context, client pb.TransportClient, call *pb.Call) (reply *pb.Reply, err error) {
+	if !all.offered || ctx.Err() != nil {
 		return client.Request(ctx, call)
 	}
-	defer l.busy.Unlock()
-
-	var streamCtx context.Context
-	if l.stream == nil {
-		streamCtx, l.cancel = context.WithCancel(context.Background())
+	l := all.idle.Swap(nil)
+	if l == nil {
+		l = new(lane)
+		l.ctx, l.cancel = context.WithCancel(context.Background())
 	}
 	stop := context.AfterFunc(ctx, l.cancel)
 	if l.stream == nil {
-		l.stream, err = client.Requests(streamCtx)
+		l.stream, err = client.Requests(l.ctx)
 	}
 	if err == nil {
 		_ = l.stream.Send(call) // Recv reports whatever makes this fail.
 		reply, err = l.stream.Recv()
 	}
-	if cancelled := !stop(); cancelled || err != nil {
+	reusable := stop() && err == nil
+	if !reusable || !all.idle.CompareAndSwap(nil, l) {
 		l.cancel()
-		l.stream = nil
 	}
 	return reply, err
 }

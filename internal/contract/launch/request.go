@@ -96,7 +96,7 @@ func (s *Session) Request(ctx context.Context, call Call) (*Reply, error) {
 	defer active.finishProgress()
 	defer s.calls.Delete(active.id)
 
-	reply, err := s.lane.request(ctx, s.client, &pb.Call{
+	reply, err := s.lanes.request(ctx, s.client, &pb.Call{
 		Id:         active.id,
 		Method:     call.Method,
 		ParamsJson: call.Params,

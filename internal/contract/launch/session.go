@@ -60,7 +60,7 @@ type Session struct {
 	process *Process
 	connect Connect
 	client  pb.TransportClient
-	lane    lane
+	lanes   lanes
 	stream  pb.Transport_OpenClient
 	sending sync.Mutex
 	cancel  context.CancelFunc
@@ -163,7 +163,7 @@ func (s *Session) receive(ctx context.Context) {
 		case *pb.PluginMessage_Ready:
 			if s.ProtocolVersion == "" {
 				s.ProtocolVersion, s.Capabilities = message.Ready.ProtocolVersion, message.Ready.CapabilitiesJson
-				s.Handshake, s.lane.offered = message.Ready.HandshakeJson, message.Ready.Requests
+				s.Handshake, s.lanes.offered = message.Ready.HandshakeJson, message.Ready.Requests
 			}
 			markReady()
 		case *pb.PluginMessage_Notice:

@@ -15,6 +15,7 @@ import (
 	"github.com/prime-mcp/prime/host"
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/frontend/argv"
 	"github.com/prime-mcp/prime/internal/frontend/clients"
 	"github.com/prime-mcp/prime/internal/frontend/serve"
@@ -101,7 +102,9 @@ func runServe(inv *invocation) error {
 	case inv.prompter.tty:
 		inv.notes.notef(`This waits for an MCP client on stdin. To add it to one, run "%s". Ctrl-C ends it.`, program.Command("serve", "--setup", "CLIENT"))
 	}
-	return server.ServeStdio(inv.ctx, os.Stdin, os.Stdout)
+	input, restore := system.BecomeRelay()
+	defer restore()
+	return server.ServeStdio(inv.ctx, input, os.Stdout)
 }
 
 func isOfSomeProject(h *host.Host, id string) bool {

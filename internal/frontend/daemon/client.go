@@ -170,8 +170,12 @@ func (c *Client) wantsSession(id string) bool {
 	if _, alone := c.alone.Load(id); alone {
 		return false
 	}
-	_, byUser := c.session.order()
-	return (byUser && !c.keepAliveOnly) || c.keepAlive(id)
+	if !c.keepAliveOnly {
+		if _, byUser := c.session.order(); byUser {
+			return true
+		}
+	}
+	return c.keepAlive(id)
 }
 
 // searchesStored reports whether a request is a search that a stored listing
@@ -185,11 +189,7 @@ func (c *Client) searchesStored(method, id string) bool {
 }
 
 func (c *Client) keepAlive(id string) bool {
-	if id == "" {
-		return false
-	}
-	server, err := c.local.Server(id)
-	return err == nil && server.KeepAlive && (server.Enabled == nil || *server.Enabled)
+	return id != "" && c.local.KeepsAlive(id)
 }
 
 // inSession returns the session's reply, or bridge.ErrNotForwarded if it is safe and

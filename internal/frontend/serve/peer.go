@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -142,6 +143,7 @@ func (p *peer) start(m *message, via route, answer func(reply)) {
 	g := p.guestOf(r)
 	go func() {
 		defer cancel(nil)
+		growStack()
 		result, err := g.serve(ctx, r)
 		p.open.Delete(key)
 		if errors.Is(context.Cause(ctx), errCancelled) {
@@ -150,6 +152,15 @@ func (p *peer) start(m *message, via route, answer func(reply)) {
 			answer(r.reply(result, err))
 		}
 	}()
+}
+
+// growStack has the runtime move a new goroutine's stack once, while it is empty.
+// Moving it as a call deepens was 7% of serve's CPU in a profile of make bench.
+//
+//go:noinline
+func growStack() {
+	var frame [24 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // ask sends a legacy client a request, and returns its Result or Refusal.

@@ -75,6 +75,7 @@ type scopeKey struct{ dir, declares string }
 // serves them all. A question for a client that takes none is cancelled.
 func New(h *host.Host, session *daemon.Session, opts Options) *Server {
 	opts.Caller.Client, opts.Caller.Elicitation = "serve", true
+	opts.Caller.Dir, opts.Caller.Env = opts.Caller.WorkingDir(), opts.Caller.Environ() // Neither changes, so no call asks again.
 	opts.Connections = slices.Compact(slices.Sorted(slices.Values(opts.Connections)))
 	s := &Server{opts: opts, host: h.For(opts.Caller), session: session, guests: map[any]*guest{}, scopes: map[scopeKey]*offers{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
