@@ -18,8 +18,9 @@ GOLANGCI_LINT := $(or $(shell command -v golangci-lint),$(TOOLS)/golangci-lint)
 EXAMPLES := $(dir $(wildcard sdk/examples/*/go.mod))
 NODE_MODULES := internal/e2e/interop/node_modules
 
-# The other packages' tests need Unix.
-WINE_TESTS := ./internal/base/system ./internal/e2e/windows
+# The packages whose tests need nothing of Unix, and that deal with the system.
+WINE_TESTS := ./internal/e2e/windows $(addprefix ./internal/base/,system termtext) ./internal/contract/launch ./internal/frontend/kept \
+  $(addprefix ./host/internal/,approval calllog listings resolve store) ./sdk ./sdk/plugintest
 
 TEST_ENV := PRIME_TEST_BIN=$(CURDIR)/bin/prime PRIME_TEST_SERVER=$(TOOLS)/testserver PRIME_TEST_PYTHON=$(VENV)/bin/python
 

@@ -15,10 +15,10 @@ import (
 func Ambient(environ []string) []string {
 	ambient := make([]string, 0, len(environ))
 	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		switch name = system.VariableName(name); {
+		written, value, _ := strings.Cut(entry, "=")
+		switch name := system.VariableName(written); {
 		case isMirror(name):
-			ambient = append(ambient, name+"="+withoutUserInfo(value))
+			ambient = append(ambient, written+"="+withoutUserInfo(value))
 		case system.IsAccountVariable(name), isNetwork(name), isDesktop(name), isContainers(name), isToolchain(name):
 			ambient = append(ambient, entry)
 		}

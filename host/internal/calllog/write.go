@@ -107,8 +107,7 @@ func (l *Log) append(record any) error {
 			return err
 		}
 	}
-	_, err = l.file.Write(append(line, '\n'))
-	return err
+	return system.Append(l.file, append(line, '\n'))
 }
 
 // hasRoom looks at the file by its name, since other processes fill it, and the user may delete it.
@@ -136,7 +135,7 @@ func (l *Log) openLatest() error {
 			_ = os.Remove(l.path(number)) // Another writer may have been quicker.
 		}
 	}
-	file, err := os.OpenFile(l.path(latest), os.O_WRONLY|os.O_APPEND|os.O_CREATE, system.Private)
+	file, err := system.OpenLog(l.path(latest))
 	if err != nil {
 		return err
 	}

@@ -106,6 +106,17 @@ func Replaceable(path string, info fs.FileInfo) (target string, ok bool) {
 	return target, err == nil && info.Sys().(*syscall.Stat_t).Nlink == 1 && owner(info) == os.Geteuid()
 }
 
+// OpenLog opens a private file for [Append].
+func OpenLog(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, Private)
+}
+
+// Append adds data to the end of a log in one piece, whoever else is writing to it.
+func Append(log *os.File, data []byte) error {
+	_, err := log.Write(data)
+	return err
+}
+
 // FileIdentity tells a running program's file from any other without reading it. While
 // it runs, its inode is neither reused nor written. Its time is left out, as "go build"
 // and "touch" change that alone.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -170,8 +171,38 @@ func IsMarkedDir(info fs.FileInfo) bool {
 	return info.Sys().(*syscall.Win32FileAttributeData).FileAttributes&windows.FILE_ATTRIBUTE_HIDDEN != 0
 }
 
-// Replaceable is false for every file, since a new one would lose its list of who may use it.
-func Replaceable(string, fs.FileInfo) (target string, ok bool) { return "", false }
+// Replaceable returns a file's real path, if a new file there would serve as well.
+// It would not for a file with other names, and cannot for one that is kept open.
+func Replaceable(path string, _ fs.FileInfo) (target string, ok bool) {
+	file, err := open(path, windows.DELETE|windows.FILE_READ_ATTRIBUTES, shareAll, windows.OPEN_EXISTING, 0)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	var info windows.ByHandleFileInformation
+	infoErr := windows.GetFileInformationByHandle(windows.Handle(file.Fd()), &info)
+	target, err = LinkTarget(path)
+	return target, err == nil && infoErr == nil && info.NumberOfLinks == 1
+}
+
+// OpenLog opens a private file for [Append], and leaves others free to remove it.
+func OpenLog(path string) (*os.File, error) {
+	return open(path, windows.GENERIC_READ|windows.GENERIC_WRITE, shareAll, windows.OPEN_ALWAYS, 0)
+}
+
+// Append adds data to the end of a log in one piece, whoever else is writing to it.
+// Windows does not promise that of a plain write, so writers lock a byte that no reader reaches.
+func Append(log *os.File, data []byte) error {
+	handle, far := windows.Handle(log.Fd()), &windows.Overlapped{OffsetHigh: 1 << 16}
+	if err := windows.LockFileEx(handle, windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, far); err != nil {
+		return err
+	}
+	_, err := log.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = log.Write(data)
+	}
+	return cmp.Or(err, windows.UnlockFileEx(handle, 0, 1, 0, far))
+}
 
 // FileIdentity tells one file from another, and from its own earlier content, without reading it.
 func FileIdentity(info fs.FileInfo) string {

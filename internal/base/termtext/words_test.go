@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/kballard/go-shellquote"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 func TestCount(t *testing.T) {
@@ -21,7 +21,7 @@ func FuzzShellJoin(f *testing.F) {
 	f.Add("plain", "")
 	f.Add("it's", `a "b" $c; \d`)
 	f.Fuzz(func(t *testing.T, a, b string) {
-		got, err := shellquote.Split(ShellJoin(a, b))
+		got, err := system.ShellSplit(ShellJoin(a, b))
 		if utf8.ValidString(a) && utf8.ValidString(b) && (err != nil || !slices.Equal(got, []string{a, b})) {
 			t.Fatalf("%s reads as %q, %v", ShellJoin(a, b), got, err)
 		}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -96,4 +98,36 @@ func TestHintsAreForPowerShell(t *testing.T) {
 	w.MCP("plugin", "new", "auth", "badge", "--dir", "Ann's plugin").OK().WantStdout(`cd 'Ann''s plugin'`, "go build -o badge.exe", "install ./badge.exe")
 	_, err := os.Stat(filepath.Join(w.Dir, "Ann's plugin", "main.go"))
 	primetest.Check(t, err)
+}
+
+func TestAdoptAndSetupKnowTheWindowsPaths(t *testing.T) {
+	w := primetest.New(t)
+	withBatchFile(w)
+	const before = "{\r\n  \"mcpServers\": {\"db\": {\"command\": \"server\"}}\r\n}\r\n"
+	config := w.WriteFile(filepath.Join(w.Env["APPDATA"], "Claude", "claude_desktop_config.json"), before)
+	w.MCP("serve", "--setup", "claude-desktop").OK().WantStderr(`~\AppData\Roaming\Claude\claude_desktop_config.json`)
+
+	w.MCP("adopt", "claude-desktop", "--yes").OK()
+	primetest.WantContains(t, w.ReadFile(config), `prime.exe"`, `"serve"`)
+	w.MCP("call", "db", "say", "text=hello").OK()
+	w.MCP("adopt", "claude-desktop", "--undo", "--yes").OK()
+	primetest.WantEqual(t, "the restored file", w.ReadFile(config), before)
+}
+
+// Prime Agent locks a file by making a directory beside it.
+func TestALockOfPrimeAgentIsHonoured(t *testing.T) {
+	w := primetest.New(t)
+	lock := w.SettingsPath() + ".lock"
+	primetest.Check(t, os.Mkdir(lock, 0o700))
+	add := w.Start("mcp", "add", "db", "--", "server")
+	primetest.Eventually(t, "prime to say that it waits", func() bool {
+		primetest.Check(t, os.Chtimes(lock, time.Now(), time.Now()))
+		return strings.Contains(strings.ToLower(add.Stderr()), "waiting")
+	})
+	if _, err := os.Stat(w.SettingsPath()); err == nil {
+		t.Error("the settings were written under another program's lock")
+	}
+	primetest.Check(t, os.Remove(lock))
+	add.Wait().OK()
+	primetest.WantContains(t, w.ReadFile(w.SettingsPath()), `"db"`)
 }
