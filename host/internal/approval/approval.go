@@ -97,7 +97,7 @@ func (q Queue) Spend(ctx context.Context, r Request) (spent bool, err error) {
 			return err
 		}
 		spent = true
-		return os.Remove(path)
+		return system.Remove(path)
 	})
 	return spent && err == nil, err
 }
@@ -147,7 +147,7 @@ func (q Queue) Answer(ctx context.Context, r Request, yes bool) error {
 		case stored == nil || stored.ID != r.ID || !stored.ApprovedAt.IsZero():
 			return failure.New(failure.NotFound, "the call %s is no longer waiting", r.ID)
 		case !yes:
-			return os.Remove(q.path(r))
+			return system.Remove(q.path(r))
 		}
 		stored.ApprovedAt = time.Now()
 		return q.write(*stored)
@@ -170,12 +170,12 @@ func (q Queue) paths() (paths []string) {
 func (q Queue) prune() {
 	for _, path := range q.paths() {
 		if stored, err := read(path); stored == nil && err == nil {
-			_ = os.Remove(path)
+			_ = system.Remove(path)
 		}
 	}
 	waiting := q.Waiting(func(string) {})
 	for _, r := range waiting[:max(0, len(waiting)+1-maxWaiting)] {
-		_ = os.Remove(q.path(r))
+		_ = system.Remove(q.path(r))
 	}
 }
 
@@ -201,7 +201,7 @@ func (q Queue) write(r record) error {
 
 // read returns nil for a file that is missing or has expired.
 func read(path string) (*record, error) {
-	data, err := os.ReadFile(path)
+	data, err := system.ReadFile(path)
 	if system.IsMissing(err) {
 		return nil, nil
 	}

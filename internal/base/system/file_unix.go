@@ -43,6 +43,9 @@ func createPrivate(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, Private)
 }
 
+// whileBusy tries once, since a file that is open is in nobody's way here.
+func whileBusy(try func() error) error { return try() }
+
 func replaceFile(draft, path string) error { return os.Rename(draft, path) }
 
 // OpenWithoutWaiting opens path for reading. A plain open of a FIFO would wait for a writer.

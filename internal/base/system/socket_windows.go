@@ -143,7 +143,7 @@ func ListenPrivate(name string) (net.Listener, error) {
 // DialPrivate connects to the socket of that name, once it knows that no other user
 // can be listening. It fails with [ErrNoListener] if nobody is.
 func DialPrivate(name string) (net.Conn, error) {
-	text, _ := os.ReadFile(name)
+	text, _ := ReadFile(name)
 	address, err := windows.UTF16PtrFromString(string(text))
 	if err != nil || !strings.HasPrefix(string(text), pipePrefix) {
 		return nil, ErrNoListener
@@ -183,4 +183,4 @@ func isOurs(pipe windows.Handle) bool {
 func StopListening(listener net.Listener) { listener.Close() }
 
 // RemovePrivateSocket removes a name. If it stays behind, it is harmless.
-func RemovePrivateSocket(name string) { _ = whileBusy(func() error { return os.Remove(name) }) }
+func RemovePrivateSocket(name string) { _ = Remove(name) }

@@ -63,6 +63,18 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	return draft.Commit(path)
 }
 
+// Remove is [os.Remove] for a file that other processes read. Windows makes it wait for them.
+func Remove(path string) error { return whileBusy(func() error { return os.Remove(path) }) }
+
+// ReadFile is [os.ReadFile] for a file that other processes remove or replace.
+func ReadFile(path string) (data []byte, err error) {
+	err = whileBusy(func() error {
+		data, err = os.ReadFile(path)
+		return err
+	})
+	return data, err
+}
+
 // Reserve holds size bytes of disk beside path, until release is called.
 func Reserve(path string, size int64) (release func(), err error) {
 	draft, err := NewDraft(path)
