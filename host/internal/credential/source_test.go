@@ -133,7 +133,7 @@ func TestWaitsForPrimeAgentsRefreshAndSaysSo(t *testing.T) {
 		ctx := dirlock.WithNotice(w.Context(), func(message string) { notice = message })
 		answer, err := w.source().Get(ctx, nil, Refusal{})
 		w.must(err)
-		if answer.Headers["Authorization"] != "a1" || !strings.Contains(notice, "Prime Agent") {
+		if answer.Headers["Authorization"] != "a1" || !strings.Contains(notice, "auth.json.lock") {
 			w.Errorf("got %v, after the notice %q", answer.Headers, notice)
 		}
 	})
@@ -263,7 +263,7 @@ func TestSuspendedPluginIsResumed(t *testing.T) {
 
 func TestCallersShareTheFailureOfAPlugin(t *testing.T) {
 	for want, fault := range map[string]func(*fakeProcess){
-		"no credential within 30s": func(p *fakeProcess) { <-p.gone },
+		"no credential within " + refreshTime.String(): func(p *fakeProcess) { <-p.gone },
 		"exited": func(p *fakeProcess) {
 			time.Sleep(time.Second)
 			p.Kill()

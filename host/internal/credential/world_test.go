@@ -133,9 +133,15 @@ type fakeProcess struct {
 }
 
 func (p *fakeProcess) Gone() <-chan struct{} { return p.gone }
-func (p *fakeProcess) Resume()               { p.resumed <- struct{}{} }
 func (p *fakeProcess) Stop()                 { p.Kill() }
 func (p *fakeProcess) Kill()                 { p.end.Do(func() { close(p.gone) }) }
+
+func (p *fakeProcess) Resume() {
+	select {
+	case p.resumed <- struct{}{}:
+	default:
+	}
+}
 
 func (p *fakeProcess) Resolve(ctx context.Context, req *sdk.AuthRequest) (*sdk.Credential, error) {
 	p.mu.Lock()

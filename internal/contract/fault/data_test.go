@@ -1,15 +1,17 @@
 package fault
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
-func TestErrorDataIsAlwaysJSON(t *testing.T) {
-	for sent, want := range map[string]string{"": "", `{"n":1.10}`: `{"n":1.10}`, "not json": `"not json"`, `{"a":`: `"{\"a\":"`} {
-		if got := FromWire(&pb.Error{Kind: pb.Error_RPC, RpcDataJson: []byte(sent)}).RPCData; string(got) != want {
-			t.Errorf("%q became %q, want %q", sent, got, want)
+func TestErrorDataIsJSONOrElseABrokenContract(t *testing.T) {
+	for sent, isJSON := range map[string]bool{"": true, `{"n":1.10}`: true, "not json": false, `{"a":`: false} {
+		got := FromWire(&pb.Error{Kind: pb.Error_RPC, RpcDataJson: []byte(sent)})
+		if (string(got.RPCData) == sent) != isJSON || strings.Contains(got.Message, "broke the contract") == isJSON {
+			t.Errorf("%q became %+v", sent, got)
 		}
 	}
 }

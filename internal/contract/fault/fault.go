@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/prime-mcp/prime/internal/base/plainjson"
 	"github.com/prime-mcp/prime/internal/contract/pb"
 )
 
@@ -97,7 +96,7 @@ func FromWire(e *pb.Error) *Error {
 		Detail:        e.Detail,
 		MaybeExecuted: e.MaybeExecuted,
 		RPCCode:       e.RpcCode,
-		RPCData:       asJSON(e.RpcDataJson),
+		RPCData:       e.RpcDataJson,
 		Challenge:     ChallengeFromWire(e.Challenge),
 		HTTPStatus:    int(e.HttpStatus),
 		Final:         e.Final,
@@ -118,12 +117,4 @@ func ChallengeToWire(c *Challenge) *pb.Challenge {
 		return nil
 	}
 	return &pb.Challenge{Status: int32(c.Status), WwwAuthenticate: c.WWWAuthenticate}
-}
-
-// asJSON makes a string of what a plugin sent in place of JSON, which no reply could hold.
-func asJSON(data []byte) json.RawMessage {
-	if len(data) == 0 || json.Valid(data) {
-		return data
-	}
-	return plainjson.Quote(string(data))
 }
