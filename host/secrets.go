@@ -76,6 +76,11 @@ func (h *Host) AddSecrets(ctx context.Context, values map[string]string) error {
 	return failure.Worded(h.view().Secrets.Add(h.noticing(ctx), values))
 }
 
+// VariablesInUse returns the names that a new server's own variable must not have,
+// or it would share a key. They are every word of every saved server, in any project.
+// That covers any plugin's options without knowing which name a variable.
+func (h *Host) VariablesInUse() map[string]bool { return h.editor().WordsInUse() }
+
 // SetSecretCommand stores a command that prints the value of a variable. It is
 // run when a connection opens, and what it prints is kept only in memory.
 func (h *Host) SetSecretCommand(ctx context.Context, name string, command []string) error {

@@ -115,12 +115,15 @@ func checkChange(entry, before *resolve.Entry) error {
 	return nil
 }
 
-func secretNotes(entry *resolve.Entry) []string {
-	found := slices.Concat(secret.InURL(entry.URL), secret.InArgs(append([]string{entry.Command}, entry.Args...)), secret.InArgs(slices.Collect(maps.Values(entry.Headers))))
-	if len(found) == 0 {
-		return nil
+func secretNotes(entry *resolve.Entry) (notes []string) {
+	const note = "The entry holds what looks like a secret, and whoever reads the settings can see it. A variable would be safer, and "
+	if len(secret.InURL(entry.URL))+len(secret.InArgs(append([]string{entry.Command}, entry.Args...))) > 0 {
+		notes = append(notes, note+"add --store-secrets makes one.")
 	}
-	return []string{"The entry holds what looks like a secret, and whoever reads the settings can see it. A variable would be safer, and add --store-secrets makes one."}
+	if len(secret.InArgs(slices.Collect(maps.Values(entry.Headers)))) > 0 {
+		notes = append(notes, note+"--header-env takes a header from one.")
+	}
+	return notes
 }
 
 // normalizeURL writes an HTTP URL as Prime Agent would, since grants are bound

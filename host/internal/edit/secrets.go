@@ -38,6 +38,20 @@ func (e Editor) RemoveWithSecrets(ctx context.Context, id string) error {
 	return e.Secrets.Release(ctx, unused)
 }
 
+// WordsInUse returns every word of the user's servers and of each project's.
+func (e Editor) WordsInUse() map[string]bool {
+	words := map[string]bool{}
+	user := e.User()
+	for _, home := range append(user.Projects(), user) {
+		if doc, err := home.Settings(); err == nil { // A fault is reported if an entry goes there.
+			for _, word := range wordsIn(doc.Get(resolve.ServersKey)) {
+				words[word] = true
+			}
+		}
+	}
+	return words
+}
+
 // wordsIn finds the variables of any entry, even a faulty one or a missing plugin's.
 func wordsIn(settings []byte) []string {
 	return regexp.MustCompile(`\w+`).FindAllString(string(settings), -1)

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"net/url"
 	"regexp"
 	"slices"
@@ -264,13 +265,37 @@ func (f *findings) scanURL(rawURL string) {
 		if decoded, err := url.QueryUnescape(name); err == nil {
 			name = decoded
 		}
-		f.addNamed(name, value)
+		if strings.EqualFold(name, "pwd") { // As in a connection string.
+			name = "password"
+		}
+		if !f.addNamed(name, value) {
+			f.scanJSONParameter(value)
+		}
 		// A parameter may be another URL, escaped as a whole.
 		decoded, _ := url.PathUnescape(value)
 		if _, inner, isURL := strings.Cut(decoded, "://"); isURL {
 			_, password, _ := cutUserInfo(inner)
 			f.addValue(password)
 		}
+	}
+}
+
+// scanJSONParameter handles settings that a URL carries as JSON, escaped or in base64.
+func (f *findings) scanJSONParameter(written string) {
+	text, _ := url.QueryUnescape(written)
+	if strings.HasPrefix(text, "ey") { // So begins an object in base64.
+		standard := strings.NewReplacer("-", "+", " ", "+", "_", "/", "=", "").Replace(text)
+		decoded, _ := base64.RawStdEncoding.DecodeString(standard)
+		text = string(decoded)
+	}
+	if !isJSON(text) {
+		return
+	}
+	for _, secret := range Credentials("", text) {
+		if !strings.Contains(written, secret) {
+			secret = written
+		}
+		f.add(secret)
 	}
 }
 

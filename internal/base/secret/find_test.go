@@ -61,6 +61,11 @@ func TestInURL(t *testing.T) {
 		"https://me@a.example:8443/v1/model-context-protocol-2025-06-18/x": nil,
 		"https://a.example/ModelContextProtocolServer?key=${KEY}&token=":   nil,
 		"http://[::1]:80/mcp?author=me@a.example":                          nil,
+		"sqlserver://h?user=a&pwd=hunter2":                                 {"hunter2"},
+		`https://a.example?config={"apiKey":"hunter2"}`:                    {"hunter2"},
+		"https://a.example?config=%7B%22token%22%3A+%22hunter2%22%7D":      {"hunter2"},
+		"https://a.example?config=eyJhcGlLZXkiOiJodW50ZXIyIn0%3D":          {"eyJhcGlLZXkiOiJodW50ZXIyIn0%3D"},
+		`https://a.example?config=eyJ0ZWFtIjoiYSJ9&more={"key":"${KEY}"}`:  nil,
 		"": nil,
 	} {
 		if got := InURL(rawURL); !slices.Equal(got, want) {

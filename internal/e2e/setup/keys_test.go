@@ -174,3 +174,54 @@ func TestCodexsHeaderIsLeftOutWhileItsVariableIsUnset(t *testing.T) {
 	w.Env["ORG"] = "core"
 	primetest.WantEqual(t, "X-Org", w.Report("web").Headers["X-Org"], "core")
 }
+
+func TestAddNeverGivesAProjectTheNameOfAnotherKey(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	mine, projects := w.HTTP(testserver.Script{}), w.HTTP(testserver.Script{})
+	w.MCP("add", "db", "--store-secrets", "--url", mine.URL+"?key="+planted).OK()
+	w.MCP("add", "db", "--store-secrets", "--url", projects.URL+"?key=hunter2", "--scope", "project").OK().WantStderr("MCP_DB_SECRET_2")
+	w.MCP("secret", "remove", "MCP_DB_SECRET_2").OK()
+	w.MCP("verify", "db").WantExit(primetest.ExitCredentials)
+	projects.WantCount("POST", 0)
+
+	// Nor does a new key of the user's fill the project's gap.
+	w.MCP("add", "db", "--force", "--store-secrets", "--url", mine.URL+"?key=hunter3").OK().WantStderr("MCP_DB_SECRET_3")
+}
+
+func TestSecretSetDoesNotGuessWhoseKeyItIs(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	mine, projects := w.HTTP(requiring(planted)), w.HTTP(requiring("hunter2"))
+	w.MCP("add", "wiki", "--url", mine.URL, "--bearer-token-env-var", "API_TOKEN").OK()
+	w.MCP("add", "db", "--url", projects.URL, "--bearer-token-env-var", "API_TOKEN", "--scope", "project").OK()
+	w.MCP("secret", "set", "API_TOKEN", "--scope", "project", "--", "echo", "hunter2").OK()
+
+	store(w, "API_TOKEN", planted).WantExit(primetest.ExitUsage).WantStderr("wiki", "--scope user")
+	w.MCP("secret", "set", "API_TOKEN", "--scope", "user", "--", "echo", planted).OK()
+	w.MCP("verify", "wiki").OK()
+	w.MCP("verify", "db").OK()
+	store(w, "API_TOKEN", "hunter2").OK().WantStdout("db")
+}
+
+func TestAPlainDollarInATemplateSurvivesExport(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.Env["A"] = "one"
+	command := append(w.Stdio(testserver.Script{}).Command, "--", "$${A}", "${A} $${B}", "$$${A}")
+	w.Run(slices.Concat([]string{"mcp", "add", "s", "--expand", "--"}, command)...).OK()
+	file := w.WriteFile(filepath.Join(w.Home, "servers.json"), w.MCP("export").OK().Stdout)
+	w.MCP("remove", "s").OK()
+	w.MCP("import", file, "--yes", "--scope", "user").OK()
+	primetest.WantEqual(t, "the arguments", lastArgs(w, "s", 3), `["${A}" "one ${B}" "$one"]`)
+}
+
+func TestNotesAboutVariablesNameACureThatWorks(t *testing.T) {
+	t.Parallel()
+	w := primetest.New(t)
+	w.MCP("add", "s", "--", "true").OK()
+	w.MCP("set", "s", "--", "true", "${A}").OK().WantStderr("--expand")
+	w.MCP("set", "s", "--read-only").OK().WantNowhere("--expand")
+	w.MCP("add", "web", "--url", "http://127.0.0.1:1/mcp", "-H", "X-Db: postgres://app:"+planted+"@db/x").OK().
+		WantStderr("--header-env").WantNowhere("--store-secrets")
+}

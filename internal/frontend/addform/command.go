@@ -46,9 +46,9 @@ func isAddress(word string) bool {
 	return err == nil
 }
 
-// unpassedVariables returns a note for each variable that a command line seems
+// UnpassedVariables returns a note for each variable that a command line seems
 // to count on, and that the server would not get.
-func unpassedVariables(s host.Server) (notes []string) {
+func UnpassedVariables(s host.Server) (notes []string) {
 	unpassed := func(name string) bool {
 		_, passed := s.Env[name]
 		return !passed && secret.IsSafeName(name)

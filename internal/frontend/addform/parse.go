@@ -135,7 +135,7 @@ func Read(h *host.Host, line argv.Line) (form Form, err error) {
 	}
 	err = change.apply(h, &form.Server)
 	form.fitSandbox()
-	form.Notes = append(form.Notes, unpassedVariables(form.Server)...)
+	form.Notes = append(form.Notes, UnpassedVariables(form.Server)...)
 	if line.Bool("store-secrets") {
 		form = form.MoveSecrets(h)
 	}

@@ -15,13 +15,18 @@ import (
 // MoveSecrets returns the form with a new variable in the place of each secret in
 // its URL or arguments. [Form.Save] stores their values, so get consent first.
 func (f Form) MoveSecrets(h *host.Host) Form {
-	saved, _ := h.Servers() // Saving reports settings that cannot be read.
-	settings, _ := json.Marshal([]any{saved, f.Server})
+	own, _ := json.Marshal(f.Server) // Saving reports an entry that cannot be written.
+	inUse := h.VariablesInUse()
+	isTaken := func(name string) bool {
+		// A project's server falls back on the user's store.
+		isStored := hasValue(h, name) || hasValue(h.InUserScope(), name)
+		return isStored || inUse[name] || strings.Contains(string(own), name)
+	}
 	f.secrets = map[string]string{}
 	f.Server.MoveSecrets(func(value string) string {
 		base := secret.VariableFor(f.Name, "SECRET")
 		name := base
-		for n := 2; f.secrets[name] != "" || hasValue(h, name) || strings.Contains(string(settings), name); n++ {
+		for n := 2; f.secrets[name] != "" || isTaken(name); n++ {
 			name = fmt.Sprint(base, "_", n)
 		}
 		f.secrets[name] = value

@@ -39,7 +39,12 @@ func runSet(inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	notes, err := inv.host.UpdateServer(inv.ctx, name, func(s *host.Server) error { return change.Apply(inv.host, s) })
+	notes, err := inv.host.UpdateServer(inv.ctx, name, func(s *host.Server) error {
+		said := addform.UnpassedVariables(*s)
+		err := change.Apply(inv.host, s)
+		doubts = append(doubts, slices.DeleteFunc(addform.UnpassedVariables(*s), func(note string) bool { return slices.Contains(said, note) })...)
+		return err
+	})
 	if err != nil {
 		return err
 	}

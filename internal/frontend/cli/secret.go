@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -76,6 +77,11 @@ func runSecretSet(inv *invocation) error {
 		return usagef("a command must follow --")
 	}
 	name := args[0]
+	if !inv.flags.IsSet("scope") {
+		if err := checkScopeIsClear(inv.host, name); err != nil {
+			return err
+		}
+	}
 	var err error
 	if fetch != nil {
 		err = inv.host.SetSecretCommand(inv.ctx, name, fetch)
@@ -93,6 +99,37 @@ func runSecretSet(inv *invocation) error {
 		stored += " It is used by " + strings.Join(users, ", ") + "."
 	}
 	return inv.out.confirm("stored", name, stored)
+}
+
+// checkScopeIsClear refuses to guess if a value would go to the project while one of
+// the user's own servers lacks it. It may be that server's key.
+func checkScopeIsClear(h *host.Host, name string) error {
+	if h.Identity().Project == "" {
+		return nil
+	}
+	// Storing reports files that cannot be read.
+	secrets, _ := h.Secrets()
+	connections, _ := h.Connections()
+	inProject := slices.ContainsFunc(secrets, func(s host.Secret) bool { return s.Name == name && s.Project != "" })
+	var lacking []string
+	for _, c := range connections {
+		variables, _ := h.Variables(c.ID)
+		for _, v := range variables {
+			switch {
+			case v.Name != name:
+			case c.Project != "":
+				inProject = true
+			case !v.Stored && !v.InEnvironment && !v.Optional:
+				lacking = append(lacking, c.ID)
+			}
+		}
+	}
+	if !inProject || len(lacking) == 0 {
+		return nil
+	}
+	ids := strings.Join(lacking, ", ")
+	return usageError(name+" could be meant for this project or for "+ids+", so it was not stored",
+		"Add --scope user to store it for "+ids+", or --scope project for this project's servers.")
 }
 
 // usersOf returns the connections that get a stored secret. A project's secret comes last, and wins.
@@ -141,6 +178,9 @@ func readSecret(ctx context.Context, prompter *prompter, name string) (string, e
 
 // offerToStore asks for each key that a saved server lacks. An empty reply skips it.
 func offerToStore(ctx context.Context, h *host.Host, prompter *prompter, id string) error {
+	if c, err := h.Connection(id); err == nil && c.Project == "" {
+		h = h.InUserScope() // A project's server may name the same variable.
+	}
 	for _, name := range addform.MissingVariables(h, id) {
 		value, err := prompter.askHidden(ctx, id+" needs "+name+". Paste it to store it, or press Enter to skip: ")
 		if errors.Is(err, io.EOF) {

@@ -39,6 +39,8 @@ type draft struct {
 	fromEnvironment bool
 	// shownEndpoint is the URL or command line as the file has it, redacted.
 	shownEndpoint string
+	// templates are the strings of an exported entry that are written as in prime's own settings.
+	templates []string
 	// plainTexts are the strings of an exported entry that only look like templates.
 	plainTexts []string
 	// ownValues are those that the entry itself gives the variables in its URL and headers.
@@ -100,7 +102,7 @@ func (d *draft) noteUnused(f fields) {
 // convertOwnFields reads the fields that only prime has, as export writes them.
 func (d *draft) convertOwnFields(f fields) {
 	s := &d.server
-	d.plainTexts = f.list(literalKey)
+	d.plainTexts, d.templates = f.list(literalKey), f.list(expandKey)
 	d.unwrapTemplates(f)
 	s.KeepAlive, s.ReadOnly = f.is("keepAlive", true), f.is("readOnly", true)
 	s.AskWrites, s.Pinned, s.LogArguments = f.is("askWrites", true), f.is("pinned", true), f.is("logArguments", true)

@@ -23,6 +23,9 @@ import (
 // In a file of release 0.2.0 it is true at the top, and stands for all.
 const literalKey = "primeLiteral"
 
+// expandKey lists the strings of an exported entry that are templates with a plain ${ in them.
+const expandKey = "primeExpand"
+
 // Export returns the named servers, or all of the user's, as an mcpServers file
 // in the form that other clients read. It holds no secret. The notes say what was left out.
 func Export(h *host.Host, names []string) (file []byte, notes []string, err error) {
@@ -90,7 +93,7 @@ func (x *exporter) entry(s host.Server) (json.RawMessage, error) {
 	x.removeSecrets(&s)
 	s = s.Redacted()
 	s.Type = cmp.Or(s.Type, s.Plan().TransportName())
-	literal := writeText(&s)
+	literal, escaped := writeText(&s)
 	forwarded := writeEnv(&s)
 	writeHeaders(&s)
 
@@ -110,6 +113,9 @@ func (x *exporter) entry(s host.Server) (json.RawMessage, error) {
 	}
 	if len(literal) > 0 {
 		entry.Set(literalKey, marshalList(literal))
+	}
+	if len(escaped) > 0 {
+		entry.Set(expandKey, marshalList(escaped))
 	}
 	return entry.JSON(), err
 }
@@ -152,14 +158,19 @@ func (x *exporter) removeSecrets(s *host.Server) {
 }
 
 // writeText makes the templates of s plain strings, which other clients expand, and
-// takes the home directory out of its paths. It returns the strings that must not be expanded.
-func writeText(s *host.Server) (literal []string) {
+// takes the home directory out of its paths. It returns the strings that must not be
+// expanded, and those that only prime's own rules expand rightly.
+func writeText(s *host.Server) (literal, escaped []string) {
 	write := func(text string, isTemplate bool) string {
 		if !isTemplate && len(placeholder.All(text)) > 0 {
 			literal = append(literal, text)
 			return text
 		}
-		return withHomeVariable(text)
+		text = withHomeVariable(text)
+		if isTemplate && strings.Contains(text, "$${") {
+			escaped = append(escaped, text)
+		}
+		return text
 	}
 	s.URL, s.Command = write(s.URL, s.Expand.URL), write(s.Command, false)
 	for i, arg := range s.Args {
@@ -185,7 +196,7 @@ func writeText(s *host.Server) (literal []string) {
 	if tls := s.TLS; tls != nil {
 		tls.ClientCert, tls.ClientKey, tls.CA = tilde.Shorten(tls.ClientCert), tilde.Shorten(tls.ClientKey), tilde.Shorten(tls.CA)
 	}
-	return literal
+	return literal, escaped
 }
 
 // withHomeVariable writes the home directory as ${HOME}, at the start of text or as in --dir=PATH.

@@ -120,11 +120,9 @@ func (in *Input) Plan(ctx context.Context, h *host.Host, opts Options) (*Plan, e
 	if err := p.divide(h, opts.Scope); err != nil {
 		return nil, err
 	}
-	names, err := variablesInUse(h, p)
-	if err != nil {
-		return nil, err
-	}
+	names := variablesInUse(h, p)
 	for i, part := range p.parts {
+		var err error
 		if part.binder, err = newBinder(h, part, names, opts); err != nil {
 			return nil, err
 		}

@@ -22,13 +22,25 @@ func (d *draft) convertText(text, field string) (saved string, isTemplate bool) 
 		return text, false
 	}
 	var t placeholder.Template
-	for _, p := range placeholder.All(text) {
-		before, after, _ := strings.Cut(text, p.Text)
-		t, text = append(t, placeholder.Part{Text: before}), after
+	add := func(p placeholder.Placeholder) {
 		inHost := field == "url" && !placeholder.PastHost(t.String())
 		t = append(t, d.convertPlaceholder(p, field, inHost))
 	}
-	t = append(t, placeholder.Part{Text: text})
+	if own, err := placeholder.Parse(text); err == nil && slices.Contains(d.templates, text) {
+		for _, part := range own {
+			t = append(t, placeholder.Part{Text: part.Text})
+			if part.Variable != "" {
+				add(placeholder.Placeholder{Text: "${" + part.Variable + "}", Name: part.Variable})
+			}
+		}
+	} else {
+		for _, p := range placeholder.All(text) {
+			before, after, _ := strings.Cut(text, p.Text)
+			t, text = append(t, placeholder.Part{Text: before}), after
+			add(p)
+		}
+		t = append(t, placeholder.Part{Text: text})
+	}
 	if len(t.Variables()) == 0 {
 		return t.Fill(nil), false
 	}

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -55,33 +54,15 @@ func newBinder(user *host.Host, p *part, taken map[string]bool, opts Options) (*
 	return b, nil
 }
 
-// variablesInUse returns those that the plan's entries name, and every word of
-// every saved entry. That covers any plugin's options without knowing which name one.
-func variablesInUse(h *host.Host, p *Plan) (map[string]bool, error) {
-	connections, err := h.AllConnections()
-	if err != nil {
-		return nil, err
-	}
-	hosts := map[string]*host.Host{"": h}
-	for _, c := range connections {
-		if hosts[c.Project] == nil {
-			hosts[c.Project] = h.ForProject(c.Project)
-		}
-	}
-	names := map[string]bool{}
-	for _, h := range hosts {
-		servers, _ := h.Servers() // Settings that cannot be read are reported if an entry goes there.
-		settings, _ := json.Marshal(servers)
-		for _, word := range wordsIn(settings) {
-			names[word] = true
-		}
-	}
+// variablesInUse returns those that the plan's entries name, or the saved ones may.
+func variablesInUse(h *host.Host, p *Plan) map[string]bool {
+	names := h.VariablesInUse()
 	for _, e := range p.Entries(New, Skipped) {
 		for _, name := range e.draft.references() {
 			names[name] = true
 		}
 	}
-	return names, nil
+	return names
 }
 
 func wordsIn(settings []byte) []string {
