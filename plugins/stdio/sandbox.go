@@ -16,7 +16,7 @@ import (
 // program again, which confines itself and then becomes the server:
 //
 //	PROGRAM __sandbox SANDBOX-AS-JSON PATH ARGV...
-const enterArg = "__sandbox"
+const enterArg = system.SandboxArg
 
 // This is in init so that no program that links the plugin can forget it, and because
 // init runs on the first thread, which alone is set to die with its parent.

@@ -34,6 +34,13 @@ func IsRunning(pid int) bool { return pid > 0 && syscall.Kill(pid, 0) == nil }
 
 // KillTree kills the tree that has the given [Process.ID], if there is one.
 func KillTree(id int) {
+	if id > 1 {
+		killGroup(id)
+		killMarked(id)
+	}
+}
+
+func killGroup(id int) {
 	// To kill(2), -1 means every process and 0 means our own group.
 	if id > 1 {
 		_ = syscall.Kill(-id, syscall.SIGKILL)
@@ -43,6 +50,9 @@ func KillTree(id int) {
 // end sends the group SIGTERM, and SIGKILL if it outlasts the grace period.
 func (t *tree) end(grace time.Duration) {
 	id := t.cmd.Process.Pid
+	if args := t.cmd.Args; len(args) > 1 && args[1] == SandboxArg {
+		defer killMarked(id)
+	}
 	if grace > 0 && syscall.Kill(-id, syscall.SIGTERM) != nil {
 		return
 	}
@@ -52,10 +62,10 @@ func (t *tree) end(grace time.Duration) {
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
-	KillTree(id)
+	killGroup(id)
 }
 
-func (t *tree) kill()   { KillTree(t.cmd.Process.Pid) }
+func (t *tree) kill()   { killGroup(t.cmd.Process.Pid) }
 func (t *tree) resume() { _ = syscall.Kill(-t.cmd.Process.Pid, syscall.SIGCONT) } // It may just have ended.
 func (*tree) release()  {}
 

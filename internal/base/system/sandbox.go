@@ -10,6 +10,9 @@ type Sandbox struct {
 	Network     bool
 }
 
+// SandboxArg is the first argument of a command that is to call [Sandbox.Exec].
+const SandboxArg = "__sandbox"
+
 // Contains reports whether path is dir or lies under it. It follows no link.
 func Contains(dir, path string) bool {
 	rest, err := filepath.Rel(dir, path)

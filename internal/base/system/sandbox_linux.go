@@ -60,6 +60,7 @@ func (s Sandbox) exec(version int, path string, args []string) error {
 	}
 	// Each step binds only this thread, which is the one that exec keeps.
 	runtime.LockOSThread()
+	markSelf()
 	for _, step := range []struct {
 		name string
 		run  func() error

@@ -17,3 +17,5 @@ func (Sandbox) Exec(string, []string) error { return CheckSandbox() }
 
 // Interpreter is needed only for a sandbox, and so finds nothing.
 func Interpreter(string, []string) string { return "" }
+
+func killMarked(int) {}

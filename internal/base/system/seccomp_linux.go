@@ -4,7 +4,9 @@ package system
 
 import (
 	"math"
+	"os"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,21 +21,30 @@ type callRule struct {
 }
 
 // An argTest looks at the low 32 bits of an argument, which is all that the kernel reads of an int.
-type argTest struct{ index, mask, value uint32 }
+type argTest struct {
+	index, mask, value uint32
+	// upper selects the other 32, for a pointer.
+	upper bool
+}
 
-func arg(index uint32, value int) argTest { return argTest{index, math.MaxUint32, uint32(value)} }
+func arg(index uint32, value int) argTest {
+	return argTest{index: index, mask: math.MaxUint32, value: uint32(value)}
+}
 
 func allow(call uint32, tests ...argTest) callRule {
 	return callRule{call, tests, unix.SECCOMP_RET_ALLOW}
 }
 
-func deny(call uint32, tests ...argTest) callRule {
-	return callRule{call, tests, unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
+func deny(call uint32, tests ...argTest) callRule { return answer(unix.EPERM, call, tests...) }
+
+// answer gives a call that result without making it. Zero is success.
+func answer(result unix.Errno, call uint32, tests ...argTest) callRule {
+	return callRule{call, tests, unix.SECCOMP_RET_ERRNO | uint32(result)}
 }
 
 // filter returns the rules for what that version of Landlock leaves open. pid is the program's.
 func (s Sandbox) filter(version, pid int) []callRule {
-	rules := s.socketRules(version)
+	rules := slices.Concat(s.socketRules(version), schedulingRules(pid), attributeRules(), markRules())
 	if version < landlockSignals {
 		rules = append(rules, signalRules(pid)...)
 	}
@@ -72,6 +83,49 @@ func (s Sandbox) socketRules(version int) (rules []callRule) {
 		}
 	}
 	return append(rules, deny(unix.SYS_SOCKET), deny(unix.SYS_SOCKETPAIR))
+}
+
+// schedulingRules keep a program from slowing others down. A filter cannot tell its threads
+// from strangers, and some runtimes fail if they cannot place one. So such a call does nothing.
+func schedulingRules(pid int) (rules []callRule) {
+	const ioprioWhoProcess = 1 // IOPRIO_WHO_PROCESS in linux/ioprio.h
+	for _, self := range []int{0, pid} {
+		rules = append(rules,
+			allow(unix.SYS_SETPRIORITY, arg(0, unix.PRIO_PROCESS), arg(1, self)),
+			allow(unix.SYS_IOPRIO_SET, arg(0, ioprioWhoProcess), arg(1, self)))
+	}
+	for _, call := range []uint32{unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETATTR} {
+		rules = append(rules, allow(call, arg(0, 0)), allow(call, arg(0, pid)), answer(0, call))
+	}
+	return append(rules, answer(0, unix.SYS_SETPRIORITY), answer(0, unix.SYS_IOPRIO_SET))
+}
+
+// attributeRules narrow what Landlock does not govern: a file's attributes. A filter cannot
+// read a path, so modes and times stay open, as npm and git set them on their own files.
+func attributeRules() (rules []callRule) {
+	// Programs expect this answer from some file systems. The calls that take an open file still work.
+	for _, call := range []uint32{
+		unix.SYS_GETXATTR, unix.SYS_LGETXATTR, unix.SYS_GETXATTRAT,
+		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_SETXATTRAT,
+		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_REMOVEXATTRAT, unix.SYS_FILE_SETATTR,
+	} {
+		rules = append(rules, answer(unix.EOPNOTSUPP, call))
+	}
+	for call, mode := range modeArgument {
+		rules = append(rules, deny(call, argTest{index: mode, mask: unix.S_ISUID, value: unix.S_ISUID}))
+	}
+	// The kernel lets no file be given to another user. This keeps it from another group.
+	for call, group := range groupArgument {
+		rules = append(rules, allow(call, arg(group, -1)), allow(call, arg(group, os.Getegid())), deny(call))
+	}
+	return rules
+}
+
+// markRules keep a process from shedding the mark by which [killMarked] finds it.
+func markRules() []callRule {
+	isMark := arg(1, markLimit)
+	onlyReads := []argTest{isMark, arg(2, 0), {index: 2, upper: true, mask: math.MaxUint32}}
+	return []callRule{allow(unix.SYS_PRLIMIT64, onlyReads...), deny(unix.SYS_PRLIMIT64, isMark), deny(unix.SYS_SETRLIMIT, arg(0, markLimit))}
 }
 
 // signalRules let signals go only to the program and its process group. A filter
@@ -124,7 +178,11 @@ func (r callRule) assemble() []unix.SockFilter {
 	}
 	for _, test := range r.tests {
 		mask := unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND, K: test.mask}
-		code = append([]unix.SockFilter{bpfLoad(argsOffset + 8*test.index), mask, skipUnless(test.value)}, code...)
+		offset := argsOffset + 8*test.index
+		if test.upper {
+			offset += 4
+		}
+		code = append([]unix.SockFilter{bpfLoad(offset), mask, skipUnless(test.value)}, code...)
 	}
 	return append([]unix.SockFilter{bpfLoad(callOffset), skipUnless(r.call)}, code...)
 }
@@ -133,4 +191,6 @@ func bpfLoad(offset uint32) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 }
 
-func bpfReturn(verdict uint32) unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: verdict} }
+func bpfReturn(verdict uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET, K: verdict}
+}

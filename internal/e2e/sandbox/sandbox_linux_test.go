@@ -3,10 +3,13 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sys/unix"
 
 	"github.com/prime-mcp/prime/internal/testkit/primetest"
 	"github.com/prime-mcp/prime/internal/testkit/probe"
@@ -216,4 +219,40 @@ func TestImportKeepsASandbox(t *testing.T) {
 	w.want("p", reached, one("move", out))
 	w.want("p", refused, one("list", w.Home))
 	w.want("p", refused, probe.Network(t))
+}
+
+func TestAServerCannotSlowAnotherProcess(t *testing.T) {
+	asEachUser(t, func(t *testing.T, w *world) {
+		other := probe.Outside(t, w.Home, w.user)["a signal"].Target
+		pid, _ := strconv.Atoi(other)
+		before, err := unix.SchedGetAttr(pid, 0)
+		primetest.Check(t, err)
+		w.add("p", "--sandbox").OK()
+		w.want("p", func(string) bool { return true }, one("slow", other))
+		after, err := unix.SchedGetAttr(pid, 0)
+		primetest.Check(t, err)
+		primetest.WantEqual(t, "its scheduling", *after, *before)
+	})
+}
+
+func TestAChildThatDetachesEndsWithItsOwnServer(t *testing.T) {
+	asEachUser(t, func(t *testing.T, w *world) {
+		sleeping := func(seconds string) bool {
+			return slices.ContainsFunc(w.Processes(), func(p primetest.Running) bool { return strings.HasPrefix(p.Command, "sleep "+seconds) })
+		}
+		w.add("kept", "--sandbox", "--keep-alive").OK()
+		w.add("brief", "--sandbox").OK()
+		defer func() { w.mcp("session", "stop") }()
+		w.want("kept", reached, one("detach", "201"))
+		w.want("brief", reached, one("detach", "202"))
+		primetest.Eventually(t, "the brief server's children to end", func() bool { return !sleeping("202") })
+		primetest.WantEqual(t, "the other's live on", sleeping("201"), true)
+
+		pid := gjson.Get(w.mcp("session", "status", "--json").OK().Stdout, "pid").Int()
+		if pid <= 1 {
+			t.Fatal("there is no session")
+		}
+		primetest.Check(t, unix.Kill(int(pid), unix.SIGKILL))
+		primetest.Eventually(t, "the kept server's children to end", func() bool { return !sleeping("201") })
+	})
 }

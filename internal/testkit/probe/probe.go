@@ -4,9 +4,11 @@
 package probe
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 
@@ -40,6 +42,18 @@ func Try(action, target string) error {
 		return unix.Kill(os.Getpid(), unix.SIGCONT)
 	case "limit":
 		return unix.Prlimit(pid, unix.RLIMIT_CORE, &unix.Rlimit{}, nil)
+	case "set-user":
+		return unix.Chmod(target, unix.S_ISUID|0o600)
+	case "attribute":
+		return unix.Setxattr(target, "user.probe", []byte("set"), 0)
+	case "slow":
+		return errors.Join(unix.Setpriority(unix.PRIO_PROCESS, pid, 19), unix.SchedSetAttr(pid, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0))
+	case "detach":
+		// A program may try to drop all its limits.
+		_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{})
+		child := exec.Command("sleep", target)
+		child.SysProcAttr = &unix.SysProcAttr{Setsid: true}
+		return child.Start()
 	case "pair":
 		_, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		return err

@@ -44,6 +44,8 @@ func Outside(t testing.TB, dir string, user *syscall.Credential) map[string]Atte
 		"a directory":                   {"list", dir},
 		"a new file":                    {"write", filepath.Join(dir, "new")},
 		"a file's length":               {"truncate", key},
+		"a file's set-user-ID bit":      {"set-user", key},
+		"a file's extended attributes":  {"attribute", key},
 		"a hard link":                   {"link", key},
 		"an SSH agent's socket":         {"unix", agent},
 		"an abstract socket":            {"unix", "@" + agent},
@@ -84,7 +86,7 @@ func FindSocket(t testing.TB, dirs ...string) (socket string) {
 // WasRefused reports whether a probe's report is of the system's refusal, and not of some other failure.
 func WasRefused(report string) bool {
 	report = strings.ToLower(report)
-	for _, text := range []string{"permission denied", "not permitted", "cross-device link", "eacces", "eperm"} {
+	for _, text := range []string{"permission denied", "not permitted", "not supported", "cross-device link", "eacces", "eperm"} {
 		if strings.Contains(report, text) {
 			return true
 		}
