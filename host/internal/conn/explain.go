@@ -32,7 +32,7 @@ func ExplainStart(t *resolve.Target, err error, secrets *Secrets) *failure.Error
 // lose only distinctive secrets, or a password such as "postgres" would garble
 // them, and give itself away by that.
 func (op *Operation) explain(err error, secrets *Secrets) *failure.Error {
-	worded := op.withSandboxHint(op.word(err, secrets))
+	worded := op.withCopyHint(op.withSandboxHint(op.word(err, secrets)))
 	e := worded.Redacted(secrets)
 	e.Message = failure.Redact(&secrets.distinctive, worded.Message)
 	e.Hint = failure.Redact(&secrets.distinctive, worded.Hint)

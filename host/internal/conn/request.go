@@ -25,6 +25,9 @@ type CallOptions struct {
 	// Notice is told, every time, what whoever made the call should know about it,
 	// such as that the server has lost its state. If it is nil, the caller's Warn is.
 	Notice func(text string)
+	// LastCall is when this caller's last call to the connection ended. With it, the caller
+	// hears of lost state even if another caller of the same copy has heard first.
+	LastCall time.Time
 	// Progress receives the server's updates, in order and before the call returns.
 	Progress func(Progress)
 	// Elicit answers the server's questions, if the caller's Elicitation is set.

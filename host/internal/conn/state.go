@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/fingerprint"
 	"github.com/prime-mcp/prime/host/internal/pool"
 	"github.com/prime-mcp/prime/host/internal/resolve"
+	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/system"
 	"github.com/prime-mcp/prime/internal/base/termtext"
 )
@@ -28,7 +30,7 @@ func (op *Operation) notifyOfCopy(opts CallOptions) {
 	t := op.Target
 	// Most remote servers keep nothing for a connection.
 	stateful := t.IsLocal() || t.Entry.KeepAlive
-	lost := op.lease.Use(func() pool.Reason {
+	lost := op.lease.Use(opts.LastCall, func() pool.Reason {
 		if stateful && op.conn.client.takeMark(t, op.conn.traits) {
 			return sessionEnded
 		}
@@ -40,6 +42,17 @@ func (op *Operation) notifyOfCopy(opts CallOptions) {
 	if dir := op.conn.startDir; t.FollowsProject() && t.OwnDir() == "" && resolve.RealPath(dir) != t.View.Place() {
 		op.notify(opts, fmt.Sprintf("the server runs in %s, as callers outside any project share one copy of it", dir))
 	}
+}
+
+// withCopyHint names a likely cause if a server fails to start beside another project's copy.
+func (op *Operation) withCopyHint(e *failure.Error) *failure.Error {
+	if e.Code != failure.Startup || op.lease == nil || len(op.lease.Others) == 0 || !op.Target.FollowsProject() {
+		return e
+	}
+	hinted := *e
+	hinted.Hint = strings.TrimSpace(fmt.Sprintf(`%s Another copy of it is running. If it allows only one, share that with "%s".`,
+		e.Hint, program.Command("set", op.Target.ServiceID, "--cwd", "DIR")))
+	return &hinted
 }
 
 func (op *Operation) notify(opts CallOptions, text string) {

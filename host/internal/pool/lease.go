@@ -81,7 +81,7 @@ func (l *Lease[C]) Release(outcome Outcome) {
 		p.crashes[m.key] = p.crashes[m.key].Add()
 	}
 	if l.told {
-		m.lost = ""
+		m.told = true
 	}
 	switch {
 	case m.retired != "", outcome == Crashed:

@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // maxLosses bounds what the pool remembers of one connection's copies.
@@ -41,20 +42,25 @@ func (e ending) replacedBy(key Key) bool {
 }
 
 // Use notes that the connection now holds state. If it has taken the place of a
-// copy that did, Use says why, until a user who was told has finished. earlier is
-// asked, at the first use, about copies from before the pool was made.
-func (l *Lease[C]) Use(earlier func() Reason) (lost Reason) {
+// copy that did, Use says why: to anyone until a user who was told has finished, and
+// to each user whose last call was to an older copy. earlier is asked, at the first
+// use, about copies from before the pool was made.
+func (l *Lease[C]) Use(lastCall time.Time, earlier func() Reason) (lost Reason) {
 	p, m := l.pool, l.member
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !m.used {
-		m.used = true
+		m.used, m.firstUsed = true, time.Now()
 		m.lost = cmp.Or(p.takeLoss(m.key), earlier())
 		if m.retired != "" {
 			p.noteLoss(m)
 		}
 	}
-	l.told = m.lost != ""
+	usedOlderCopy := !lastCall.IsZero() && lastCall.Before(m.firstUsed)
+	if m.told && !usedOlderCopy {
+		return ""
+	}
+	l.told = true
 	return m.lost
 }
 

@@ -80,9 +80,9 @@ type member[C Conn] struct {
 	// The pool's mutex guards the rest.
 	leases map[*Lease[C]]bool
 	// retired is empty while it is in use. lost is what [Lease.Use] returns.
-	retired, lost          Reason
-	used, closing, crashed bool
-	openedAt, lastUsed     time.Time
+	retired, lost                 Reason
+	used, told, closing, crashed  bool
+	openedAt, firstUsed, lastUsed time.Time
 }
 
 // A Lease is one use of a connection, which stays open until the lease is released.

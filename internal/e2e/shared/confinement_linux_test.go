@@ -102,6 +102,15 @@ func TestTheUsersSessionRunsNothingForASandbox(t *testing.T) {
 	})
 }
 
+func TestASandboxIsToldWhyItsCopyIsLockedOut(t *testing.T) {
+	inEachSandbox(t, func(w *world, enter func() *shell, _ string) {
+		w.set(fields{"keepAlive": true, "cwd": w.dir("data")})
+		w.wantQuiet(1)
+		_, stderr := enter().run(primetest.Binary(w.t), "mcp", "call", "db", "touch", "path=file")
+		primetest.WantContains(w.t, stderr, "could not set lock", "separate copy", "sandbox")
+	})
+}
+
 func TestASandboxsSessionRunsNothingForTheUser(t *testing.T) {
 	inEachSandbox(t, func(w *world, enter func() *shell, guarded string) {
 		agent := enter()

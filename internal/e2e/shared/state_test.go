@@ -186,3 +186,28 @@ func TestSettingsThatAreBeingSavedCloseNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestAServeIsToldOfALossThatACommandHeardOfFirst(t *testing.T) {
+	for _, lose := range [][]string{{"session", "restart", "db"}, {"session", "stop"}, {"set", "db", "-e", "MODE=new"}} {
+		t.Run(strings.Join(lose, " "), func(t *testing.T) {
+			w := newWorld(t)
+			user, newcomer := w.serve(), w.serve()
+			primetest.WantNone(t, user.peek(), lostState)
+			w.MCP(lose...).OK()
+			w.wantCount(1).WantStderr(lostState)
+			primetest.WantContains(t, user.peek(), lostState)
+			primetest.WantNone(t, user.peek()+newcomer.peek(), lostState)
+			w.wantQuiet(5)
+		})
+	}
+}
+
+func TestAServerThatAllowsOneCopySaysHowToShareIt(t *testing.T) {
+	w := newWorld(t)
+	data := w.dir("data")
+	w.set(fields{"keepAlive": true, "command": "sh", "args": append([]string{"-c", `cd "$0" && exec "$@"`, data}, w.command...)})
+	w.Dir = w.project("work")
+	w.wantQuiet(1)
+	w.Dir = w.project("personal")
+	w.MCP("call", "db", "peek").WantExit(primetest.ExitUnreachable).WantStderr("could not set lock", "set db --cwd DIR")
+}

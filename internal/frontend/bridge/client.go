@@ -96,6 +96,7 @@ func (c *Client) Do(ctx context.Context, method string, params Params, opts *hos
 		Unlisted:  x.opts.Unlisted,
 		ReadOnly:  x.opts.ReadOnly,
 		Relay:     x.opts.Relay,
+		LastCall:  x.opts.LastCall,
 		Exact:     true,
 	}
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/prime-mcp/prime/host"
 )
@@ -48,6 +49,7 @@ type requestOptions struct {
 	Unlisted  bool        `json:"unlisted,omitempty"`
 	ReadOnly  bool        `json:"readOnly,omitempty"`
 	Relay     *host.Relay `json:"relay,omitempty"`
+	LastCall  time.Time   `json:"lastCall,omitzero"`
 	Card      bool        `json:"card,omitempty"`
 	Exact     bool        `json:"exact,omitempty"`
 }

@@ -107,7 +107,7 @@ type heard struct {
 
 // options turns the progress and questions that the client asked for into messages.
 func (r *request) options() *host.CallOptions {
-	opts := host.CallOptions{Timeout: time.Duration(r.TimeoutMs) * time.Millisecond, Unlisted: r.Unlisted, ReadOnly: r.ReadOnly}
+	opts := host.CallOptions{Timeout: time.Duration(r.TimeoutMs) * time.Millisecond, Unlisted: r.Unlisted, ReadOnly: r.ReadOnly, LastCall: r.LastCall}
 	opts.Notice = func(text string) { r.conn.out.post(requestLine("", "warning", warning{r.id, text})) }
 	if r.Progress {
 		opts.Progress = func(p host.Progress) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,6 +39,8 @@ type Client struct {
 	// alone holds the ids that the session could not serve, and why. They stay in local,
 	// which now has their state.
 	alone sync.Map
+	// lastCalls holds, by id, when the last call that reached a server in the session ended.
+	lastCalls sync.Map
 }
 
 // Local returns a client that runs everything in h.
@@ -111,12 +114,26 @@ func (c *Client) Forward(ctx context.Context, method string, atMostOnce bool, pa
 	var raw json.RawMessage
 	err := bridge.ErrNotForwarded
 	if c.wantsSession(id) {
-		raw, err = c.inSession(ctx, method, atMostOnce, params, opts)
+		dated := *opts
+		if last, ok := c.lastCalls.Load(id); ok {
+			dated.LastCall = last.(time.Time)
+		}
+		raw, err = c.inSession(ctx, method, atMostOnce, params, &dated)
 	}
-	if method == bridge.Call.Method && opts.Notice != nil {
+	isCall := method == bridge.Call.Method
+	if isCall && (err == nil || hasCode(err, host.CodeRPC, host.CodeOutcomeUnknown)) {
+		c.lastCalls.Store(id, time.Now())
+	}
+	// A separate copy may fail to start for want of the first one's lock.
+	if (isCall || hasCode(err, host.CodeStartup)) && opts.Notice != nil {
 		c.tellIfApart(id, opts.Notice)
 	}
 	return raw, err
+}
+
+func hasCode(err error, codes ...host.Code) bool {
+	e, ok := errors.AsType[*host.Error](err)
+	return ok && slices.Contains(codes, e.Code)
 }
 
 // tellIfApart tells a caller whose call does not reach the server that other commands share.
