@@ -108,7 +108,7 @@ func TestASandboxThatCannotHoldStopsTheServer(t *testing.T) {
 	w := newWorld(t)
 	for want, entry := range map[string]primetest.Fields{
 		"only for a server with a command": {"url": "http://127.0.0.1:1/mcp", "sandbox": map[string]any{}},
-		"nothing but":                      {"command": w.probe, "sandbox": map[string]any{"netwrok": false}},
+		"nothing but":                      {"command": w.probe, "sandbox": map[string]any{"net": false}},
 		"must be a JSON object":            {"command": w.probe, "sandbox": true},
 		"must be absolute":                 {"command": w.probe, "sandbox": map[string]any{"read": []string{"../up"}}},
 		"does not exist":                   {"command": w.probe, "sandbox": map[string]any{"read": []string{w.Dir + "/gone"}}},
