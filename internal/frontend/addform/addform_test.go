@@ -45,7 +45,7 @@ func TestFlagsBecomeFields(t *testing.T) {
 		"--transport http x https://a.example --keep-alive --read-only --root /a --root /b": {
 			Type: "http", URL: "https://a.example", KeepAlive: true, ReadOnly: true, Roots: []string{"/a", "/b"},
 		},
-		"-s user -e A=1 B=2 x --env C=C_2 D=D_2 -- E=5 run F=6": {
+		"-e A=1 B=2 x --env C=C_2 D=D_2 -- E=5 run F=6": {
 			Command: "run", Args: []string{"F=6"},
 			Env: map[string]host.EnvRef{"A": {Value: "1"}, "B": {Value: "2"}, "C": {Env: "C_2"}, "D": {Env: "D_2"}, "E": {Value: "5"}},
 		},

@@ -54,7 +54,7 @@ func profileCommand() *command {
 		summary: "Narrow what an agent can see and do",
 		details: "Choose a profile with --profile or $" + host.ProfileVariable + ". With neither, the one whose --dir is nearest at or above the caller applies. " +
 			"A profile guards against an agent's mistakes. An agent that has your shell can get round it.",
-		examples:    []string{"prime mcp profile set work --only 'linear,db' --dir ~/work", "prime mcp serve --profile work"},
+		examples:    []string{"prime mcp profile set work --only 'linear,db' --dir ~/work"},
 		anyProfile:  true,
 		subcommands: []*command{set, list, remove},
 	}
