@@ -55,6 +55,9 @@ func (c Caller) Abs(path string) string {
 	if filepath.IsAbs(expandHome(path)) {
 		return path
 	}
+	if path != "" && os.IsPathSeparator(path[0]) { // On Windows, \work is on the caller's drive.
+		return filepath.Join(filepath.VolumeName(c.WorkingDir()), path)
+	}
 	return filepath.Join(c.WorkingDir(), path)
 }
 

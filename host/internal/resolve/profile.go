@@ -16,6 +16,7 @@ import (
 	"github.com/prime-mcp/prime/host/internal/failure"
 	"github.com/prime-mcp/prime/host/internal/jsonfile"
 	"github.com/prime-mcp/prime/internal/base/program"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // ProfileVariable names the profile of a caller that chooses none itself.
@@ -70,6 +71,10 @@ func (p *Profile) Validate() error {
 	for _, dir := range p.Dirs {
 		if !filepath.IsAbs(expandHome(dir)) {
 			return fmt.Errorf("the directory %q must be an absolute path, or begin with ~/", dir)
+		}
+		// cmd.exe and PowerShell 5.1 hand over "C:\My Work\" as C:\My Work".
+		if system.HasCmd && strings.Contains(dir, `"`) {
+			return fmt.Errorf("the directory %q has a quote in it; leave out the backslash before the closing quote", dir)
 		}
 		if strings.Contains(dir, "*") {
 			return fmt.Errorf("the directory %q cannot be a pattern; a profile also applies below its directory", dir)

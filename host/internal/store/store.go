@@ -73,7 +73,15 @@ func (s *Store) ConnectionPath(folder, id, extension string) string {
 			name.WriteString(url.PathEscape(char))
 		}
 	}
-	return s.Path(folder, name.String()+extension)
+	return s.Path(folder, escapeDevice(name.String())+extension)
+}
+
+// escapeDevice escapes the first letter of a name that Windows keeps for a device, such as aux.
+func escapeDevice(name string) string {
+	if stem, _, _ := strings.Cut(name, "."); stem == "" || filepath.IsLocal(stem) {
+		return name
+	}
+	return fmt.Sprintf("%%%02X%s", name[0], name[1:])
 }
 
 // legacyPath is the name that release 0.1.0 gives a connection's file. It
