@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/prime-mcp/prime/internal/base/program"
 	"github.com/prime-mcp/prime/internal/base/secret"
+	"github.com/prime-mcp/prime/internal/base/system"
 )
 
 // maxCommandSize bounds the search for the end of a quote.
@@ -50,7 +52,7 @@ func (s source) readCommands(text string) (entries []rawEntry, err error) {
 		if len(command) > maxCommandSize {
 			return nil, fmt.Errorf("line %d: the command is longer than the limit of %d KiB", number, maxCommandSize>>10)
 		}
-		words, err := shellquote.Split(strings.TrimPrefix(strings.TrimSpace(command), "$ "))
+		words, err := shellquote.Split(keepBackslashes(strings.TrimPrefix(strings.TrimSpace(command), "$ ")))
 		if err != nil {
 			continue // The quote may close on a later line.
 		}
@@ -64,6 +66,20 @@ func (s source) readCommands(text string) (entries []rawEntry, err error) {
 		return nil, fmt.Errorf("line %d: the command ends inside a quote or after a backslash", number)
 	}
 	return entries, nil
+}
+
+// keepBackslashes escapes each backslash outside quotes on Windows, where it is part of a path.
+func keepBackslashes(command string) string {
+	if !system.HasCmd {
+		return command
+	}
+	quotedOrBackslash := regexp.MustCompile(`'[^']*'|"(?:\\.|[^"\\])*"|\\["']?`)
+	return quotedOrBackslash.ReplaceAllStringFunc(command, func(match string) string {
+		if match == `\` {
+			return `\\`
+		}
+		return match
+	})
 }
 
 func (s source) readCommand(words []string) (rawEntry, error) {

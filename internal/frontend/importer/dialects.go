@@ -108,7 +108,7 @@ func (d *draft) pointsAtPrime() bool {
 		return false
 	}
 	return slices.Contains(words[mcp:], "--bare") || slices.ContainsFunc(words[:mcp], func(word string) bool {
-		name := filepath.Base(word)
-		return name == filepath.Base(self) || slices.Contains([]string{"prime", "prime-mcp"}, strings.TrimSuffix(name, ".exe"))
+		name := strings.ToLower(filepath.Base(word))
+		return strings.EqualFold(name, filepath.Base(self)) || slices.Contains([]string{"prime", "prime-mcp"}, strings.TrimSuffix(name, ".exe"))
 	})
 }

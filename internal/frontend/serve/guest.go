@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -241,6 +242,10 @@ func (g *guest) moveToRoot() {
 
 // directoryOf returns the directory that a root names, or "" if it is none on this machine.
 func directoryOf(uri string) string {
+	// A client may put a Windows path straight after the scheme, as in file://C:\work.
+	if path, ok := strings.CutPrefix(uri, "file://"); ok && strings.HasSuffix(filepath.VolumeName(path), ":") {
+		uri = "file:///" + filepath.ToSlash(path)
+	}
 	u, err := url.Parse(uri)
 	if err != nil || u.Scheme != "file" || (u.Host != "" && u.Host != "localhost") || u.Path == "" {
 		return ""
