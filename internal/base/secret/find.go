@@ -259,6 +259,9 @@ func (f *findings) scanURL(rawURL string) {
 		if f.guessesShape() && looksRandom(segment) {
 			f.add(segment)
 		}
+		if _, own, ok := strings.Cut(segment, ";"); ok { // A segment may have parameters: RFC 3986, section 3.3.
+			parameters += "&" + own
+		}
 	}
 	for parameter := range strings.FieldsFuncSeq(parameters, func(r rune) bool { return strings.ContainsRune("&;?#", r) }) {
 		name, value, _ := strings.Cut(parameter, "=")

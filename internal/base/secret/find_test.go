@@ -61,6 +61,7 @@ func TestInURL(t *testing.T) {
 		"https://me@a.example:8443/v1/model-context-protocol-2025-06-18/x": nil,
 		"https://a.example/ModelContextProtocolServer?key=${KEY}&token=":   nil,
 		"http://[::1]:80/mcp?author=me@a.example":                          nil,
+		"https://a.example/mcp;token=hunter2;team=a/x":                     {"hunter2"},
 		"sqlserver://h?user=a&pwd=hunter2":                                 {"hunter2"},
 		`https://a.example?config={"apiKey":"hunter2"}`:                    {"hunter2"},
 		"https://a.example?config=%7B%22token%22%3A+%22hunter2%22%7D":      {"hunter2"},
