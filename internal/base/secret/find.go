@@ -65,10 +65,28 @@ func (f *findings) scanArgs(args []string) {
 			f.public = false
 		case i > 0 && slices.Contains([]string{"-c", "-lc", "-ic"}, args[i-1]) && strings.Contains(arg, " "):
 			f.scanArgs(shellWords(arg))
+		case i > 0 && strings.EqualFold(args[i-1], "/c") && strings.Contains(arg, " "):
+			f.scanCmdLine(arg)
+		case strings.HasPrefix(arg, "/") && !strings.Contains(arg, ":/") && f.scanAssignment(arg[1:]):
+			// A switch such as /password:text, and not a container's /secrets:/run.
 		case !f.scanAssignment(arg):
 			f.scanConnection(arg)
 		}
 		f.scanText(arg)
+	}
+}
+
+// cmdCommand matches one of the commands in a line for cmd.exe.
+var cmdCommand = pattern(`(?:"[^"]*"|\^.|[^&|])+`)
+
+// scanCmdLine handles a line for cmd.exe, where the value of a "set" runs to the end of its command.
+func (f *findings) scanCmdLine(line string) {
+	for _, command := range cmdCommand().FindAllString(line, -1) {
+		if verb, rest, _ := strings.Cut(strings.TrimSpace(command), " "); strings.EqualFold(verb, "set") {
+			f.scanArgs([]string{strings.Trim(rest, `" `)})
+		} else {
+			f.scanArgs(shellWords(command))
+		}
 	}
 }
 
