@@ -32,7 +32,7 @@ func (e Editor) normalize(entry resolve.Entry) (resolve.Entry, []string, error) 
 	}
 	// Options may spell out fields that have shorthand, and these are then settled too.
 	entry = entry.WithPlan(entry.Plan())
-	notes = append(notes, e.settle(&entry, &resolve.Entry{})...)
+	notes = slices.Compact(append(notes, e.settle(&entry, &resolve.Entry{})...))
 	return entry, notes, checkChange(&entry, &resolve.Entry{})
 }
 

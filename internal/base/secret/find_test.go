@@ -43,6 +43,7 @@ func TestInArgs(t *testing.T) {
 		{[]string{"--token", "$TOKEN", "--key=${KEY}", "Authorization: Bearer ${TOKEN}"}, nil},
 		{[]string{"--key", "/etc/tls/a", "--credentials", "creds.json", "SECRET=~/s", "--token-file", "t"}, nil},
 		{[]string{"--auth", "--verbose", "--auth", "oauth", "--max-tokens", "100", "--token=", "--password"}, nil},
+		{[]string{"node", `C:\tools\node_modules\@acme\server\index.js`}, nil},
 		{[]string{"git+https://git.example/acme/server@0f3a9c1d2e4b5a6978f0e1d2c3b4a5968778695a"}, nil},
 	} {
 		if got := InArgs(tt.args); !slices.Equal(got, tt.want) {

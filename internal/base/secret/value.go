@@ -89,7 +89,7 @@ func (f *findings) scanUserInfo(value string) {
 		return
 	}
 	match := userInfo().FindStringSubmatch(value)
-	if match == nil || strings.Contains(value, "://") {
+	if isOnDrive := strings.Index(value, `:\`) == 1; match == nil || isOnDrive || strings.Contains(value, "://") {
 		return
 	}
 	if !slices.Contains([]string{"mailto", "sip", "from", "to", "email", "npm", "jsr", "pypi", "github", "serviceAccount"}, match[1]) {
