@@ -50,8 +50,8 @@ func TestSevenTypicalServersWorkAfterOneImport(t *testing.T) {
 		"git":        {"command": filepath.Join(pypi, "mcp-server-git"), "env": map[string]string{"GIT_CEILING_DIRECTORIES": "${userHome}"}},
 	})
 
-	w.MCP("import", "--yes", "--store-secrets").OK().WantStdout("Added 7 servers", "Stored 1 secret").WantNowhere("hunter")
-	primetest.WantNone(t, w.ReadFile(w.SettingsPath()), key)
+	w.MCP("import", "--yes", "--store-secrets").OK().WantStdout("Added 7 servers", "Stored 2 secrets").WantNowhere("hunter")
+	primetest.WantNone(t, w.ReadFile(w.SettingsPath()), key, "hunter")
 	for _, id := range []string{"files", "memory", "postgres", "time", "everything", "thinking", "git"} {
 		w.MCP("verify", id).OK().WantNowhere("hunter")
 		w.WantStatus(id, "connected")

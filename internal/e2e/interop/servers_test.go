@@ -80,9 +80,8 @@ func TestFilesystemServer(t *testing.T) {
 	w.Run("mcp", "add", "files", "--", referenceServer(t, "filesystem"), w.Dir).OK()
 
 	w.Run("mcp", "call", "files", "write_file", "path="+copied, "content@="+source).OK()
-	var read struct{ Content string }
-	w.Run("mcp", "call", "files", "read_text_file", "path="+copied).OK().Decode(&read)
-	if w.ReadFile(copied) != content || read.Content != content {
+	read := w.Run("mcp", "call", "files", "read_text_file", "path="+copied).OK()
+	if w.ReadFile(copied) != content || read.Stdout != content {
 		t.Error("the file changed on its way through the server")
 	}
 	w.Run("mcp", "call", "files", "list_directory", "path="+w.Dir).OK().WantStdout("source.txt", "copy.txt")
