@@ -75,7 +75,7 @@ func TestEveryClientsFileGivesAServerThatWorks(t *testing.T) {
 	wantEnv(t, w, "opencode", map[string]string{"B": "passed"})
 	wantEnv(t, w, "codex", map[string]string{"A": "passed"})
 	w.MCP("call", "copilot", "write").WantExit(5)
-	w.MCP("get", "boxed", "--json").OK().WantStdout(`"sandbox"`)
+	primetest.WantContains(t, w.ReadFile(w.SettingsPath()), `"sandbox"`)
 	w.WantStatus("off", "disabled")
 }
 
