@@ -25,7 +25,7 @@ func (w *world) benchPython() {
 	}
 	compare("import, connect, first call", "first", "stdio", w.server, 0.15)
 	compare("import, connect, first call", "first", "http", w.url, 0.15)
-	compare("warm call", "warm", "stdio", w.server, 1.5)
+	compare("warm call", "warm", "stdio", w.server, 1.1)
 	compare("warm call", "warm", "http", w.url, 0.7)
 
 	m := interleave(w.rounds, side("large", "prime", "encoded"), side("large", "sdk", w.server, "-encoded"), side("large", "bare", w.server, "-encoded"))

@@ -95,6 +95,8 @@ func (w *world) benchLog(agentDir string) {
 
 // cpu adds up the time that this world's processes of one program have run.
 func (w *world) cpu(program string) (total time.Duration) {
+	program, err := filepath.EvalSymlinks(program)
+	check(err)
 	for _, process := range w.processes() {
 		if executable, _ := os.Readlink(process + "/exe"); executable != program {
 			continue
